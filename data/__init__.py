@@ -1,0 +1,1 @@
+"""Word lists and the bundled parser, installed as `ibc_build.data`."""

@@ -1,0 +1,1 @@
+"""The starter gold paths, installed as `ibc_build.gold`."""

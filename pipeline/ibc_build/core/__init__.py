@@ -1,0 +1,1 @@
+"""Layer 1: the study, the scheme, trees and tables."""

@@ -1,0 +1,19 @@
+"""The one error that users are meant to see."""
+
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Bad input. The message gives the place, the value and the remedy.
+
+    >>> print(InputError("'libral' is not an answer. Write liberal.", "gold.csv", 7))
+    gold.csv, line 7: 'libral' is not an answer. Write liberal.
+    """
+
+    def __init__(self, problem: str, file: Path | str | None = None, line: int | None = None):
+        self.problem = problem
+        super().__init__(f"{place(file, line)}: {problem}" if file else problem)
+
+
+def place(file: Path | str, line: int | None = None) -> str:
+    return str(file) if line is None else f"{file}, line {line}"

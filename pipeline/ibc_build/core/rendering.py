@@ -1,0 +1,39 @@
+"""Filling in the templates."""
+
+import html
+import json
+import shlex
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ibc_build.core.files import bundled
+from ibc_build.core.spreadsheets import FORMULA_STARTS
+
+
+def inert(text: str) -> str:
+    """HTML that shows `text` exactly, and that neither Liquid nor a spreadsheet will run.
+
+    >>> inert("=1 <b>& {{ left }}")
+    '&#61;1 &lt;b&gt;&amp; &#123;&#123; left &#125;&#125;'
+    """
+    text = html.escape(text, quote=False).replace("{", "&#123;").replace("}", "&#125;")
+    return f"&#{ord(text[0])};{text[1:]}" if text.startswith(FORMULA_STARTS) else text
+
+
+def render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(bundled("templates", "")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "inert": lambda text: inert(text).replace('"', "&quot;"),
+        "toml": lambda value: json.dumps(value, ensure_ascii=False),
+        "shell": shlex.quote,
+        "repr": repr,
+        "thousands": "{:,}".format,
+        "percent": lambda share: "unknown" if share is None else f"{share:.1%}",
+    }
+    return environment.get_template(template).render(values)

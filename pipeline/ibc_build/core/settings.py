@@ -1,0 +1,112 @@
+"""study.toml. The defaults are the paper's, and templates/study.toml explains each one."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from ibc_build.core.errors import InputError
+from ibc_build.core.files import read_text
+from ibc_build.core.provenance import FORMAT, check_format
+from ibc_build.core.scheme import Scheme, Section
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Country = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$")]
+
+
+class SelectSettings(Section):
+    language: str = "en"
+    min_words: PositiveInt = 4
+    max_words: int = Field(100, gt=0, le=200)
+    categories: tuple[Word, ...] = ("negemo", "posemo", "cause", "anger", "kill")
+    bigrams: NonNegativeInt = 100
+    bigram_pool: PositiveInt = 1000
+    stop_words: tuple[Word, ...] = ()
+
+
+class TaskSettings(Section):
+    partisan_words: tuple[Word, ...] = ()
+    max_phrases: NonNegativeInt = 0
+
+
+class WorkerSettings(Section):
+    countries: tuple[Country, ...] = ("USA",)
+    quiz_size: NonNegativeInt = 8
+    quiz_pass: NonNegativeInt = 6
+    gold_accuracy: float = Field(0.75, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _check_quiz(self) -> Self:
+        if self.quiz_pass > self.quiz_size:
+            raise ValueError("quiz_pass cannot be more than quiz_size")
+        return self
+
+
+class VoteSettings(Section):
+    judgments: PositiveInt = 3
+    min_votes: PositiveInt = 2
+
+    @model_validator(mode="after")
+    def _check_votes(self) -> Self:
+        if self.min_votes > self.judgments:
+            raise ValueError("min_votes cannot be more than judgments")
+        return self
+
+
+class PaySettings(Section):
+    per_task: NonNegativeFloat = 0.03
+    fee: NonNegativeFloat = 0.2
+    rows_per_page: int = Field(8, ge=2)
+
+
+class Settings(Section):
+    format: int = FORMAT
+    scheme: Scheme = Scheme()
+    select: SelectSettings = SelectSettings()
+    tasks: TaskSettings = TaskSettings()
+    workers: WorkerSettings = WorkerSettings()
+    vote: VoteSettings = VoteSettings()
+    pay: PaySettings = PaySettings()
+
+    def with_sides(self, sides: Sequence[str]) -> "Settings":
+        try:
+            scheme = Scheme.model_validate({"sides": sides})
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+        same = set(scheme.sides) == set(self.scheme.sides)
+        return self if same else self.model_copy(update={"scheme": scheme})
+
+
+def read_settings(path: Path) -> Settings:
+    text = read_text(path)
+    try:
+        values = tomllib.loads(text)
+        check_format(values.get("format", FORMAT), path)
+        return Settings.model_validate(values)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"this is not valid TOML: {error}.", path) from None
+    except ValidationError as error:
+        names = [name for name in error.errors()[0]["loc"] if isinstance(name, str)]
+        found = re.search(rf"^\W*{re.escape(names[-1])}\s*[=\]]", text, re.MULTILINE)
+        line = found and text.count("\n", 0, found.end()) + 1
+        raise InputError(explain(error), path, line) from None
+
+
+def explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name = ".".join(part for part in first["loc"] if isinstance(part, str))
+    if first["type"] == "extra_forbidden":
+        return f"there is no setting {name}. Check its spelling and its section."
+    value = "" if isinstance(first["input"], dict) else f" = {first['input']!r}"
+    return f"{name}{value}: {first['msg'].removeprefix('Value error, ')}."

@@ -1,0 +1,111 @@
+"""The folder that holds everything about one dataset."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ibc_build.core.errors import InputError
+from ibc_build.core.files import AnyPath, bundled, digest, read_text, write_text
+from ibc_build.core.provenance import Provenance, read_provenance
+from ibc_build.core.settings import Settings, read_settings
+
+
+class Study:
+    """A study's files. Nothing is written until a stage has something to write."""
+
+    def __init__(self, folder: AnyPath = "study"):
+        self.folder = Path(folder)
+        self.toml = self.folder / "study.toml"
+        self.gold = self.folder / "gold.csv"
+        self.candidates = self.folder / "candidates.parquet"
+        self.tasks = self.folder / "tasks.parquet"
+        self.export = self.folder / "export"
+        self.simulated_report = self.folder / "simulated-report.csv"
+        self.judgments = self.folder / "judgments.parquet"
+        self.workers = self.folder / "workers.csv"
+        self.votes = self.folder / "votes.csv"
+        self.unfinished = self.folder / "unfinished.csv"
+        self.treebank = self.folder / "treebank.parquet"
+        self.models = self.folder / "models"
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def batch_file(self, batch: int) -> Path:
+        return self.export / ("tasks.csv" if batch == 1 else f"tasks-{batch}.csv")
+
+    def brackets(self, simulated: bool) -> Path:
+        return self.folder / ("treebank-simulated.txt" if simulated else "treebank.txt")
+
+    @property
+    def settings(self) -> Settings:
+        """What study.toml says now, or the defaults if the study is new."""
+        return read_settings(self.toml) if self.toml.exists() else Settings()
+
+    def create(self, settings: Settings | None = None) -> None:
+        """Write study.toml and gold.csv, unless the study has been created already."""
+        from ibc_build.core.rendering import render
+
+        if not self.toml.exists():
+            if not self.gold.exists():
+                write_text(self.gold, read_text(bundled("gold", "gold.csv")))
+            write_text(self.toml, render("study.toml", **dict(settings or Settings())))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other command that is changing the study, and keep the next one waiting."""
+        from filelock import FileLock
+
+        with FileLock(self.folder / ".lock"):
+            yield
+
+    def provenance(
+        self, settings: Iterable[str] = (), inputs: Iterable[Path] = (), **rest: Any
+    ) -> Provenance:
+        """A record for an output that depends on these settings and files of the study."""
+        return Provenance(
+            settings=self._values(settings),
+            inputs={path.name: digest(path) for path in inputs},
+            **rest,
+        )
+
+    def changes(self, output: Path) -> list[str]:
+        """The settings and files that have changed since `output` was made from them."""
+        made = read_provenance(output)
+        now = self._values(made.settings)
+        return [name for name, value in made.settings.items() if now[name] != value] + [
+            name
+            for name, content in made.inputs.items()
+            if not (self.folder / name).exists() or digest(self.folder / name) != content
+        ]
+
+    def command(self, arguments: str) -> str:
+        """A command on this study, ready to paste."""
+        option = "" if self.folder == Path("study") else f" --study {shlex.quote(str(self.folder))}"
+        return f"ibc-build {arguments}{option}"
+
+    def require(self, output: Path, made_by: str) -> Path:
+        """`output`, or an error that names the command that makes or renews it."""
+        if not output.exists():
+            raise InputError(f"this does not exist yet. Run `{self.command(made_by)}`.", output)
+        if output.suffix != ".csv" and (changes := self.changes(output)):
+            raise InputError(
+                f"this is stale, because {' and '.join(changes)} changed. "
+                f"Run `{self.command(made_by)}` again.",
+                output,
+            )
+        return output
+
+    def _values(self, names: Iterable[str]) -> dict[str, Any]:
+        """The settings with these dotted names. A section's name stands for all that it holds."""
+        settings, values = self.settings.model_dump(mode="json"), {}
+        for name in names:
+            value = reduce(lambda table, key: table[key], name.split("."), settings)
+            if isinstance(value, dict):
+                values |= {f"{name}.{key}": each for key, each in value.items()}
+            else:
+                values[name] = value
+        return values

@@ -1,0 +1,162 @@
+"""The one reader for users' tables, and the writers for ours."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from ibc_build.core.errors import InputError
+from ibc_build.core.files import kind, read_bytes, read_text, replacing, write_text
+from ibc_build.core.provenance import PARQUET_KEY, Provenance, read_provenance
+from ibc_build.core.spreadsheets import as_text
+
+JSON_LINES = (".jsonl", ".ndjson")
+TABLE_KINDS = (".csv", ".tsv", ".parquet", *JSON_LINES)
+_DELIMITERS = ",\t;"
+_ROWS_ABOVE_HEADER = 20
+
+csv.field_size_limit(2**31 - 1)  # A cell can hold a whole book.
+
+
+class MissingColumnError(InputError):
+    def __init__(self, column: str, found: Sequence[str], remedy: str, path: Path):
+        self.found = found
+        listed = ", ".join(name[:40] for name in found[:30]) or "none"
+        super().__init__(
+            f"there is no column {column!r}. The columns are: {listed}. {remedy}", path
+        )
+
+
+def column_name(header: str) -> str:
+    return header.strip().lower()
+
+
+def read_table(
+    path: Path, required: Sequence[str], remedy: str = "", encoding: str = "utf-8"
+) -> pd.DataFrame:
+    """A CSV, TSV, JSON Lines or Parquet file, gzipped or not, indexed by line number.
+
+    Column names are lower-cased. No type is guessed: `007` and `NA` stay as they were written.
+    """
+    if kind(path) == ".parquet":
+        table = _read_parquet(path)
+    elif kind(path) in JSON_LINES:
+        table = _read_json_lines(read_text(path, encoding), path)
+    elif kind(path) in (".xlsx", ".xls", ".ods", ".zip", ".json"):
+        raise InputError(f"cannot read {kind(path)}. Save it as one of {TABLE_KINDS}.", path)
+    else:
+        table = _read_delimited(read_text(path, encoding), required, path)
+    names = [column_name(name) for name in table.columns]
+    for name in required:
+        if name not in names:
+            raise MissingColumnError(name, names, remedy, path)
+        if names.count(name) > 1:
+            raise InputError(f"two columns are called {name!r}. Rename one.", path)
+    table.columns = pd.Index(names)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+    """A column as stripped text, with "" for an empty cell or a column that is not there."""
+    if name not in table:
+        return pd.Series("", index=table.index, dtype="str")
+    return table[name].astype("str").fillna("").str.strip()
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        arrow = parquet.read_table(pa.BufferReader(read_bytes(path)))
+    except pa.ArrowException:
+        raise InputError("this is not a whole Parquet file. Save it again.", path) from None
+    table: pd.DataFrame = arrow.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+
+
+def _read_json_lines(text: str, path: Path) -> pd.DataFrame:
+    rows = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                rows[number] = json.loads(line)
+            except (ValueError, RecursionError):
+                rows[number] = None
+            if not isinstance(rows[number], dict):
+                problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."
+                raise InputError(problem, path, number)
+    return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+
+
+def _read_delimited(text: str, required: Sequence[str], path: Path) -> pd.DataFrame:
+    delimiter, header_line = _find_header(text, required)
+    try:
+        rows = dict(_rows(text, path, delimiter=delimiter, strict=True))
+    except InputError:
+        if delimiter != "\t":
+            raise
+        # Tab-separated files come in two kinds, and in this one a quotation mark is only text.
+        rows = dict(_rows(text, path, delimiter=delimiter, quoting=csv.QUOTE_NONE))
+    header = rows.get(header_line, [])
+    rows = {line: row for line, row in rows.items() if line > header_line}
+    for line, row in rows.items():
+        if extra := "".join(row[len(header) :]).strip():
+            raise InputError(
+                f"{extra[:40]!r} lies beyond the header's {len(header)} columns. "
+                f"Put double quotes around any cell that holds {delimiter!r}.",
+                path,
+                line,
+            )
+        row[len(header) :] = [""] * (len(header) - len(row))
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype="str")
+
+
+def _find_header(text: str, required: Sequence[str]) -> tuple[str, int]:
+    """The delimiter and the line that give the most of the required columns."""
+    lines = enumerate(islice(io.StringIO(text[:200_000]), _ROWS_ABOVE_HEADER), 1)
+    found = [
+        (len(set(required) & set(map(column_name, cells))), -number, len(cells), delimiter)
+        for number, line in lines
+        for delimiter in _DELIMITERS
+        if line.strip(f"{_DELIMITERS} \n")
+        and (cells := next(csv.reader([line], delimiter=delimiter)))
+    ]
+    _, number, _, delimiter = max(found, default=(0, -1, 0, ","))
+    return delimiter, -number
+
+
+def _rows(text: str, path: Path, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, with the line on which it starts."""
+    reader, line = csv.reader(io.StringIO(text), **dialect), 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row):
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        problem = f"a quoted cell does not end properly ({error}). Double each quote inside a cell."
+        raise InputError(problem, path, line) from None
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    write_text(path, table.astype(object).map(as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def write_parquet(
+    path: Path, table: pd.DataFrame, schema: pa.Schema, provenance: Provenance
+) -> None:
+    arrow = pa.Table.from_pandas(table, schema, preserve_index=False)
+    record = {PARQUET_KEY: provenance.model_dump_json()}
+    with replacing(path) as partial:
+        parquet.write_table(arrow.replace_schema_metadata(record), partial, compression="zstd")
+
+
+def read_output(path: Path) -> pd.DataFrame:
+    """A Parquet file that a stage wrote, once its format version has been checked."""
+    read_provenance(path)
+    return _read_parquet(path).reset_index(drop=True)

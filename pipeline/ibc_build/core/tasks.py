@@ -1,0 +1,55 @@
+"""The tables that lead up to annotation: candidates and tasks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
+import pyarrow as pa
+
+from ibc_build.core.tokens import locate
+from ibc_build.core.trees import Span, read_tree
+
+SPAN_FIELDS = [("start", pa.int32()), ("end", pa.int32())]
+
+CANDIDATES = pa.schema(
+    [
+        ("id", pa.string()),
+        ("text", pa.string()),
+        ("side", pa.string()),
+        ("author", pa.string()),
+        ("reasons", pa.list_(pa.string())),
+    ]
+)
+
+TASKS = pa.schema(
+    [
+        *CANDIDATES,
+        ("batch", pa.int32()),
+        ("tree", pa.string()),
+        ("path", pa.list_(pa.struct(SPAN_FIELDS))),
+        ("gold", pa.bool_()),
+        ("gold_step", pa.int32()),
+        ("gold_answer", pa.string()),
+    ]
+)
+
+
+def spans(path: Iterable[Mapping[str, int]]) -> list[Span]:
+    """A cell of the `path` column, as spans."""
+    return [Span(int(step["start"]), int(step["end"])) for step in path]
+
+
+def cut(text: str, words: Sequence[str], path: Iterable[Span]) -> list[str]:
+    """The phrases that a worker sees: the author's own characters.
+
+    >>> cut("I don't care.", ["I", "do", "n't", "care", "."], [Span(1, 4), Span(0, 5)])
+    ["don't care", "I don't care."]
+    """
+    offsets = locate(words, text)
+    return [text[offsets[start][0] : offsets[end - 1][1]] for start, end in path]
+
+
+def phrases_by_task(tasks: pd.DataFrame) -> dict[str, list[str]]:
+    return {
+        task: cut(text, read_tree(tree).words(), spans(path))
+        for task, text, tree, path in tasks[["id", "text", "tree", "path"]].itertuples(index=False)
+    }

@@ -1,0 +1,88 @@
+"""Tokens, where they lie in their sentence, and when two sentences are the same."""
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+
+import regex
+
+from ibc_build.core.errors import InputError
+
+CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
+
+# Penn Treebank tokens, with hyphenated words whole. No rule looks across a space.
+_TOKEN = regex.compile(
+    rf"""
+      https?://\S*[\w/]
+    | (?:\p{{L}}\.){{2,}} (?:-\w+)*                         # U.S., U.S.-led
+    | (?:mrs?|ms|dr|hon|rt|st|jr|sr|sen|rep|gov|gen|prof|rev|inc|corp|ltd|co|vs?|etc)\.
+    | (?<!\S) [b-hj-z]\.                                    # an initial
+    | \w+? (?=n['’]t\b) | can (?=not\b) | (?<=\S) {CLITIC}  # do|n't, can|not, it|'s
+    | \w+ (?: (?: [-/&] | (?<=\d)[.,:](?=\d) | (?!{CLITIC})['’] ) \w+ )*
+    | \.{{2,}} | -{{2,}} | `` | '' | \S
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+
+# How treebanks from elsewhere spell the characters of a text.
+_SPELLINGS = {
+    "``": '"“', "''": '"”', "`": "'‘", "'": "’", "--": "—–", "...": "…",
+    "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
+}  # fmt: skip
+
+
+def tokenize(text: str) -> list[str]:
+    """The author's own characters, split as the parser expects.
+
+    >>> tokenize("Mr. Lee's middle-class voters don't owe $1,000.")
+    ['Mr.', 'Lee', "'s", 'middle-class', 'voters', 'do', "n't", 'owe', '$', '1,000', '.']
+    """
+    return _TOKEN.findall(text)
+
+
+def is_word(token: str) -> bool:
+    return any(map(str.isalnum, token))
+
+
+def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
+    """Where each token starts and ends in `text`.
+
+    >>> locate(["I", "do", "n't"], "I don't")
+    [(0, 1), (2, 4), (4, 7)]
+    """
+    offsets, start = [], 0
+    for number, token in enumerate(tokens, 1):
+        while text[start : start + 1].isspace():
+            start += 1
+        escaped = token.replace("(", "-LRB-").replace(")", "-RRB-")
+        spellings = (token, escaped, token.replace("'", "’"), *_SPELLINGS.get(token, ""))
+        found = next((each for each in spellings if text.startswith(each, start)), None)
+        if found is None:
+            raise InputError(
+                f"leaf {number} of the tree is {token!r}, but the text has "
+                f"{text[start : start + 20]!r} there. Give the tree of this very text."
+            )
+        offsets.append((start, start + len(found)))
+        start += len(found)
+    if rest := text[start:].strip():
+        raise InputError(f"the tree ends before {rest[:20]!r}. Give the tree of the whole text.")
+    return offsets
+
+
+def essence(text: str) -> str:
+    """What is left without case, spacing and punctuation. Repeats have the same essence.
+
+    >>> essence("We don't.") == essence("we do n't !")
+    True
+    """
+    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def content_id(content: str) -> str:
+    """An id that follows from `content`, and that no spreadsheet takes for a number."""
+    return "s" + hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
+
+
+def sentence_id(text: str) -> str:
+    return content_id(essence(text))

@@ -1,0 +1,114 @@
+"""Constituency trees, and their Penn Treebank brackets."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ibc_build.core.errors import InputError
+
+MAX_DEPTH = 200
+MAX_TOKENS = 300
+
+
+class Span(NamedTuple):
+    """Tokens `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A phrase with children, or a word under its part of speech.
+
+    >>> tree = read_tree("(NP (DT the) (NN death) (NN tax))")
+    >>> tree.category, tree.span, tree.words()
+    ('NP', Span(start=0, end=3), ['the', 'death', 'tax'])
+    """
+
+    category: str
+    span: Span
+    children: tuple["Tree", ...] = ()
+    word: str = ""
+
+    @classmethod
+    def leaf(cls, tag: str, word: str, position: int) -> "Tree":
+        return cls(tag, Span(position, position + 1), word=word)
+
+    @classmethod
+    def phrase(cls, category: str, *children: "Tree") -> "Tree":
+        return cls(category, Span(children[0].span.start, children[-1].span.end), children)
+
+    def nodes(self) -> Iterator["Tree"]:
+        """Every node, parents first and left to right."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack += node.children[::-1]
+
+    def words(self) -> list[str]:
+        return [node.word for node in self.nodes() if not node.children]
+
+    def __str__(self) -> str:
+        return write_tree(self)
+
+
+def write_tree(tree: Tree, name: Callable[[Tree], str] = lambda node: node.category) -> str:
+    """Brackets on one line, with each node called `name(node)`."""
+    inside = " ".join([write_tree(child, name) for child in tree.children]) or _escape(tree.word)
+    return f"({name(tree)} {inside})"
+
+
+@dataclass(slots=True)
+class _Open:
+    """A bracket that has yet to close."""
+
+    category: str
+    children: list[Tree] = field(default_factory=list)
+
+
+# With re.ASCII a no-break space stays inside its word.
+_PIECE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
+
+
+def read_tree(brackets: str) -> Tree:
+    """The tree in `brackets`. A bracket without a category is the ROOT."""
+    stack, position = [_Open("")], 0
+    for tag, word, category, close, stray in _PIECE.findall(brackets):
+        if word:
+            stack[-1].children.append(Tree.leaf(tag, _unescape(word), position))
+            position += 1
+        elif stray:
+            raise InputError(f"the tree has {stray!r} outside a word's brackets. Write (TAG word).")
+        elif not close:
+            stack.append(_Open(category or "ROOT"))
+            if len(stack) > MAX_DEPTH:
+                raise InputError(f"the tree is deeper than the limit of {MAX_DEPTH}. Remove it.")
+        elif len(stack) > 1 and stack[-1].children:
+            closed = stack.pop()
+            stack[-1].children.append(Tree.phrase(closed.category, *closed.children))
+        else:
+            raise InputError(f"the tree has an empty or extra bracket after word {position}.")
+    if len(stack) > 1 or len(stack[0].children) != 1:
+        raise InputError(f"{brackets[:40]!r} is not one whole tree. Check that its brackets match.")
+    return stack[0].children[0]
+
+
+def read_tokens(line: str) -> list[str]:
+    """The words of a line that is tokenised as a treebank's leaves are."""
+    return [_unescape(word) for word in re.findall(r"\S+", line, re.ASCII)]
+
+
+def _escape(word: str) -> str:
+    word = word.replace("(", "-LRB-").replace(")", "-RRB-")
+    # NLTK reads a backslash before the closing bracket as an escape.
+    return word + " " if word.endswith("\\") else word
+
+
+def _unescape(word: str) -> str:
+    return word.replace("-LRB-", "(").replace("-RRB-", ")")
