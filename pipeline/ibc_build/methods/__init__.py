@@ -1,0 +1,1 @@
+"""Layer 2: the methods, which know nothing of a study's files."""
