@@ -1,0 +1,1 @@
+"""From documents to sentences, words, lexicon hits and sticky bigrams."""

@@ -1,0 +1,83 @@
+"""Finding a lexicon's words in a corpus (Iyyer et al. 2014, section 3.1.1)."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ibc_build.methods.text.words import Flags, Integers, Words
+
+Slot = str | frozenset[str]
+"""A word, a stem that ends in `*`, or any word of some categories."""
+
+
+class Entry(NamedTuple):
+    words: tuple[str, ...]
+    categories: frozenset[str]
+    after: tuple[Slot, ...] = ()
+    before: tuple[Slot, ...] = ()
+
+    @property
+    def precedence(self) -> tuple[int, bool, int]:
+        """As in LIWC, `kind of` overrides `kind`, and `kind` overrides `kin*`."""
+        slots = len(self.after) + len(self.words) + len(self.before)
+        return slots, not self.words[-1].endswith("*"), len(self.words[-1])
+
+
+class Hit(NamedTuple):
+    sentence: int
+    category: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    entries: Sequence[Entry]
+    categories: frozenset[str]
+
+    def only(self, categories: frozenset[str]) -> "Lexicon":
+        return Lexicon([e for e in self.entries if e.categories & categories], categories)
+
+    def hits(self, words: Words, categories: frozenset[str]) -> Iterator[Hit]:
+        """Every use of a term that has one of the categories."""
+        entries = self._merged()
+        owner = np.full(len(words.ids), -1, dtype=np.int32)
+        starts = [self._starts(entry, words) for entry in entries]
+        for number, entry in enumerate(entries):
+            for offset in range(len(entry.words)):
+                owner[starts[number] + offset] = number
+        for number, entry in enumerate(entries):
+            found = starts[number][owner[starts[number]] == number]
+            if not (wanted := entry.categories & categories) or not len(found):
+                continue
+            ids = words.ids[found[:, None] + np.arange(len(entry.words))].tolist()
+            for sentence, term in zip(words.sentence[found].tolist(), ids, strict=True):
+                text = " ".join([words.vocabulary[word] for word in term])
+                yield from (Hit(sentence, category, text) for category in wanted)
+
+    def _merged(self) -> list[Entry]:
+        """One entry for each term, however often it is listed, the most specific last."""
+        merged: defaultdict[Entry, frozenset[str]] = defaultdict(frozenset)
+        for entry in self.entries:
+            merged[entry._replace(categories=frozenset())] |= entry.categories
+        entries = (entry._replace(categories=categories) for entry, categories in merged.items())
+        return sorted(entries, key=lambda entry: entry.precedence)
+
+    def _starts(self, entry: Entry, words: Words) -> Integers:
+        """The positions at which the entry's words begin, in the context that it asks for."""
+        starts = words.positions(words.matching(entry.words[0]))
+        for offset, slot in enumerate(entry.after + entry.words + entry.before, -len(entry.after)):
+            if offset and len(starts):
+                starts = starts[(starts + offset >= 0) & (starts + offset < len(words.ids))]
+                fits = self._fits(slot, words.ids[starts + offset], words)
+                starts = starts[fits & (words.sentence[starts + offset] == words.sentence[starts])]
+        return starts
+
+    def _fits(self, slot: Slot, ids: Integers, words: Words) -> Flags:
+        if isinstance(slot, str):
+            allowed = words.matching(slot)
+            return (ids >= allowed.start) & (ids < allowed.stop)
+        members = (e.words[0] for e in self.only(slot).entries if e.precedence[0] == 1)
+        return np.isin(ids, [word for member in members for word in words.matching(member)])
