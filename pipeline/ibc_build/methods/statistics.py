@@ -1,0 +1,96 @@
+"""The figures that the paper gives about its workers, votes and treebank (section 3.2.1)."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ibc_build.core.scheme import NEUTRAL, UNSURE
+from ibc_build.core.settings import VoteSettings
+from ibc_build.core.treebank import Sentence
+from ibc_build.core.trees import Span, Tree
+from ibc_build.methods.voting import AGREED, TIE
+from ibc_build.methods.workers import Status
+
+
+@dataclass(frozen=True)
+class WorkerFigures:
+    statuses: dict[str, int]
+    quiz_pass_rate: float | None
+    """Among those who passed or failed it."""
+    removal_rate: float | None
+    """Among those who passed the quiz."""
+
+    @classmethod
+    def of(cls, workers: pd.DataFrame) -> "WorkerFigures":
+        statuses, by_gold = Counter(workers["status"]), Counter(workers["gold_status"])
+        passed = by_gold[Status.TRUSTED] + by_gold[Status.REMOVED]
+        return cls(
+            statuses={str(status): statuses[status] for status in Status},
+            quiz_pass_rate=_share(passed, passed + by_gold[Status.FAILED_QUIZ]),
+            removal_rate=_share(by_gold[Status.REMOVED], passed),
+        )
+
+
+@dataclass(frozen=True)
+class VoteFigures:
+    node_agreement: float | None
+    """Among the nodes that have all their judgments."""
+    ties: int
+    dropped: dict[str, int]
+    """The tasks that are not in the treebank, by what became of their root."""
+
+    @classmethod
+    def of(cls, votes: pd.DataFrame, rules: VoteSettings) -> "VoteFigures":
+        agreed, finished = votes["outcome"] == AGREED, votes["judgments"] >= rules.judgments
+        dropped = {
+            "unsure": votes["label"] == UNSURE,
+            "no_agreement": ~agreed & finished,
+            "too_few_judgments": ~agreed & ~finished,
+        }
+        return cls(
+            node_agreement=_share(int((agreed & finished).sum()), int(finished.sum())),
+            ties=int((votes["outcome"] == TIE).sum()),
+            dropped={cause: int((nodes & votes["root"]).sum()) for cause, nodes in dropped.items()},
+        )
+
+
+@dataclass(frozen=True)
+class TreebankFigures:
+    labelled_nodes: int
+    polarity_switches: int
+    """Sentences with both sides among their labels."""
+    labels_by_depth: list[dict[str, int]]
+    """Figure 4. Depth 0 is the sentence."""
+
+    @classmethod
+    def of(cls, treebank: Sequence[Sentence], sides: Sequence[str]) -> "TreebankFigures":
+        counts = Counter(
+            (depth(sentence.tree, span), label)
+            for sentence in treebank
+            for span, label in sentence.labels.items()
+        )
+        deepest = max((level for level, _ in counts), default=0)
+        return cls(
+            labelled_nodes=counts.total(),
+            polarity_switches=sum(set(sides) <= set(each.labels.values()) for each in treebank),
+            labels_by_depth=[
+                {label: counts[level, label] for label in (*sides, NEUTRAL)}
+                for level in range(deepest + 1)
+            ],
+        )
+
+
+def depth(tree: Tree, span: Span) -> int:
+    """How far a node is from the root. Nodes over the same words count as one."""
+    steps = 0
+    while tree.span != span:
+        child = next(child for child in tree.children if child.span.covers(span))
+        steps += child.span != tree.span
+        tree = child
+    return steps
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

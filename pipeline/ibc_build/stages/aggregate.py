@@ -1,0 +1,180 @@
+"""`aggregate`: from workers' judgments to the treebank."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ibc_build.core import judgments
+from ibc_build.core.errors import InputError
+from ibc_build.core.files import AnyPath, digest, paths, write_text
+from ibc_build.core.provenance import Provenance, read_provenance
+from ibc_build.core.scheme import UNSURE
+from ibc_build.core.settings import Settings
+from ibc_build.core.study import Study
+from ibc_build.core.tables import read_output, write_csv, write_parquet
+from ibc_build.core.tasks import phrases_by_task, spans
+from ibc_build.core.treebank import TREEBANK, bracketed, sentences
+from ibc_build.methods import statistics, voting
+from ibc_build.methods.crowdflower.report import read_report
+from ibc_build.methods.gold import answer_key, read_gold
+from ibc_build.methods.workers import Status, score_workers
+
+
+@dataclass(frozen=True)
+class Aggregation:
+    simulated: bool
+    sentences: int
+    judgments: int
+    repeated_judgments: int
+    counted_judgments: int
+    """Trusted workers' first judgments of tasks that are not gold."""
+    unfinished_tasks: int
+    judgments_needed: int
+    workers: statistics.WorkerFigures
+    votes: statistics.VoteFigures
+    treebank: statistics.TreebankFigures
+    problems: list[str]
+
+
+def aggregate(
+    study: Study, reports: AnyPath | Sequence[AnyPath] = (), *, encoding: str = "utf-8"
+) -> Aggregation:
+    """Add the reports to the judgments that the study has, score the workers, and vote."""
+    study.require(study.tasks, "export-tasks")
+    with study.locked():
+        settings, tasks = study.settings, read_output(study.tasks)
+        gold = read_gold(study.gold, settings.scheme.answers)
+        answers, origin, problems = _gather(study, tasks, paths(reports), encoding)
+        first = judgments.first_tries(answers)
+        workers = screen(first, tasks, answer_key(gold, tasks, study.gold), settings)
+        trusted = workers.loc[workers["status"] == Status.TRUSTED, "worker"]
+        ordinary = tasks[~tasks["gold"]]
+        counted = first[first["worker"].isin(trusted) & first["task"].isin(ordinary["id"])]
+        votes = vote(counted, ordinary, settings)
+        table = build_treebank(ordinary, votes).assign(simulated=origin.simulated)
+        treebank = sentences(table)
+        missing = settings.vote.judgments - votes.groupby("task")["judgments"].min()
+        unfinished = missing[missing > 0].rename("judgments_needed").reset_index()
+
+        summary = Aggregation(
+            simulated=origin.simulated,
+            sentences=len(treebank),
+            judgments=judgments.count_judgments(answers),
+            repeated_judgments=judgments.count_judgments(answers)
+            - judgments.count_judgments(first),
+            counted_judgments=judgments.count_judgments(counted),
+            unfinished_tasks=len(unfinished),
+            judgments_needed=int(unfinished["judgments_needed"].sum()),
+            problems=problems,
+            workers=statistics.WorkerFigures.of(workers),
+            votes=statistics.VoteFigures.of(votes, settings.vote),
+            treebank=statistics.TreebankFigures.of(treebank, settings.scheme.sides),
+        )
+        # The judgments go first, so that they are safe. The treebank goes last, so that it shows
+        # as stale unless all the rest was written.
+        write_parquet(study.judgments, answers, judgments.JUDGMENTS, origin)
+        for path, rows in (
+            (study.workers, workers),
+            (study.votes, votes),
+            (study.unfinished, unfinished),
+        ):
+            write_csv(path, rows.assign(simulated=origin.simulated))
+        write_text(study.brackets(origin.simulated), "".join(f"{bracketed(s)}\n" for s in treebank))
+        study.brackets(not origin.simulated).unlink(missing_ok=True)
+        provenance = study.provenance(
+            ["workers", "vote"],
+            [study.gold, study.judgments],
+            sources=origin.sources,
+            simulated=origin.simulated,
+            summary={name: value for name, value in asdict(summary).items() if name != "problems"},
+        )
+        write_parquet(study.treebank, table, TREEBANK, provenance)
+    return summary
+
+
+def _gather(
+    study: Study, tasks: pd.DataFrame, files: Sequence[Path], encoding: str
+) -> tuple[pd.DataFrame, Provenance, list[str]]:
+    """The reports' answers with the stored ones. Real answers are kept for good, simulated ones
+    only until the next report."""
+    phrases, choices = phrases_by_task(tasks), study.settings.scheme.answers
+    reports = [read_report(file, phrases, choices, encoding) for file in files]
+    for file, report in zip(files, reports, strict=True):
+        if report.answers.empty:
+            why = "\n".join(report.problems[:5]) or "It has no rows. Download it again."
+            raise InputError(f"no judgment here can be used.\n{why}", file)
+    tables = [report.answers for report in reports]
+    sources = {(file.name, digest(file)) for file in files}
+    if not files:
+        study.require(study.judgments, "aggregate REPORT")
+    if study.judgments.exists():
+        stored = read_provenance(study.judgments)
+        if not (files and stored.simulated):
+            tables.append(read_output(study.judgments))
+            sources.update(stored.sources)
+    answers = judgments.merge(tables)
+    if answers["simulated"].nunique() > 1:
+        raise InputError(
+            "simulated judgments cannot join real ones. Leave out the simulated report, "
+            "or rehearse in a new study."
+        )
+    if strangers := sorted(set(answers["answer"]) - set(choices)):
+        problem = f"workers have answered {strangers[0]!r}. Put it back in scheme.sides."
+        raise InputError(problem, study.toml)
+    origin = Provenance(sources=sorted(sources), simulated=bool(answers["simulated"].any()))
+    return answers, origin, [problem for report in reports for problem in report.problems]
+
+
+def screen(
+    answers: pd.DataFrame, tasks: pd.DataFrame, key: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
+    """Each worker's standing. It stops where a setting or the download is the likely fault."""
+    gold, rules = tasks[tasks["gold"]], settings.workers
+    exported_key = pd.DataFrame(
+        {"task": gold["id"], "step": gold["gold_step"].astype(int), "correct": gold["gold_answer"]}
+    )
+    workers = score_workers(answers, key, exported_key, rules)
+    if rules.quiz_pass and not workers["gold_seen"].any():
+        raise InputError(
+            "no judgment is of a path in gold.csv, so no worker can pass the quiz. Download the "
+            "report with its test questions, or set workers.quiz_pass = 0 in study.toml."
+        )
+    abroad = workers[workers["status"] == Status.WRONG_COUNTRY]
+    if 2 * abroad["tasks"].sum() > workers["tasks"].sum():
+        countries = ", ".join(abroad["country"].value_counts().index[:10])
+        raise InputError(
+            f"{abroad['tasks'].sum()} of {workers['tasks'].sum()} judgments come from outside "
+            f"{', '.join(rules.countries)}: from {countries}. List the countries to allow in "
+            "workers.countries in study.toml, or set it to [] to allow all."
+        )
+    return workers
+
+
+def vote(answers: pd.DataFrame, tasks: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """A row for every node of every task, with its vote counts and their outcome."""
+    nodes = pd.DataFrame(
+        [
+            (task, step, *span, step == len(path))
+            for task, path in zip(tasks["id"], map(spans, tasks["path"]), strict=True)
+            for step, span in enumerate(path, 1)
+        ],
+        columns=["task", "step", "start", "end", "root"],
+    ).set_index(["task", "step"])
+    counts = voting.tally(answers, ["task", "step"], settings.scheme.answers)
+    counts = counts.reindex(nodes.index, fill_value=0)
+    outcomes = voting.majority(counts, settings.vote.min_votes)
+    return pd.concat([nodes, counts.add_prefix("votes_"), outcomes], axis=1).reset_index()
+
+
+def build_treebank(tasks: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
+    """The tasks whose root has a label, each with its labels. "Unsure" is not a label."""
+    agreed = votes[(votes["outcome"] == voting.AGREED) & (votes["label"] != UNSURE)][::-1]
+    labels = defaultdict(list)
+    fields = agreed[["start", "end", "label", "votes", "judgments"]].to_dict("records")
+    for task, label in zip(agreed["task"], fields, strict=True):
+        labels[task].append(label)
+    kept = tasks[tasks["id"].isin(agreed.loc[agreed["root"], "task"])]
+    return kept.assign(labels=kept["id"].map(labels).astype(object))

@@ -1,0 +1,196 @@
+"""`export-tasks`: from candidates to parsed tasks, and a job to upload."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ibc_build.core.errors import InputError
+from ibc_build.core.files import write_text
+from ibc_build.core.provenance import read_provenance
+from ibc_build.core.settings import Settings
+from ibc_build.core.study import Study
+from ibc_build.core.tables import read_output, write_csv, write_parquet
+from ibc_build.core.tasks import TASKS, phrases_by_task
+from ibc_build.core.tokens import sentence_id, tokenize
+from ibc_build.methods.crowdflower import job
+from ibc_build.methods.gold import GoldPath, answer_key, disguise, read_gold, skeleton
+from ibc_build.methods.parsing.bundled import BundledParser
+from ibc_build.methods.paths import choose_path, shorten
+from ibc_build.methods.text.partisan import partisan_words
+from ibc_build.methods.text.words import Words, fold
+
+
+@dataclass(frozen=True)
+class Export:
+    tasks: int
+    """In the whole study, without gold."""
+    added: int
+    requested: int
+    gold: int
+    batch: int
+    file: str
+    """The latest batch's CSV."""
+    phrases_per_task: float
+    partisan_words: list[str]
+    cost: job.Cost
+    """Of the latest batch."""
+
+
+def export_tasks(study: Study, *, count: int = 7000, seed: int = 0) -> Export:
+    """Bring the study up to `count` tasks, and write the job. No earlier task changes."""
+    study.require(study.candidates, "select CORPUS")
+    with study.locked():
+        settings = study.settings
+        gold = read_gold(study.gold, settings.scheme.answers)
+        if len(gold) < settings.workers.quiz_size:
+            problem = f"the quiz needs {settings.workers.quiz_size} gold paths, not {len(gold)}."
+            raise InputError(f"{problem} Add some, or lower workers.quiz_size.", study.gold)
+        tasks, added = _extend(study, gold, count, seed)
+        batches = _write_job(study, tasks, gold)
+    ordinary = tasks[~tasks["gold"]]
+    return Export(
+        tasks=len(ordinary),
+        added=added,
+        requested=count,
+        gold=len(gold),
+        batch=max(batches),
+        file=str(study.batch_file(max(batches))),
+        phrases_per_task=round(float(ordinary["path"].map(len).mean()), 2),
+        partisan_words=read_provenance(study.tasks).summary["batches"][-1]["partisan_words"],
+        cost=job.cost(batches[max(batches)], settings),
+    )
+
+
+def _extend(
+    study: Study, gold: Sequence[GoldPath], count: int, seed: int
+) -> tuple[pd.DataFrame, int]:
+    """Add to tasks.parquet a batch if the count calls for one, and any gold that is new."""
+    settings, candidates = study.settings, read_output(study.candidates)
+    tasks, history = TASKS.empty_table().to_pandas(), []
+    if study.tasks.exists():
+        tasks, history = read_output(study.tasks), read_provenance(study.tasks).summary["batches"]
+    elif any(study.export.glob("tasks*.csv")):
+        problem = "tasks were exported, but this file is gone. Restore it, or start a new study."
+        raise InputError(problem, study.tasks)
+    ordinary = tasks[~tasks["gold"]]
+    if strangers := sorted(set(ordinary["side"]) - set(settings.scheme.sides)):
+        problem = (
+            f"tasks were exported with the side {strangers[0]!r}. Put it back in scheme.sides."
+        )
+        raise InputError(problem, study.toml)
+
+    pool = candidates[~candidates["id"].isin({sentence_id(path.text) for path in gold})]
+    drawn = draw(pool, ordinary, count, settings.scheme.sides, np.random.default_rng(seed))
+    new = []
+    if len(drawn):
+        steering = list(settings.tasks.partisan_words) or find_partisan_words(candidates, settings)
+        new += task_rows(drawn, steering, settings.tasks.max_phrases)
+        made = study.provenance(["tasks"], [study.candidates], seed=seed)
+        record = made.model_dump(include={"settings", "inputs", "seed"})
+        history.append({"tasks": len(drawn), "partisan_words": steering, **record})
+    if not history:
+        raise InputError(f"--count {count} gives no tasks. Ask for at least 2.")
+    fresh_gold = [path for path in gold if path.id not in set(tasks["id"])]
+    new += gold_rows(fresh_gold, [*ordinary["text"], *drawn["text"]], settings.tasks.max_phrases)
+    if new:
+        rows = pd.DataFrame(new, columns=TASKS.names, dtype=object).assign(batch=len(history))
+        provenance = study.provenance(seed=seed, summary={"batches": history})
+        write_parquet(study.tasks, pd.concat([tasks.astype(object), rows]), TASKS, provenance)
+    return read_output(study.tasks), len(drawn)
+
+
+def draw(
+    candidates: pd.DataFrame,
+    tasks: pd.DataFrame,
+    count: int,
+    sides: tuple[str, str],
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """The candidates that bring `tasks` to `count`, half per side, or as near as balance allows."""
+    spare = candidates[~candidates["id"].isin(tasks["id"])]
+    pools = [spare[spare["side"] == side] for side in sides]
+    have = [int((tasks["side"] == side).sum()) for side in sides]
+    most = min(len(pool) + taken for pool, taken in zip(pools, have, strict=True))
+    shares = [min(share, most) for share in (count - count // 2, count // 2)]
+    drawn = [
+        pool.sample(max(share - taken, 0), random_state=rng)
+        for pool, share, taken in zip(pools, shares, have, strict=True)
+    ]
+    return pd.concat(drawn).sort_values("id")
+
+
+def find_partisan_words(candidates: pd.DataFrame, settings: Settings) -> list[str]:
+    words = Words.of(candidates["text"])
+    on_first_side = (candidates["side"] == settings.scheme.sides[0]).to_numpy()
+    return partisan_words(words, on_first_side, words.content_words(settings.select.stop_words))
+
+
+def task_rows(
+    drawn: pd.DataFrame, steering: Collection[str], max_phrases: int
+) -> list[dict[str, Any]]:
+    """Each candidate with its tree and its path."""
+    steering = set(map(fold, steering))
+    trees = BundledParser().parse_all([tokenize(text) for text in drawn["text"]])
+    rows = []
+    for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
+        if tree is None:
+            raise InputError(f"candidate {row['id']} is empty or too long. Run select again.")
+        path = [span._asdict() for span in shorten(choose_path(tree, steering), max_phrases)]
+        rows.append(
+            {str(k): v for k, v in row.items()} | {"tree": str(tree), "path": path, "gold": False}
+        )
+    return rows
+
+
+def gold_rows(
+    gold: Sequence[GoldPath], among: Sequence[str], max_phrases: int
+) -> list[dict[str, Any]]:
+    """Gold paths as tasks, dressed like the sentences that they go `among`."""
+    gold = sorted(gold, key=lambda path: path.id)
+    rows = []
+    for path, text in zip(gold, disguise([path.text for path in gold], among), strict=True):
+        shown = shorten(path.path, max_phrases, keep=path.node)
+        rows.append(
+            {
+                "id": path.id,
+                "text": text,
+                "reasons": [],
+                "tree": str(skeleton(tokenize(text), path.path)),
+                "path": [span._asdict() for span in shown],
+                "gold": True,
+                "gold_step": shown.index(path.node) + 1,
+                "gold_answer": path.answer,
+            }
+        )
+    return rows
+
+
+def _write_job(study: Study, tasks: pd.DataFrame, gold: Sequence[GoldPath]) -> dict[int, int]:
+    """Write export/, and return each batch's size.
+
+    The latest CSV follows gold.csv, which is often reviewed between export and upload. Earlier
+    ones are written only if they are missing.
+    """
+    phrases = phrases_by_task(tasks)
+    gold_units = [
+        job.Unit(task, phrases[task], step, answer, reason)
+        for task, step, answer, reason in answer_key(gold, tasks, study.gold).itertuples(
+            index=False
+        )
+    ]
+    ordinary = tasks[~tasks["gold"]]
+    sizes = dict(sorted(Counter(ordinary["batch"].tolist()).items()))
+    for batch in sizes:
+        if batch == max(sizes) or not study.batch_file(batch).exists():
+            ids = ordinary.loc[ordinary["batch"] == batch, "id"]
+            units = [job.Unit(task, phrases[task]) for task in ids]
+            write_csv(study.batch_file(batch), job.upload(units + gold_units))
+    named = {study.batch_file(batch).name: size for batch, size in sizes.items()}
+    steps = max(map(len, phrases.values()))
+    for name, content in job.job_files(study.settings, steps, len(gold), named).items():
+        write_text(study.export / name, content)
+    return sizes
