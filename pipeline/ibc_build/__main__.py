@@ -1,0 +1,3 @@
+from ibc_build.cli import app
+
+app(prog_name="ibc-build")

@@ -1,0 +1,163 @@
+"""The commands that build a treebank."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import ibc_build
+from ibc_build.cli.common import (
+    STUDY,
+    Encoding,
+    Folder,
+    Json,
+    Parser,
+    ParserName,
+    Seed,
+    note,
+    reporting_errors,
+    show,
+)
+from ibc_build.core.errors import InputError
+
+_PROBLEMS_SHOWN = 20
+
+
+class Platform(StrEnum):
+    CROWDFLOWER = "crowdflower"
+
+
+def init(
+    sides: Annotated[tuple[str, str] | None, Option(help="The two sides' names.")] = None,
+    folder: Folder = STUDY,
+    as_json: Json = False,
+) -> None:
+    """Write study.toml and gold.csv, to edit before you select.
+
+    Example: ibc-build init --sides leave remain
+    """
+    with reporting_errors(as_json):
+        study = ibc_build.Study(folder)
+        if study.toml.exists():
+            raise InputError(
+                "this study exists already. Edit it, or choose another --study.", folder
+            )
+        study.create(study.settings.with_sides(sides) if sides else None)
+        show(ibc_build.status(study), "status", as_json)
+
+
+def select(
+    corpus: Annotated[
+        list[Path], Argument(help="Tables, folders with a subfolder per side, or Convote.")
+    ],
+    text_column: Annotated[str, Option(help="The column of texts.")] = "text",
+    side_column: Annotated[str, Option(help="The column of sides or parties.")] = "side",
+    author_column: Annotated[
+        str | None, Option(help="The column of authors. By default author, if there is one.")
+    ] = None,
+    side: Annotated[
+        list[str] | None,
+        Option(metavar="VALUE=SIDE", help="What a value of the side column means."),
+    ] = None,
+    lexicon: Annotated[Path | None, Option(help="Your own LIWC .dic or .dicx file.")] = None,
+    encoding: Encoding = "utf-8",
+    folder: Folder = STUDY,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Find the sentences that are likely to show their author's side.
+
+    Example: ibc-build select speeches.csv --side-column party --side D=liberal --side R=conservative
+    """
+    with reporting_errors(as_json):
+        study = ibc_build.Study(folder)
+        selection = ibc_build.select(
+            study,
+            corpus,
+            text_column=text_column,
+            side_column=side_column,
+            author_column=author_column,
+            sides=_side_values(side or []),
+            lexicon=lexicon,
+            encoding=encoding,
+            seed=seed,
+        )
+        show(selection, "select", as_json, study=study)
+
+
+def _side_values(flags: list[str]) -> dict[str, str]:
+    sides: dict[str, str] = {}
+    for flag in flags:
+        value, _, side = flag.rpartition("=")
+        if not value or sides.setdefault(value.strip().casefold(), side) != side:
+            raise InputError(f"--side {flag} must give one value one side, as in --side D=liberal.")
+    return sides
+
+
+def export_tasks(
+    count: Annotated[int, Option(min=1, help="The study's total, not the number to add.")] = 7000,
+    platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
+    parser: Parser = ParserName.BUNDLED,
+    folder: Folder = STUDY,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Parse candidates, pick a path in each, and write a job for workers.
+
+    Example: ibc-build export-tasks --count 500
+    """
+    with reporting_errors(as_json):
+        study = ibc_build.Study(folder)
+        show(ibc_build.export_tasks(study, count=count, seed=seed), "export", as_json, study=study)
+
+
+def simulate(
+    output: Annotated[
+        Path | None, Option(help="By default simulated-report.csv in the study.")
+    ] = None,
+    folder: Folder = STUDY,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Write a full report from simulated workers, to rehearse a study.
+
+    Example: ibc-build simulate --output rehearsal.csv
+    """
+    with reporting_errors(as_json):
+        study = ibc_build.Study(folder)
+        show(ibc_build.simulate(study, output=output, seed=seed), "simulate", as_json, study=study)
+
+
+class Method(StrEnum):
+    MAJORITY = "majority"
+
+
+def aggregate(
+    reports: Annotated[
+        list[Path] | None, Argument(help="CrowdFlower full reports, to add to those read before.")
+    ] = None,
+    method: Annotated[Method, Option(help="How votes make a label.")] = Method.MAJORITY,
+    encoding: Encoding = "utf-8",
+    folder: Folder = STUDY,
+    as_json: Json = False,
+) -> None:
+    """Score the workers against the gold, vote, and write the treebank.
+
+    Example: ibc-build aggregate f123456.csv
+    """
+    with reporting_errors(as_json):
+        study = ibc_build.Study(folder)
+        result = ibc_build.aggregate(study, reports or [], encoding=encoding)
+        for problem in result.problems[:_PROBLEMS_SHOWN]:
+            note(problem)
+        show(result, "aggregate", as_json, study=study)
+
+
+def status(folder: Folder = STUDY, as_json: Json = False) -> None:
+    """Show what is done, what is stale, and what to run next.
+
+    Example: ibc-build status --study demo-study
+    """
+    with reporting_errors(as_json):
+        show(ibc_build.status(ibc_build.Study(folder)), "status", as_json)

@@ -1,0 +1,64 @@
+"""The options that commands share, and how they report results and errors."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ibc_build.core.errors import InputError
+
+STUDY = Path("study")
+
+Folder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Encoding = Annotated[str, typer.Option(help="The text encoding of the input, such as cp1252.")]
+
+
+class ParserName(StrEnum):
+    BUNDLED = "bundled"
+
+
+Parser = Annotated[ParserName, typer.Option(help="The constituency parser.")]
+
+
+@contextmanager
+def reporting_errors(as_json: bool) -> Iterator[None]:
+    """Turn bad input into a message and exit status 2."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (InputError, OSError) as error:
+        if isinstance(error, OSError):
+            error = InputError(f"{error.strerror or error}. Check the path.", error.filename)
+        note(f"Error: {error}")
+        if as_json:
+            print_json({"error": str(error)})
+        raise typer.Exit(2) from None
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, default=asdict))
+
+
+def show(result: object, template: str, as_json: bool, **more: object) -> None:
+    """Print a stage's result as JSON, or through its template in templates/terminal."""
+    from ibc_build.core.rendering import render
+
+    if as_json:
+        print_json(result)
+    else:
+        text = render(f"terminal/{template}.txt", **vars(result), **more)
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "replace").decode(encoding), end="")

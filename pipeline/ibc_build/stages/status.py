@@ -1,0 +1,69 @@
+"""`status`: what is done, what is stale, and what to run next."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ibc_build.core.provenance import read_provenance
+from ibc_build.core.study import Study
+
+
+@dataclass(frozen=True)
+class Step:
+    command: str
+    output: str
+    state: Literal["done", "stale", "missing"]
+    detail: str = ""
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    study: str
+    sides: tuple[str, str]
+    simulated: bool
+    steps: list[Step]
+    next: str
+
+
+def status(study: Study) -> Progress:
+    # A stale treebank can be made again from the judgments that the study holds.
+    aggregate = "aggregate" if study.judgments.exists() else "aggregate REPORT"
+    models = sorted(study.models.glob("*/model.json"))
+    steps = [
+        _step(study, "select CORPUS", study.candidates),
+        _step(study, "export-tasks", study.tasks),
+        _step(study, aggregate, study.treebank),
+        *(_step(study, f"train --model {model.parent.name}", model) for model in models),
+    ]
+    if not models:
+        steps.append(Step("train", "models", "missing"))
+    waiting = [step.command for step in steps if step.state != "done"]
+    return Progress(
+        study=str(study.folder),
+        sides=study.settings.scheme.sides,
+        simulated=any(step.simulated for step in steps),
+        steps=steps,
+        next=study.command(waiting[0] if waiting else f"predict {models[0].parent.name} FILE"),
+    )
+
+
+def _step(study: Study, command: str, output: Path) -> Step:
+    name = output.relative_to(study.folder).as_posix().removesuffix("/model.json")
+    if not output.exists():
+        return Step(command, name, "missing")
+    made = read_provenance(output)
+    if changes := study.changes(output):
+        return Step(command, name, "stale", f"{' and '.join(changes)} changed", made.simulated)
+    match made.summary:
+        case {"candidates": count}:
+            detail = f"{count:,} candidates"
+        case {"batches": batches}:
+            detail = " + ".join(f"{batch['tasks']:,}" for batch in batches) + " tasks"
+        case {"sentences": count, "unfinished_tasks": unfinished}:
+            detail = f"{count:,} sentences; {unfinished:,} tasks need more judgments"
+        case {"accuracy": float(accuracy), "held_out": count}:
+            detail = f"{accuracy:.1%} on {count:,} held-out sentences"
+        case _:
+            detail = ""
+    return Step(command, name, "done", detail, made.simulated)
