@@ -1,4 +1,4 @@
-"""Penn-style treebanks, put into the conventions of the bundled parser, and scored as evalb does."""
+"""Penn-style treebanks, put into the bundled parser's conventions, and scored as evalb does."""
 
 import re
 from collections import Counter
@@ -65,7 +65,7 @@ def _simplify(node: nltk.Tree) -> list[str]:
 
 
 def as_scored(brackets: str) -> Tree:
-    """A gold tree as evalb sees it: without empty elements or function tags, but otherwise whole."""
+    """A gold tree as evalb sees it: whole, but for empty elements and function tags."""
 
     def strip(node: Tree) -> str:
         if not node.children:
@@ -77,7 +77,7 @@ def as_scored(brackets: str) -> Tree:
 
 
 def f1(pairs: Iterable[tuple[Tree, Tree]], category: str | None = None) -> float:
-    """Labelled bracket F1 over (gold, parsed), without punctuation or ROOT, and with PRT as ADVP."""
+    """Labelled bracket F1 over (gold, parsed), without punctuation or ROOT. PRT is ADVP."""
     matched = total = 0
     for gold, parsed in pairs:
         tags = [node.category for node in gold.nodes() if not node.children]

@@ -68,7 +68,7 @@ def select(
 ) -> None:
     """Find the sentences that are likely to show their author's side.
 
-    Example: ibc-build select speeches.csv --side-column party --side D=liberal --side R=conservative
+    Example: ibc-build select talks.csv --side-column party --side D=liberal --side R=conservative
     """
     with reporting_errors(as_json):
         study = ibc_build.Study(folder)

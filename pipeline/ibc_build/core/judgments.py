@@ -30,7 +30,7 @@ def merge(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     # The rows of one page share a time, and their ids are numbers that count up.
     answers["digits"] = answers["judgment"].str.len()
     in_order = answers.sort_values(["time", "digits", "judgment"], kind="stable", ignore_index=True)
-    return in_order[JUDGMENTS.names]
+    return in_order.drop(columns="digits")
 
 
 def first_tries(answers: pd.DataFrame) -> pd.DataFrame:

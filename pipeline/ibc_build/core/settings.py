@@ -28,7 +28,7 @@ Country = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$
 class SelectSettings(Section):
     language: str = "en"
     min_words: PositiveInt = 4
-    max_words: int = Field(100, gt=0, le=200)
+    max_words: int = Field(default=100, gt=0, le=200)
     categories: tuple[Word, ...] = ("negemo", "posemo", "cause", "anger", "kill")
     bigrams: NonNegativeInt = 100
     bigram_pool: PositiveInt = 1000
@@ -44,7 +44,7 @@ class WorkerSettings(Section):
     countries: tuple[Country, ...] = ("USA",)
     quiz_size: NonNegativeInt = 8
     quiz_pass: NonNegativeInt = 6
-    gold_accuracy: float = Field(0.75, ge=0, le=1)
+    gold_accuracy: float = Field(default=0.75, ge=0, le=1)
 
     @model_validator(mode="after")
     def _check_quiz(self) -> Self:
@@ -67,7 +67,7 @@ class VoteSettings(Section):
 class PaySettings(Section):
     per_task: NonNegativeFloat = 0.03
     fee: NonNegativeFloat = 0.2
-    rows_per_page: int = Field(8, ge=2)
+    rows_per_page: int = Field(default=8, ge=2)
 
 
 class Settings(Section):

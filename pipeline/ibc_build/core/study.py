@@ -101,7 +101,8 @@ class Study:
 
     def _values(self, names: Iterable[str]) -> dict[str, Any]:
         """The settings with these dotted names. A section's name stands for all that it holds."""
-        settings, values = self.settings.model_dump(mode="json"), {}
+        settings = self.settings.model_dump(mode="json")
+        values: dict[str, Any] = {}
         for name in names:
             value = reduce(lambda table, key: table[key], name.split("."), settings)
             if isinstance(value, dict):

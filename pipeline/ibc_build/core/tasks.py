@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ibc_build.core.tokens import locate
-from ibc_build.core.trees import Span, read_tree
+from ibc_build.core.trees import Span, read_words
 
 SPAN_FIELDS = [("start", pa.int32()), ("end", pa.int32())]
 
@@ -50,6 +50,6 @@ def cut(text: str, words: Sequence[str], path: Iterable[Span]) -> list[str]:
 
 def phrases_by_task(tasks: pd.DataFrame) -> dict[str, list[str]]:
     return {
-        task: cut(text, read_tree(tree).words(), spans(path))
+        task: cut(text, read_words(tree), spans(path))
         for task, text, tree, path in tasks[["id", "text", "tree", "path"]].itertuples(index=False)
     }

@@ -15,7 +15,7 @@ _TOKEN = regex.compile(
     rf"""
       https?://\S*[\w/]
     | (?:\p{{L}}\.){{2,}} (?:-\w+)*                         # U.S., U.S.-led
-    | (?:mrs?|ms|dr|hon|rt|st|jr|sr|sen|rep|gov|gen|prof|rev|inc|corp|ltd|co|vs?|etc)\.
+    | (?:mrs?|ms|dr|hon|rt|ste?|sgt|lt|jr|sr|sen|rep|gov|gen|prof|rev|inc|corp|ltd|co|vs?|etc)\.
     | (?<!\S) [b-hj-z]\.                                    # an initial
     | \w+? (?=n['’]t\b) | can (?=not\b) | (?<=\S) {CLITIC}  # do|n't, can|not, it|'s
     | \w+ (?: (?: [-/&] | (?<=\d)[.,:](?=\d) | (?!{CLITIC})['’] ) \w+ )*
@@ -55,9 +55,7 @@ def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
     for number, token in enumerate(tokens, 1):
         while text[start : start + 1].isspace():
             start += 1
-        escaped = token.replace("(", "-LRB-").replace(")", "-RRB-")
-        spellings = (token, escaped, token.replace("'", "’"), *_SPELLINGS.get(token, ""))
-        found = next((each for each in spellings if text.startswith(each, start)), None)
+        found = token if text.startswith(token, start) else _respelled(token, text, start)
         if found is None:
             raise InputError(
                 f"leaf {number} of the tree is {token!r}, but the text has "
@@ -68,6 +66,12 @@ def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
     if rest := text[start:].strip():
         raise InputError(f"the tree ends before {rest[:20]!r}. Give the tree of the whole text.")
     return offsets
+
+
+def _respelled(token: str, text: str, start: int) -> str | None:
+    escaped = token.replace("(", "-LRB-").replace(")", "-RRB-")
+    spellings = (escaped, token.replace("'", "’"), *_SPELLINGS.get(token, ""))
+    return next((each for each in spellings if text.startswith(each, start)), None)
 
 
 def essence(text: str) -> str:

@@ -99,6 +99,11 @@ def read_tree(brackets: str) -> Tree:
     return stack[0].children[0]
 
 
+def read_words(brackets: str) -> list[str]:
+    """`read_tree(brackets).words()`, without the cost of building the tree."""
+    return [_unescape(word) for _, word, *_ in _PIECE.findall(brackets) if word]
+
+
 def read_tokens(line: str) -> list[str]:
     """The words of a line that is tokenised as a treebank's leaves are."""
     return [_unescape(word) for word in re.findall(r"\S+", line, re.ASCII)]

@@ -73,7 +73,8 @@ def _choose(
         if len(leaning) < 2:
             return set()
         sizes = [counts[group].total() for group in leaning]
-        room, taken = share * sum(sizes), []
+        room = share * sum(sizes)
+        taken: list[Group] = []
         for index in rng.permutation(len(leaning)):
             if sizes[index] <= 2 * room and len(taken) < len(leaning) - 1:
                 taken.append(leaning[index])

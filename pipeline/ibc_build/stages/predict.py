@@ -98,7 +98,7 @@ def _prediction(
     line: int, text: str, tree: Tree, nodes: Mapping[Span, Floats], labels: Sequence[str]
 ) -> Prediction:
     def verdict(span: Span) -> tuple[str, float]:
-        return labels[nodes[span].argmax()], round(float(nodes[span].max()), 4)
+        return labels[int(nodes[span].argmax())], round(float(nodes[span].max()), 4)
 
     open_class = (node.span for node in tree.nodes() if node.category in OPEN_CLASS)
     spans = [span for span in dict.fromkeys(open_class) if span != tree.span]

@@ -111,7 +111,8 @@ def find_candidates(
     words = Words.of(sentences["text"])
     flaws = _flaws(sentences, words, rules)
     usable = ~np.any(list(flaws.values()), axis=0)
-    sentences, words = record("usable", sentences[usable]), words.subset(usable)
+    sentences, words = sentences[usable].reset_index(drop=True), words.subset(usable)
+    record("usable", sentences)
 
     sticky = _sticky_bigrams(words, sentences["side"], names, rules)
     by_lexicon: defaultdict[int, set[str]] = defaultdict(set)
@@ -125,7 +126,7 @@ def find_candidates(
     record("lexicon", sentences.iloc[list(by_lexicon)])
     record("bigram", sentences.iloc[list(by_bigram)])
     either = sorted({*by_lexicon, *by_bigram})
-    reasons = [sorted(by_lexicon[number]) + sorted(by_bigram[number]) for number in either]
+    reasons = pd.Series({i: sorted(by_lexicon[i]) + sorted(by_bigram[i]) for i in either})
     matched = record("either", sentences.iloc[either].assign(reasons=reasons)).sort_values("id")
 
     if empty := [side for side in names if not funnel["either"][side]]:
@@ -150,7 +151,7 @@ def find_candidates(
 def _recognise(
     documents: pd.DataFrame, flags: Mapping[str, str], names: tuple[str, str]
 ) -> dict[str, str]:
-    """The side of each value that has one: by a flag, by its own name, or by the corpus's format."""
+    """The side of each value that has one: by a flag, by the corpus's format, or by name."""
     for value, side in flags.items():
         if side not in names:
             raise InputError(
@@ -184,8 +185,9 @@ def _recognise(
 def _split(documents: pd.DataFrame, language: str) -> pd.DataFrame:
     """A row for each sentence, in an order that does not depend on the documents' order."""
     texts = track(documents["text"].tolist(), "Splitting sentences")
-    split = documents.assign(text=[split_sentences(text, language) for text in texts])
-    sentences = split.explode("text").dropna(subset="text")
+    split = [split_sentences(text, language) for text in texts]
+    rows = np.repeat(np.arange(len(split)), list(map(len, split)))
+    sentences = documents.iloc[rows].assign(text=[each for group in split for each in group])
     sentences["id"] = [sentence_id(text) for text in sentences["text"].tolist()]
     return sentences.astype("str").sort_values(["id", "author", "text"], ignore_index=True)
 

@@ -27,7 +27,8 @@ class Trained:
     dimensions: int
     passes: int
     held_out: int
-    by_author: bool
+    held_out_authors: int | None
+    """None unless authors are known and none is on both sides of the split."""
     accuracy: float | None
     interval: tuple[float, float] | None
     lexicon_only: Accuracy | None
@@ -79,9 +80,9 @@ def train(
         dimensions=fit.model.dimensions,
         passes=fit.passes,
         held_out=len(split.held_out),
-        by_author=split.by_author,
-        accuracy=overall and overall.accuracy,
-        interval=overall and overall.interval,
+        held_out_authors=len({s.author for s in split.held_out}) if split.by_author else None,
+        accuracy=overall.accuracy if overall else None,
+        interval=overall.interval if overall else None,
         lexicon_only=sentence_accuracy(fit.model, splitting.balanced(picked, labels, rng)),
     )
     provenance.summary = asdict(summary)

@@ -148,7 +148,7 @@ class Objective:
         def one_place(place: int) -> Floats:
             slope = at_uses.reshape(2, *weights.words.shape)[place]
             gradient.compose[place] += weights.words.T @ slope
-            return slope @ weights.compose[place].T
+            return np.asarray(slope @ weights.compose[place].T)
 
         through_parents = self.pool.map(one_place, (LEFT, RIGHT))
         loss, slope = cross_entropy(weights.words, self.word_targets, weights, gradient)

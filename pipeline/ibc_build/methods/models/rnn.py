@@ -71,9 +71,9 @@ def fit(
     phrases: bool,
 ) -> Fit:
     """RNN1 spreads each sentence's label over its tree. RNN2 uses the labels of `phrases` too."""
-    vocabulary = ["", *sorted({fold(word) for each in sentences for word in each.tree.words()})]
     given = [each.labels if phrases else {each.tree.span: each.label} for each in sentences]
     trees = [each.tree for each in sentences]
+    vocabulary = vocabulary_of(trees)
     with all_cores() as pool:
         cost = objective(trees, given, labels, vocabulary, training, pool)
         iterates = lbfgs.minimize(cost, initial_weights(cost.shape, rng), _reach(cost))
@@ -86,6 +86,10 @@ def fit(
     return Fit(
         RecursiveNetwork(labels, vocabulary, Weights.of(last.average, cost.shape)), last.passes
     )
+
+
+def vocabulary_of(trees: Sequence[Tree]) -> list[str]:
+    return ["", *sorted({fold(word) for tree in trees for word in tree.words()})]
 
 
 def objective(

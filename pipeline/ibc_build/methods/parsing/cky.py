@@ -12,7 +12,7 @@ THRESHOLD = 0.42
 
 
 def best_spans(gain: NDArray[np.floating]) -> list[Span]:
-    """The spans that do not cross and have the greatest total `gain[start, end]`, outermost first."""
+    """The non-crossing spans with the greatest total `gain[start, end]`, outermost first."""
     size = len(gain) - 1
     # The same chart twice, so that the left and right parts of every split are plain slices.
     by_start = np.zeros((size + 1, size + 1))  # [start, width]

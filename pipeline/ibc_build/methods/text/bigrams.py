@@ -22,8 +22,9 @@ def log_likelihood_ratio(
     )
     expected = observed.sum(0, keepdims=True) * observed.sum(1, keepdims=True) / max(total, 1)
     ratio = np.divide(observed, expected, out=np.ones_like(observed), where=observed > 0)
-    score = 2 * (observed * np.log(ratio)).sum(axis=(0, 1))
-    return np.where(observed[0, 0] > expected[0, 0], score, -score)
+    score: NDArray[np.float64] = 2 * (observed * np.log(ratio)).sum(axis=(0, 1))
+    score[observed[0, 0] < expected[0, 0]] *= -1
+    return score
 
 
 def stickiest(words: Words, content: Flags, count: int) -> list[str]:

@@ -1,29 +1,32 @@
 """Splitting a document into sentences that read as their author wrote them."""
 
 import re
+from collections.abc import Iterable
 
 import sentencex
 
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
+# Not the author's words: a bullet, or a transcriber's [Applause] or [Translation]
+_LEADING_MARKS = re.compile(r"^(?:(?:•|\[[^\[\]]{3,80}\])\s*)+")
+_TITLES = {"mr.", "mrs.", "ms.", "dr.", "st.", "ste.", "hon.", "rt.", "sgt.", "lt.", "vs."}
+
 _TOKENIZED = re.compile(r" [.,](?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, ")
-_TOKENIZED_BREAK = re.compile(r"\n|(?<= [.?!]) (?!''|[.?!)\"'])|(?<= [.?!] '') (?![.,;])")
-
-# What a transcriber adds: [Applause], [Translation]
-_LEADING_NOTES = re.compile(r"^(?:\[[^\[\]]{3,80}\]\s*)+")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff\ud800-\udfff]")
+_TOKENIZED_BREAK = re.compile(r" (?:(?<= [.?!] )|(?<= [.?!] '' )|(?<=\w{3}[.?!] '' ))(?=[\w`(])")
+_AFTER_ABBREVIATION = re.compile(r"(?<=\.\w\.) *\n")
 
 _JOINS = [
-    (re.compile(pattern, re.IGNORECASE), joined)
+    (re.compile(pattern), joined)
     for pattern, joined in [
-        (r"-l[rsc]b-", "("),
-        (r"-r[rsc]b-", ")"),
-        (r"`` ?", '"'),
-        (r" ?''", '"'),
+        (r"-(?:LRB|lrb)-", "("),
+        (r"-(?:RRB|rrb)-", ")"),
+        (r"`` ?| ''|''", '"'),
         (r'(?<!\S)" (.*?) "(?![^\s.,;:?!])', r'"\1"'),
+        (r" , (?<=\d , )(?=\d{3}\b)", ","),
         (r" (?=[,;:?!%)\]]|\.(?!\w)|(?:n['’]t|['’](?:s|re|ve|ll|d|m)?)(?!\w))", ""),
-        (r"(?<=[(\[$#`]) ", ""),
+        (r"([(\[$#`]) ", r"\1"),
         (r"`", "'"),
-        (r"\b(can) (not)\b", r"\1\2"),
+        (r"can(?<!\wcan) not\b", "cannot"),
     ]
 ]
 
@@ -36,11 +39,23 @@ def split_sentences(document: str, language: str = "en") -> list[str]:
     """
     document = _CONTROL.sub("", document)
     if is_tokenized(document):
-        parts = map(detokenize, _TOKENIZED_BREAK.split(document))
+        lines = _TOKENIZED_BREAK.sub("\n", _AFTER_ABBREVIATION.sub(" ", document))
+        parts = detokenize(lines).split("\n")
     else:
         parts = sentencex.segment(language, document)
-    sentences = (_LEADING_NOTES.sub("", " ".join(part.split())) for part in parts)
+    sentences = (_LEADING_MARKS.sub("", " ".join(words)) for words in _mend(parts))
     return [sentence for sentence in sentences if sentence]
+
+
+def _mend(parts: Iterable[str]) -> list[list[str]]:
+    """Each sentence's chunks, without a break after "Ms." or in "Sault Ste. Marie"."""
+    sentences: list[list[str]] = []
+    for chunks in filter(None, map(str.split, parts)):
+        if sentences and sentences[-1][-1].lower() in _TITLES:
+            sentences[-1] += chunks
+        else:
+            sentences.append(chunks)
+    return sentences
 
 
 def is_tokenized(text: str) -> bool:
@@ -50,8 +65,8 @@ def is_tokenized(text: str) -> bool:
 def detokenize(tokens: str) -> str:
     """Undo Penn Treebank tokenisation.
 
-    >>> print(detokenize("we do n't owe `` them '' $ 5 ( yet ) ."))
-    we don't owe "them" $5 (yet).
+    >>> print(detokenize("we do n't owe `` them '' $ 5 , 000 ( yet ) ."))
+    we don't owe "them" $5,000 (yet).
     """
     for pattern, joined in _JOINS:
         tokens = pattern.sub(joined, tokens)
