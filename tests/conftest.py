@@ -1,0 +1,59 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import made_up_corpus
+
+import ibc_build as ibc
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("quick")
+
+
+def _needed(thing, why):
+    if not thing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+    return thing
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return Path(_needed(os.environ.get("IBC_BUILD_DATA"), "IBC_BUILD_DATA is not set"))
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return _needed(shutil.which("chromium"), "chromium is not on the PATH")
+
+
+@pytest.fixture
+def new_study(tmp_path):
+    return ibc.Study(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def _exported(tmp_path_factory):
+    study = ibc.Study(tmp_path_factory.mktemp("exported"))
+    ibc.select(study, made_up_corpus())
+    ibc.export_tasks(study, count=120)
+    return study
+
+
+@pytest.fixture
+def study(_exported, new_study):
+    """A study of 120 exported tasks, free to change."""
+    shutil.copytree(_exported.folder, new_study.folder)
+    return new_study
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

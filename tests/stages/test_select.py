@@ -1,0 +1,85 @@
+import pandas as pd
+import pytest
+from support import made_up_corpus, set_setting
+
+import ibc_build as ibc
+
+
+def corpus(**texts):
+    rows = [(text, side) for side, group in texts.items() for text in group]
+    return pd.DataFrame(rows, columns=["text", "side"])
+
+
+def test_the_papers_filter(new_study):
+    liberal = [
+        "They starve our local schools. It is a plain day.",
+        "We need a living wage. A living wage is the aim.",
+        "Yes. This is an evil bill.",
+    ]
+    conservative = [
+        "End the death tax now. The death tax is old. We love this old country.",
+        "this is an EVIL bill!",
+        "End the death tax now.",
+        "evil " * 400,
+    ]
+    selection = ibc.select(new_study, corpus(liberal=liberal, conservative=conservative, I=["x"]))
+    candidates = pd.read_parquet(new_study.candidates)
+    assert dict(zip(candidates["text"], map(list, candidates["reasons"]), strict=True)) == {
+        "They starve our local schools.": ["lexicon:kill:starve"],
+        "We need a living wage.": ["bigram:liberal:living wage"],
+        "A living wage is the aim.": ["bigram:liberal:living wage"],
+        "End the death tax now.": ["lexicon:negemo:death", "bigram:conservative:death tax"],
+        "The death tax is old.": ["lexicon:negemo:death", "bigram:conservative:death tax"],
+        "We love this old country.": ["lexicon:posemo:love"],
+    }
+    assert selection.skipped == {"too_short": 1, "too_long": 1, "on_both_sides": 2, "repeated": 1}
+    assert selection.other_values == {"I": 1}
+    assert selection.funnel["sentences"] == {"liberal": 6, "conservative": 6}
+
+
+def test_the_sides_are_balanced_whatever_the_order_of_the_rows(new_study):
+    lopsided, picked = made_up_corpus()[:-100], []
+    for rows, seed in (lopsided, 0), (lopsided[::-1], 0), (lopsided, 1):
+        ibc.select(new_study, rows, seed=seed)
+        candidates = pd.read_parquet(new_study.candidates)
+        assert candidates["side"].value_counts().tolist() == [8, 8]
+        picked.append(candidates["id"].tolist())
+    assert picked[0] == picked[1] != picked[2]
+
+
+def test_unrecognised_sides_are_listed_with_the_flags_to_add(new_study):
+    parties = corpus(**{"Labour Party": ["a", "b"], "Tory": ["c"]})
+    with pytest.raises(ibc.InputError) as error:
+        ibc.select(new_study, parties)
+    assert "'Labour Party' (2), 'Tory' (1)" in str(error.value)
+    assert "--side 'Labour Party=liberal' --side Tory=conservative" in str(error.value)
+    assert not new_study.folder.exists()
+
+
+def test_a_new_study_takes_any_two_sides_and_then_keeps_them(new_study):
+    ibc.select(new_study, made_up_corpus(), sides={"LIBERAL": "Remain", "conservative": "leave"})
+    assert set(pd.read_parquet(new_study.candidates)["side"]) == {"remain", "leave"}
+    with pytest.raises(ibc.InputError, match=r"'left' .* remain and leave"):
+        ibc.select(new_study, made_up_corpus(), sides={"liberal": "left", "conservative": "leave"})
+    with pytest.raises(ibc.InputError, match=r"gold.csv, line 2: 'liberal' is not one of"):
+        ibc.export_tasks(new_study)
+
+
+def test_a_misspelt_value_is_not_ignored(new_study):
+    with pytest.raises(ibc.InputError, match=r"(?i)no document has the value 'progresive'"):
+        ibc.select(new_study, made_up_corpus(), sides={"Progresive": "liberal"})
+
+
+def test_a_users_lexicon_replaces_the_built_in_one(new_study, write):
+    set_setting(new_study, "bigrams", 0)
+    lexicon = write("my.dic", "%\n7\tanger\n8\tplaces\n%\nohio\t7\ntexas\t8\n")
+    selection = ibc.select(new_study, made_up_corpus(), lexicon=lexicon)
+    assert (selection.candidates, selection.categories) == (36, ["anger"])
+    with pytest.raises(ibc.InputError, match=r"select.categories .* places"):
+        ibc.select(new_study, made_up_corpus(), lexicon=write("b.dic", "%\n8\tplaces\n%\n"))
+
+
+@pytest.mark.parametrize("text", ["", "It is a plain day."])
+def test_a_side_with_nothing_left_is_explained(new_study, text):
+    with pytest.raises(ibc.InputError, match="no liberal sentence is left"):
+        ibc.select(new_study, corpus(liberal=[text], conservative=[text * 2]))

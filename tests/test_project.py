@@ -1,0 +1,78 @@
+"""The project as a whole: its layers, its manual, its wheel, and studies saved by earlier releases."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+import ibc_build as ibc
+
+LAYERS = ["core", "methods", "stages", "cli"]
+
+
+def test_a_layer_imports_only_from_earlier_ones_and_no_stage_from_another():
+    package = ROOT / "pipeline/ibc_build"
+    for file in package.glob("*/**/*.py"):
+        layer = file.relative_to(package).parts[0]
+        allowed = LAYERS[: LAYERS.index(layer) + (layer != "stages")]
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("ibc_build."):
+                assert node.module.split(".")[1] in allowed, file
+                assert layer != "methods" or node.module != "ibc_build.core.study", file
+
+
+@pytest.mark.parametrize(
+    ("page", "language", "program", "result"),
+    [
+        ("tutorial.md", "sh", ["bash", "-ec"], "study/models/rnn2"),
+        ("python.md", "python", [sys.executable, "-c"], "notebook-study/models/lr1"),
+    ],
+)
+def test_the_manuals_examples_run(tmp_path, page, language, program, result):
+    blocks = re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(
+        [*program, "".join(blocks)], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+    assert (tmp_path / result / "model.json").exists()
+
+
+def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "*study", "build", "*.egg-info")
+    )
+    install = ["pip", "install", "--quiet", "--no-deps", "--target", site, source]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    shutil.rmtree(source)
+
+    def python(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment)
+
+    homes = python(
+        "-c", "from ibc_build import data, gold, templates; print(data, gold, templates)"
+    )
+    assert homes.decode().count(str(site)) == 3
+    result = json.loads(python("-m", "ibc_build", "demo", "--json"))
+    assert result["aggregate"]["sentences"] >= 500
+    assert (result["train"]["model"], result["train"]["simulated"]) == ("rnn2", True)
+
+
+def test_a_study_saved_in_format_1_opens_whole(tmp_path):
+    study = ibc.Study(shutil.copytree(ROOT / "tests/saved/format-1", tmp_path / "study"))
+    assert {step.state for step in ibc.status(study).steps} == {"done"}
+    for model in "lr1", "rnn2":
+        predictions = ibc.predict(study, model, ["Corporate greed.", "Death taxes."]).sentences
+        assert [each.label for each in predictions] == ["liberal", "conservative"]
+    saved = ibc.read_treebank(study.treebank)
+    assert ibc.export_tasks(study, count=20).added == 0
+    assert ibc.aggregate(study).counted_judgments == 60
+    assert ibc.read_treebank(study.treebank) == saved
