@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import made_up_corpus
+from support import made_up_corpus, set_setting
 
 import ibc_build as ibc
 
@@ -36,6 +36,7 @@ def new_study(tmp_path):
 @pytest.fixture(scope="session")
 def _exported(tmp_path_factory):
     study = ibc.Study(tmp_path_factory.mktemp("exported"))
+    set_setting(study, "partisan_words", '["none"]')
     ibc.select(study, made_up_corpus())
     ibc.export_tasks(study, count=120)
     return study
@@ -43,7 +44,7 @@ def _exported(tmp_path_factory):
 
 @pytest.fixture
 def study(_exported, new_study):
-    """A study of 120 exported tasks, free to change."""
+    """A study of 120 exported tasks of six steps, free to change."""
     shutil.copytree(_exported.folder, new_study.folder)
     return new_study
 

@@ -1,4 +1,4 @@
-"""The project as a whole: its layers, its manual, its wheel, and studies saved by earlier releases."""
+"""The project as a whole: its layers, manual and wheel, and studies that releases have saved."""
 
 import ast
 import json
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, made_up_corpus
 
 import ibc_build as ibc
 
@@ -70,7 +70,8 @@ def test_a_study_saved_in_format_1_opens_whole(tmp_path):
     study = ibc.Study(shutil.copytree(ROOT / "tests/saved/format-1", tmp_path / "study"))
     assert {step.state for step in ibc.status(study).steps} == {"done"}
     for model in "lr1", "rnn2":
-        predictions = ibc.predict(study, model, ["Corporate greed.", "Death taxes."]).sentences
+        texts = made_up_corpus()["text"].iloc[[37, 145]]
+        predictions = ibc.predict(study, model, texts).sentences
         assert [each.label for each in predictions] == ["liberal", "conservative"]
     saved = ibc.read_treebank(study.treebank)
     assert ibc.export_tasks(study, count=20).added == 0

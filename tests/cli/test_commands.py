@@ -31,6 +31,8 @@ def test_with_json_each_command_prints_one_object(run):
     ]:
         assert json.loads(run(f"{line} --json").stdout)[field] == value
     assert read_csv("labels.csv")["line"].tolist() == [str(line) for line in range(2, 218)]
+    assert run("predict rnn1 - --output labels.csv").exit_code == 0
+    assert "does not hold predictions" in run("predict rnn1 - --output study/gold.csv").stderr
     for line in "aggregate", "train --model lr1", "predict lr1 -", "status":
         assert "SIMULATED" in run(line, input="[bold]Taxes[/] rose.").stdout
 

@@ -19,7 +19,7 @@ def test_the_written_settings_read_back(new_study, sides):
     ("name", "value", "message"),
     [
         ("gold_accuracy", "75", r"line \d+: workers.gold_accuracy = 75: .*less than or equal to 1"),
-        ("countries", '["US"]', "workers.countries = 'US'"),
+        ("countries", '"USA"', "workers.countries = 'USA'"),
         ("sides", '["left", "neutral"]', "other than unsure and neutral"),
         ("sides", '["1", "2"]', "starts with a letter"),
         ("quiz_pass", "9", "more than quiz_size"),

@@ -17,6 +17,7 @@ CLEAN = 'id,text\n007,"NA, ""none"""\n2,é\n'
         ("a.CSV.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("a.csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("a.csv", 'ID ; Text\n007;"NA, ""none"""\n;\n\n2;é'),
+        ("a.csv", CLEAN.replace("2,", "id,text\n2,")),
         ("a.csv", "My speeches\n,\n" + CLEAN),
         ("a.csv", 'id,text,,\n007,"NA, ""none""",,\n2,é,,\n'),
         ("a.tsv", 'id\ttext\n007\tNA, "none"\n2\té\n'),
@@ -34,8 +35,9 @@ def test_files_as_people_save_them(write, name, content):
 
 
 def test_a_tsv_whose_quotation_marks_are_text(write):
-    table = read_table(write("a.tsv", 'text\tid\n"No," he said\t1\n'), ["text"])
-    assert table["text"].tolist() == ['"No," he said']
+    texts = ['"No," he said', '"We will not.', "Never.", 'We will win."']
+    table = read_table(write("a.tsv", "\t1\n".join(["text", *texts, ""])), ["text"])
+    assert table["text"].tolist() == texts
 
 
 def test_rows_are_indexed_by_the_line_they_start_on(write):

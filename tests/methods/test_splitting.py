@@ -48,3 +48,12 @@ def test_with_one_author_a_side_sentences_are_held_out_and_it_says_so():
 def test_the_interval_is_scipys(right, total):
     expected = binomtest(right, total).proportion_ci(method="wilson")
     assert wilson(right, total) == pytest.approx(tuple(expected), abs=1e-6)
+
+
+def test_authors_are_apart_only_if_all_are_known_whatever_their_case():
+    names = ["smith", "jones", "lee", "kim", "SMITH", "JONES", "LEE", "KIM"]
+    sentences = [sentence(i, "lr"[i % 2], names[i % 8]) for i in range(80)]
+    rng = np.random.default_rng(0)
+    split = hold_out(sentences, 0.3, rng)
+    assert len({s.author.lower() for s in split.training}) == 2
+    assert not hold_out([*sentences, sentence("x", "l")], 0.3, rng).by_author

@@ -37,12 +37,11 @@ def test_the_papers_vote(study, crowd):
     crowd.judge("ann", lonely, L)
     result = ibc.aggregate(study, crowd.save())
 
-    steps = [int(task["steps"]) for task in (kept, no_majority, unsure)]
-    assert labels(study) == {kept["task_id"]: [L, C] + [N] * (steps[0] - 4)}
+    assert labels(study) == {kept["task_id"]: [L, C, N, N]}
     root = pd.read_parquet(study.treebank)["labels"][0][0]
     assert (root["start"], root["votes"], root["judgments"]) == (0, 2, 3)
     assert result.votes.dropped == {"unsure": 1, "no_agreement": 1, "too_few_judgments": 117}
-    assert result.votes.node_agreement == (steps[0] - 1 + steps[2]) / sum(steps)
+    assert result.votes.node_agreement == (5 + 0 + 6) / 18
     assert result.treebank.polarity_switches == 1
     assert result.treebank.labels_by_depth[:2] == [{L: 1, C: 0, N: 0}, {L: 0, C: 1, N: 0}]
     assert (result.unfinished_tasks, result.judgments_needed) == (117, 116 * 3 + 2)
@@ -176,7 +175,7 @@ def test_no_place_is_stored_and_the_treebank_has_no_worker_or_gold(study, crowd)
     stored = {
         name: content.decode(errors="ignore") for name, content in contents(study.folder).items()
     }
-    stored |= {f.name: pd.read_parquet(f).to_json() for f in study.folder.glob("*.parquet")}
+    stored |= {f.name: pd.read_parquet(f).to_csv() for f in study.folder.glob("*.parquet")}
     assert not [name for name, text in stored.items() if "Springfield" in text or "192.0.2" in text]
     assert {n for n, text in stored.items() if "worker-7" in text} == {
         "workers.csv",
@@ -194,5 +193,81 @@ def test_the_wrong_download_is_named(study, write):
     with pytest.raises(ibc.InputError, match="with its test questions"):
         ibc.aggregate(study, crowd.save())
     crowd.rows[1]["_created_at"] = "24/3/2016 17:57"
-    with pytest.raises(ibc.InputError, match="line 3: _created_at is '24/3/2016 17:57'"):
+    with pytest.raises(ibc.InputError, match=r"line 3: _created_at .* '24/3/2016 17:57'"):
+        ibc.aggregate(study, crowd.save())
+
+
+def test_a_report_on_another_studys_tasks_is_refused_though_the_gold_matches(study, crowd):
+    crowd.judge("ann", crowd.tasks[0], L, task_id="s404")
+    with pytest.raises(ibc.InputError, match="'s404' is not in this study"):
+        ibc.aggregate(study, crowd.save())
+    assert not study.judgments.exists()
+
+
+def test_ids_that_went_through_pandas_or_a_spreadsheet_never_count_twice(study):
+    crowd = Crowd(study).admit(17)
+    agree(crowd, 0, L, [17])
+    original = crowd.save("original.csv")
+    crowd.rows = [row | {"_id": float(row["_id"]), "_worker_id": 17.0} for row in crowd.rows]
+    assert ibc.aggregate(study, [original, crowd.save()]).judgments == 9
+    crowd.rows[0]["_id"] = "1.13778E+09"
+    with pytest.raises(ibc.InputError, match="line 2: _id was rounded"):
+        ibc.aggregate(study, crowd.save())
+
+
+def test_a_changed_answer_is_reported_and_a_blank_never_replaces_one(study, crowd):
+    agree(crowd, 0, L, ["ann", "bob"])
+    ibc.aggregate(study, crowd.save())
+    crowd.rows[-1] |= {"answer_1": C, "answer_2": ""}
+    result = ibc.aggregate(study, crowd.save())
+    assert (
+        "line 27: answer_1 is 'conservative', and replaces an earlier copy's" in result.problems[1]
+    )
+    assert len(labels(study)[crowd.tasks[0]["task_id"]]) == int(crowd.tasks[0]["steps"]) - 1
+
+
+def test_a_blank_on_gold_is_a_miss(study):
+    crowd = Crowd(study)
+    crowd.quiz("a", "++++++++")
+    for gold in crowd.gold[8:11]:
+        crowd.judge("a", gold, "")
+    agree(crowd, 0, L, "a")
+    ibc.aggregate(study, crowd.save())
+    assert statuses(study) == {"a": "removed"}
+
+
+def test_repeated_gold_can_remove_a_worker_but_never_save_one(study):
+    crowd = Crowd(study)
+    for worker, first, again in ("a", "++++++++", "---+++++"), ("b", "++++++++---", "+" * 11):
+        crowd.quiz(worker, first)
+        crowd.quiz(worker, again)
+    ibc.aggregate(study, crowd.admit("c", "c").save())
+    assert statuses(study) == {"a": "removed", "b": "removed", "c": "trusted"}
+
+
+def test_a_removal_on_the_platform_stands_only_if_gold_does_not_explain_it(study):
+    crowd = Crowd(study)
+    for worker, marks in ("recovered", "++++++---+++"), ("weak", "++++++---"), ("fast", "+" * 9):
+        crowd.quiz(worker, marks, _tainted="true")
+    set_setting(study, "gold_accuracy", 0.6)
+    ibc.aggregate(study, crowd.save())
+    assert statuses(study) == {"fast": "flagged", "recovered": "trusted", "weak": "trusted"}
+    set_setting(study, "keep_flagged", "true")
+    assert ibc.aggregate(study).workers.statuses["trusted"] == 3
+    set_setting(study, "keep_flagged", "false")
+    crowd.rows = [row | {"_tainted": "false"} for row in crowd.rows]
+    assert ibc.aggregate(study, crowd.save()).workers.statuses["trusted"] == 3
+
+
+def test_edits_to_gold_are_counted_and_a_comma_is_none(study, crowd):
+    text = study.gold.read_text().replace("Families in", "Voters in", 1)
+    study.gold.write_text(text.replace("No honest reform", "No honest; reform"))
+    gold = ibc.aggregate(study, crowd.save()).gold
+    assert gold == {"scored": 59, "retired_or_changed": 1, "not_exported": 1}
+
+
+def test_a_country_that_is_spelt_out_is_not_unknown(study, crowd):
+    agree(crowd, 0)
+    crowd.rows = [row | {"_country": "India"} for row in crowd.rows]
+    with pytest.raises(ibc.InputError, match="from INDIA"):
         ibc.aggregate(study, crowd.save())

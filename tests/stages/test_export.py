@@ -28,7 +28,7 @@ def test_each_phrase_lies_in_the_next_and_the_last_is_the_sentence(study):
         assert all(phrases[i] in phrases[i + 1] != phrases[i] for i in range(len(phrases) - 1))
 
 
-@pytest.mark.parametrize("count", [120, 50])
+@pytest.mark.parametrize("count", [120, 50, None])
 def test_a_rerun_changes_nothing(study, count):
     before = contents(study.folder)
     assert ibc.export_tasks(study, count=count, seed=5).added == 0
@@ -47,7 +47,7 @@ def test_a_higher_count_adds_a_batch_even_from_another_corpus(study):
 
 
 def test_too_few_candidates_give_all_there_are(study):
-    assert ibc.export_tasks(study).tasks == 216
+    assert ibc.export_tasks(study, count=7000).tasks == 216
 
 
 def test_the_settings_steer_and_cap_the_paths(new_study):
@@ -76,7 +76,7 @@ def test_gold_that_is_edited_before_upload_reaches_the_csv(study):
     gold.loc[:9, "retired"] = "yes"
     gold.loc[60] = ["We [walked [home]].", "home", "neutral", "=Plain.", ""]
     gold.to_csv(study.gold, index=False)
-    assert ibc.export_tasks(study, count=120).gold == 51
+    assert ibc.export_tasks(study).gold == 51
     upload = read_csv(study.batch_file(1)).set_index("phrase_1")
     assert len(upload) == 171
     assert upload.loc["home", "answer_1_gold_reason"] == "&#61;Plain."
@@ -94,3 +94,10 @@ def test_a_lost_task_table_does_not_lead_to_a_second_first_batch(study):
     study.tasks.unlink()
     with pytest.raises(ibc.InputError, match="Restore it"):
         ibc.export_tasks(study, seed=1)
+
+
+def test_a_task_cannot_become_gold(study):
+    with study.gold.open("a") as gold:
+        gold.write(f"{ordinary(study)['text'].iloc[0]},,neutral,Why.,\n")
+    with pytest.raises(ibc.InputError, match="line 62: this sentence is a task"):
+        ibc.export_tasks(study)

@@ -52,7 +52,7 @@ def test_unrecognised_sides_are_listed_with_the_flags_to_add(new_study):
     with pytest.raises(ibc.InputError) as error:
         ibc.select(new_study, parties)
     assert "'Labour Party' (2), 'Tory' (1)" in str(error.value)
-    assert "--side 'Labour Party=liberal' --side Tory=conservative" in str(error.value)
+    assert "--side 'Labour Party=SIDE' --side Tory=SIDE" in str(error.value)
     assert not new_study.folder.exists()
 
 

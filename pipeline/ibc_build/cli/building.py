@@ -96,7 +96,10 @@ def _side_values(flags: list[str]) -> dict[str, str]:
 
 
 def export_tasks(
-    count: Annotated[int, Option(min=1, help="The study's total, not the number to add.")] = 7000,
+    count: Annotated[
+        int | None,
+        Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
+    ] = None,
     platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
     parser: Parser = ParserName.BUNDLED,
     folder: Folder = STUDY,

@@ -20,7 +20,6 @@ from ibc_build.cli.common import (
     reporting_errors,
     show,
 )
-from ibc_build.core.errors import InputError
 from ibc_build.core.files import decode, kind, read_text
 from ibc_build.core.trees import MAX_TOKENS
 from ibc_build.methods.models.training import Optimizer, Training
@@ -82,8 +81,6 @@ def predict(
     from ibc_build.core import tables
 
     with reporting_errors(as_json):
-        if output and (output.suffix.lower() != ".csv" or output.resolve() == file.resolve()):
-            raise InputError("--output must be a .csv file, and not the input.", output)
         if kind(file) in tables.TABLE_KINDS:
             name = tables.column_name(text_column)
             table = tables.read_table(file, [name], "Name yours with --text-column.", encoding)
@@ -93,7 +90,7 @@ def predict(
         result = ibc_build.predict(ibc_build.Study(folder), model, texts)
         _note_too_long(result.too_long)
         if output:
-            tables.write_csv(output, result.table(phrases))
+            result.save(output, phrases)
         show(result, "predict", as_json, output=output, with_phrases=phrases)
 
 

@@ -22,7 +22,7 @@ from ibc_build.core.provenance import FORMAT, check_format
 from ibc_build.core.scheme import Scheme, Section
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
-Country = Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z]{3}$")]
+Country = Annotated[str, StringConstraints(to_upper=True, strip_whitespace=True)]
 
 
 class SelectSettings(Section):
@@ -45,6 +45,7 @@ class WorkerSettings(Section):
     quiz_size: NonNegativeInt = 8
     quiz_pass: NonNegativeInt = 6
     gold_accuracy: float = Field(default=0.75, ge=0, le=1)
+    keep_flagged: bool = False
 
     @model_validator(mode="after")
     def _check_quiz(self) -> Self:

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -95,15 +94,11 @@ def _read_json_lines(text: str, path: Path) -> pd.DataFrame:
 
 def _read_delimited(text: str, required: Sequence[str], path: Path) -> pd.DataFrame:
     delimiter, header_line = _find_header(text, required)
-    try:
-        rows = dict(_rows(text, path, delimiter=delimiter, strict=True))
-    except InputError:
-        if delimiter != "\t":
-            raise
-        # Tab-separated files come in two kinds, and in this one a quotation mark is only text.
-        rows = dict(_rows(text, path, delimiter=delimiter, quoting=csv.QUOTE_NONE))
+    rows = dict(
+        (delimiter == "\t" and _plain_tsv_rows(text, header_line)) or _rows(text, delimiter, path)
+    )
     header = rows.get(header_line, [])
-    rows = {line: row for line, row in rows.items() if line > header_line}
+    rows = {line: row for line, row in rows.items() if line > header_line and row != header}
     for line, row in rows.items():
         if extra := "".join(row[len(header) :]).strip():
             raise InputError(
@@ -130,9 +125,25 @@ def _find_header(text: str, required: Sequence[str]) -> tuple[str, int]:
     return delimiter, -number
 
 
-def _rows(text: str, path: Path, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+def _plain_tsv_rows(text: str, header_line: int) -> list[tuple[int, list[str]]]:
+    """The rows, if each line is a whole one. Then a quotation mark that opens a cell and does not
+    close it is only text, and cannot swallow the lines that follow."""
+    lines = islice(enumerate(text.split("\n"), 1), header_line - 1, None)
+    rows = [(number, line.split("\t")) for number, line in lines if line.strip()]
+    if len({len(cells) for _, cells in rows}) > 1:
+        return []
+    return [(number, list(map(_unquoted, cells))) for number, cells in rows]
+
+
+def _unquoted(cell: str) -> str:
+    inside = cell[1:-1]
+    is_quoted = cell == f'"{inside}"' and '"' not in inside.replace('""', "")
+    return inside.replace('""', '"') if is_quoted else cell
+
+
+def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with the line on which it starts."""
-    reader, line = csv.reader(io.StringIO(text), **dialect), 1
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), 1
     try:
         for row in reader:
             if any(cell.strip() for cell in row):

@@ -27,8 +27,6 @@ TASKS = pa.schema(
         ("tree", pa.string()),
         ("path", pa.list_(pa.struct(SPAN_FIELDS))),
         ("gold", pa.bool_()),
-        ("gold_step", pa.int32()),
-        ("gold_answer", pa.string()),
     ]
 )
 

@@ -38,7 +38,7 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("Mr. Lee's middle-class voters don't owe $1,000.")
     ['Mr.', 'Lee', "'s", 'middle-class', 'voters', 'do', "n't", 'owe', '$', '1,000', '.']
     """
-    return _TOKEN.findall(text)
+    return _TOKEN.findall(" ".join(text.split()))
 
 
 def is_word(token: str) -> bool:

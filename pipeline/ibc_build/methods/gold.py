@@ -1,7 +1,7 @@
 """Gold paths: tasks with one node whose answer is known."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,11 @@ import pandas as pd
 from ibc_build.core.errors import InputError
 from ibc_build.core.spreadsheets import NO, YES
 from ibc_build.core.tables import read_table, text_column
-from ibc_build.core.tasks import cut, spans
+from ibc_build.core.tasks import cut
 from ibc_build.core.tokens import content_id, essence, locate, tokenize
 from ibc_build.core.trees import Span, Tree
 
-_COLUMNS = ("path", "phrase", "answer", "reason")
+_COLUMNS = ("path", "phrase", "answer", "reason", "retired")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class GoldPath:
 def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
     """The paths in a gold.csv that have not been retired."""
     table = read_table(path, _COLUMNS, f"Gold needs the columns {', '.join(_COLUMNS)}.")
-    columns = (text_column(table, name) for name in (*_COLUMNS, "retired"))
+    columns = (text_column(table, name) for name in _COLUMNS)
     paths: dict[str, GoldPath] = {}
     for line, marked, phrase, answer, reason, retired in zip(table.index, *columns, strict=True):
         if retired.lower() in YES:
@@ -67,19 +67,21 @@ def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) ->
     return GoldPath(name, text, path, node, answer, reason, line)
 
 
-def answer_key(gold: Sequence[GoldPath], tasks: pd.DataFrame, source: Path) -> pd.DataFrame:
-    """The `task`, `step`, `correct` answer and `reason` of each gold path that is among `tasks`."""
-    exported = dict(zip(tasks["id"], tasks["path"], strict=True))
+def answer_key(
+    gold: Sequence[GoldPath], phrases: Mapping[str, Sequence[str]], source: Path
+) -> pd.DataFrame:
+    """The `task`, `step`, `correct` answer and `reason` of each gold path that was exported."""
     rows = []
     for path in gold:
-        if path.id in exported:
-            shown = spans(exported[path.id])
-            if path.node not in shown:
+        if path.id in phrases:
+            shown = [essence(phrase) for phrase in phrases[path.id]]
+            [known] = map(essence, cut(path.text, tokenize(path.text), [path.node]))
+            if known not in shown:
                 problem = (
                     "this phrase was not shown to workers. Change it back, or retire the path."
                 )
                 raise InputError(problem, source, path.line)
-            rows.append((path.id, shown.index(path.node) + 1, path.answer, path.reason))
+            rows.append((path.id, shown.index(known) + 1, path.answer, path.reason))
     key = pd.DataFrame(rows, columns=["task", "step", "correct", "reason"])
     return key.astype({"task": "str", "step": int, "correct": "str"})
 

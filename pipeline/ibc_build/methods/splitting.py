@@ -20,7 +20,7 @@ class Split:
     training: list[Sentence]
     held_out: list[Sentence]
     by_author: bool
-    """Whether authors are known, and none is in both parts."""
+    """Whether all authors are known, and none is in both parts."""
 
 
 def polar(treebank: Sequence[Sentence]) -> list[Sentence]:
@@ -48,7 +48,11 @@ def hold_out(sentences: Sequence[Sentence], share: float, rng: np.random.Generat
     """
     labels = {sentence.label for sentence in sentences}
     alone: list[Group] = list(range(len(sentences)))
-    authors = [sentence.author or number for sentence, number in zip(sentences, alone, strict=True)]
+    authors = [
+        sentence.author.casefold() or number
+        for sentence, number in zip(sentences, alone, strict=True)
+    ]
+    all_known = all(sentence.author for sentence in sentences)
     for groups in (authors, alone) if share else ():
         chosen = _choose(groups, sentences, share, rng)
         parts: tuple[list[Sentence], list[Sentence]] = [], []
@@ -56,7 +60,7 @@ def hold_out(sentences: Sequence[Sentence], share: float, rng: np.random.Generat
             parts[group in chosen].append(sentence)
         if all({sentence.label for sentence in part} == labels for part in parts):
             training, held_out = (balanced(part, labels, rng) for part in parts)
-            return Split(training, held_out, by_author=groups != alone)
+            return Split(training, held_out, by_author=groups is authors and all_known)
     return Split(balanced(sentences, labels, rng), [], by_author=False)
 
 

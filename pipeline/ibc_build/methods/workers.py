@@ -1,10 +1,14 @@
 """Filtering the workforce by gold and by country (Iyyer et al. 2014, section 3.2.1)."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+from statistics import fmean
 
 import pandas as pd
 
+from ibc_build.core.judgments import nth_tries
 from ibc_build.core.settings import WorkerSettings
 
 
@@ -41,44 +45,90 @@ def gold_status(marks: Sequence[bool], rules: WorkerSettings, retired: int = 0) 
     return Status.TRUSTED
 
 
-def score_workers(
-    answers: pd.DataFrame, key: pd.DataFrame, exported_key: pd.DataFrame, rules: WorkerSettings
-) -> pd.DataFrame:
-    """A row for each worker in `answers`, which must be in time order and free of repeats.
+@dataclass(frozen=True)
+class Record:
+    """What is known of one worker."""
 
-    A key has the columns `task`, `step` and `correct`. `exported_key` is the one that the platform
-    was given, and `key` is what remains of it after the researcher's corrections.
+    marks: Sequence[bool]
+    """Their first answer to each gold question that stands, by the researcher's key."""
+    repeat_marks: Sequence[bool]
+    """Their second answers, as in a later job with the same gold."""
+    platform_marks: Sequence[bool]
+    """Their first answers by the key that the platform had, retired questions included."""
+    retired: int
+    flagged: bool
+    countries: Sequence[str]
+
+    def by_gold(self, rules: WorkerSettings) -> Status:
+        """Repeated gold is scored apart: answers that a worker has been told must not lift them."""
+        status, again = gold_status(self.marks, rules, self.retired), self.repeat_marks
+        lapsed = len(again) >= max(rules.quiz_size, 1) and fmean(again) < rules.gold_accuracy
+        return Status.REMOVED if status == Status.TRUSTED and lapsed else status
+
+    def status(self, rules: WorkerSettings) -> Status:
+        if rules.countries and not set(self.countries) <= set(rules.countries):
+            return Status.WRONG_COUNTRY
+        status = self.by_gold(rules)
+        if status == Status.TRUSTED and self.flagged and not rules.keep_flagged:
+            return status if self._dipped_on_platform(rules) else Status.FLAGGED
+        return status
+
+    def _dipped_on_platform(self, rules: WorkerSettings) -> bool:
+        """Whether gold explains their removal there, under these rules or the paper's. If it does,
+        the verdict is ours to revise."""
+        return any(
+            gold_status(self.platform_marks[:seen], each) in (Status.FAILED_QUIZ, Status.REMOVED)
+            for each in (rules, WorkerSettings())
+            for seen in range(1, len(self.platform_marks) + 1)
+        )
+
+
+def score_workers(
+    answers: pd.DataFrame, gold_tasks: Collection[str], key: pd.DataFrame, rules: WorkerSettings
+) -> pd.DataFrame:
+    """A row for each worker in `answers`, which must be in time order.
+
+    `key` has the `task`, `step` and `correct` answer of those `gold_tasks` that are not retired.
     """
-    marks, exported_marks = _marks(answers, key), _marks(answers, exported_key)
-    ordinary = answers[~answers["task"].isin(exported_key["task"])]
-    tasks = ordinary.groupby("worker")["task"].nunique()
-    countries = answers[answers["country"] != ""].groupby("worker")["country"].unique()
+    first = nth_tries(answers, 1)
+    marks = _marks(first.merge(key), "correct")
+    repeat_marks = _marks(nth_tries(answers, 2).merge(key), "correct")
+    platform_marks = _marks(first[first["expected"] != ""], "expected")
+    judged = first[first["step"] == 1]
+    is_gold = judged["task"].isin(gold_tasks)
+    gold_seen, tasks = Counter(judged["worker"][is_gold]), Counter(judged["worker"][~is_gold])
+    flagged = set(answers["worker"][answers["flagged"]])
 
     rows = []
-    for worker, flagged in answers.groupby("worker")["flagged"].any().items():
-        now, then = marks.get(str(worker), []), exported_marks.get(str(worker), [])
-        seen_in = sorted(countries.get(worker, []))
-        status = by_gold = gold_status(now, rules, retired=max(len(then) - len(now), 0))
-        if rules.countries and not set(seen_in) <= set(rules.countries):
-            status = Status.WRONG_COUNTRY
-        elif flagged and by_gold == gold_status(then, rules) == Status.TRUSTED:
-            status = Status.FLAGGED
+    for name, countries in answers.groupby("worker")["country"].unique().items():
+        worker = str(name)
+        record = Record(
+            marks[worker],
+            repeat_marks[worker],
+            platform_marks[worker],
+            retired=gold_seen[worker] - len(marks[worker]),
+            flagged=worker in flagged,
+            countries=sorted(filter(None, countries)),
+        )
         rows.append(
             {
                 "worker": worker,
-                "status": str(status),
-                "gold_seen": len(now),
-                "gold_correct": sum(now),
-                "quiz_correct": sum(now[: rules.quiz_size]),
-                "gold_status": str(by_gold),
-                "tasks": int(tasks.get(worker, 0)),
-                "country": " ".join(seen_in),
+                "status": str(record.status(rules)),
+                "gold_seen": len(record.marks),
+                "gold_correct": sum(record.marks),
+                "quiz_correct": sum(record.marks[: rules.quiz_size]),
+                "repeats_seen": len(record.repeat_marks),
+                "repeats_correct": sum(record.repeat_marks),
+                "gold_status": str(record.by_gold(rules)),
+                "tasks": tasks[worker],
+                "country": " ".join(record.countries),
             }
         )
     return pd.DataFrame(rows)
 
 
-def _marks(answers: pd.DataFrame, key: pd.DataFrame) -> dict[str, list[bool]]:
-    marked = answers.merge(key, on=["task", "step"])
-    right = marked["answer"] == marked["correct"]
-    return {str(worker): each.tolist() for worker, each in right.groupby(marked["worker"])}
+def _marks(answers: pd.DataFrame, right_answer: str) -> defaultdict[str, list[bool]]:
+    marks = defaultdict(list)
+    for worker, given, right in answers[["worker", "answer", right_answer]].itertuples(index=False):
+        marks[worker].append(given in right.split("\n"))
+    return marks

@@ -1,7 +1,7 @@
 """`aggregate`: from workers' judgments to the treebank."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ibc_build.core.errors import InputError
 from ibc_build.core.files import AnyPath, digest, paths, write_text
 from ibc_build.core.provenance import Provenance, read_provenance
 from ibc_build.core.scheme import UNSURE
-from ibc_build.core.settings import Settings
+from ibc_build.core.settings import Settings, WorkerSettings
 from ibc_build.core.study import Study
 from ibc_build.core.tables import read_output, write_csv, write_parquet
 from ibc_build.core.tasks import phrases_by_task, spans
@@ -33,6 +33,7 @@ class Aggregation:
     """Trusted workers' first judgments of tasks that are not gold."""
     unfinished_tasks: int
     judgments_needed: int
+    gold: dict[str, int]
     workers: statistics.WorkerFigures
     votes: statistics.VoteFigures
     treebank: statistics.TreebankFigures
@@ -47,9 +48,11 @@ def aggregate(
     with study.locked():
         settings, tasks = study.settings, read_output(study.tasks)
         gold = read_gold(study.gold, settings.scheme.answers)
-        answers, origin, problems = _gather(study, tasks, paths(reports), encoding)
-        first = judgments.first_tries(answers)
-        workers = screen(first, tasks, answer_key(gold, tasks, study.gold), settings)
+        phrases, gold_tasks = phrases_by_task(tasks), set(tasks.loc[tasks["gold"], "id"])
+        key = answer_key(gold, phrases, study.gold)
+        answers, origin, problems = _gather(study, paths(reports), phrases, gold_tasks, encoding)
+        workers = screen(answers, gold_tasks, key, settings.workers)
+        first = judgments.nth_tries(answers, 1)
         trusted = workers.loc[workers["status"] == Status.TRUSTED, "worker"]
         ordinary = tasks[~tasks["gold"]]
         counted = first[first["worker"].isin(trusted) & first["task"].isin(ordinary["id"])]
@@ -68,6 +71,11 @@ def aggregate(
             counted_judgments=judgments.count_judgments(counted),
             unfinished_tasks=len(unfinished),
             judgments_needed=int(unfinished["judgments_needed"].sum()),
+            gold={
+                "scored": len(key),
+                "retired_or_changed": len(gold_tasks) - len(key),
+                "not_exported": len(gold) - len(key),
+            },
             problems=problems,
             workers=statistics.WorkerFigures.of(workers),
             votes=statistics.VoteFigures.of(votes, settings.vote),
@@ -96,16 +104,22 @@ def aggregate(
 
 
 def _gather(
-    study: Study, tasks: pd.DataFrame, files: Sequence[Path], encoding: str
+    study: Study,
+    files: Sequence[Path],
+    phrases: Mapping[str, Sequence[str]],
+    gold_tasks: Collection[str],
+    encoding: str,
 ) -> tuple[pd.DataFrame, Provenance, list[str]]:
     """The reports' answers with the stored ones. Real answers are kept for good, simulated ones
     only until the next report."""
-    phrases, choices = phrases_by_task(tasks), study.settings.scheme.answers
+    choices = study.settings.scheme.answers
     reports = [read_report(file, phrases, choices, encoding) for file in files]
     for file, report in zip(files, reports, strict=True):
-        if report.answers.empty:
+        # All studies share the starter gold, so gold alone does not show that a report is ours.
+        usable = report.answers[report.answers["answer"] != ""]
+        if usable.empty or (report.problems and usable["task"].isin(gold_tasks).all()):
             why = "\n".join(report.problems[:5]) or "It has no rows. Download it again."
-            raise InputError(f"no judgment here can be used.\n{why}", file)
+            raise InputError(f"no judgment of a task here can be used.\n{why}", file)
     tables = [report.answers for report in reports]
     sources = {(file.name, digest(file)) for file in files}
     if not files:
@@ -113,30 +127,31 @@ def _gather(
     if study.judgments.exists():
         stored = read_provenance(study.judgments)
         if not (files and stored.simulated):
-            tables.append(read_output(study.judgments))
+            tables.insert(0, read_output(study.judgments))
             sources.update(stored.sources)
-    answers = judgments.merge(tables)
-    if answers["simulated"].nunique() > 1:
+    if len({bool(table["simulated"].any()) for table in tables}) > 1:
         raise InputError(
             "simulated judgments cannot join real ones. Leave out the simulated report, "
             "or rehearse in a new study."
         )
-    if strangers := sorted(set(answers["answer"]) - set(choices)):
+    answers, changes = judgments.merge(tables)
+    if strangers := sorted(set(answers["answer"]) - {*choices, ""}):
         problem = f"workers have answered {strangers[0]!r}. Put it back in scheme.sides."
         raise InputError(problem, study.toml)
     origin = Provenance(sources=sorted(sources), simulated=bool(answers["simulated"].any()))
-    return answers, origin, [problem for report in reports for problem in report.problems]
+    problems = [problem for report in reports for problem in report.problems] + [
+        f"{row.place}: answer_{row.step} is {row.answer!r}, "
+        f"and replaces an earlier copy's {row.before!r}."
+        for row in changes.itertuples()
+    ]
+    return answers, origin, problems
 
 
 def screen(
-    answers: pd.DataFrame, tasks: pd.DataFrame, key: pd.DataFrame, settings: Settings
+    answers: pd.DataFrame, gold_tasks: Collection[str], key: pd.DataFrame, rules: WorkerSettings
 ) -> pd.DataFrame:
     """Each worker's standing. It stops where a setting or the download is the likely fault."""
-    gold, rules = tasks[tasks["gold"]], settings.workers
-    exported_key = pd.DataFrame(
-        {"task": gold["id"], "step": gold["gold_step"].astype(int), "correct": gold["gold_answer"]}
-    )
-    workers = score_workers(answers, key, exported_key, rules)
+    workers = score_workers(answers, gold_tasks, key, rules)
     if rules.quiz_pass and not workers["gold_seen"].any():
         raise InputError(
             "no judgment is of a path in gold.csv, so no worker can pass the quiz. Download the "

@@ -23,6 +23,8 @@ from ibc_build.methods.paths import choose_path, shorten
 from ibc_build.methods.text.partisan import partisan_words
 from ibc_build.methods.text.words import Words, fold
 
+PAPERS_COUNT = 7000
+
 
 @dataclass(frozen=True)
 class Export:
@@ -40,11 +42,16 @@ class Export:
     """Of the latest batch."""
 
 
-def export_tasks(study: Study, *, count: int = 7000, seed: int = 0) -> Export:
-    """Bring the study up to `count` tasks, and write the job. No earlier task changes."""
+def export_tasks(study: Study, *, count: int | None = None, seed: int = 0) -> Export:
+    """Bring the study up to `count` tasks, and write the job. No earlier task changes.
+
+    Without a count, a new study gets the paper's 7,000, and one that has tasks gets no more.
+    """
     study.require(study.candidates, "select CORPUS")
     with study.locked():
         settings = study.settings
+        if count is None:
+            count = 0 if study.tasks.exists() else PAPERS_COUNT
         gold = read_gold(study.gold, settings.scheme.answers)
         if len(gold) < settings.workers.quiz_size:
             problem = f"the quiz needs {settings.workers.quiz_size} gold paths, not {len(gold)}."
@@ -83,7 +90,12 @@ def _extend(
         )
         raise InputError(problem, study.toml)
 
-    pool = candidates[~candidates["id"].isin({sentence_id(path.text) for path in gold})]
+    gold_lines = {sentence_id(path.text): path.line for path in gold}
+    if promoted := [gold_lines[task] for task in ordinary["id"] if task in gold_lines]:
+        problem = "this sentence is a task, and gold never enters the treebank. Write another."
+        raise InputError(problem, study.gold, min(promoted))
+
+    pool = candidates[~candidates["id"].isin(gold_lines)]
     drawn = draw(pool, ordinary, count, settings.scheme.sides, np.random.default_rng(seed))
     new = []
     if len(drawn):
@@ -94,7 +106,8 @@ def _extend(
         history.append({"tasks": len(drawn), "partisan_words": steering, **record})
     if not history:
         raise InputError(f"--count {count} gives no tasks. Ask for at least 2.")
-    fresh_gold = [path for path in gold if path.id not in set(tasks["id"])]
+    exported = set(tasks["id"])
+    fresh_gold = [path for path in gold if path.id not in exported]
     new += gold_rows(fresh_gold, [*ordinary["text"], *drawn["text"]], settings.tasks.max_phrases)
     if new:
         rows = pd.DataFrame(new, columns=TASKS.names, dtype=object).assign(batch=len(history))
@@ -162,8 +175,6 @@ def gold_rows(
                 "tree": str(skeleton(tokenize(text), path.path)),
                 "path": [span._asdict() for span in shown],
                 "gold": True,
-                "gold_step": shown.index(path.node) + 1,
-                "gold_answer": path.answer,
             }
         )
     return rows
@@ -178,7 +189,7 @@ def _write_job(study: Study, tasks: pd.DataFrame, gold: Sequence[GoldPath]) -> d
     phrases = phrases_by_task(tasks)
     gold_units = [
         job.Unit(task, phrases[task], step, answer, reason)
-        for task, step, answer, reason in answer_key(gold, tasks, study.gold).itertuples(
+        for task, step, answer, reason in answer_key(gold, phrases, study.gold).itertuples(
             index=False
         )
     ]

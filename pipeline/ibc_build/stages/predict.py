@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath
+from ibc_build.core.files import AnyPath, read_bytes
 from ibc_build.core.study import Study
+from ibc_build.core.tables import write_csv
 from ibc_build.core.tasks import cut
 from ibc_build.core.tokens import tokenize
 from ibc_build.core.trees import Span, Tree
@@ -17,6 +18,8 @@ from ibc_build.methods.models.catalogue import load_model
 from ibc_build.methods.parsing.bundled import BundledParser
 from ibc_build.methods.paths import OPEN_CLASS
 from ibc_build.methods.text.sentences import split_sentences
+
+COLUMNS = ["line", "sentence", "kind", "text", "label", "probability", "simulated"]
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,17 @@ class Predictions:
             for kind, parts in (("sentence", [each]), ("phrase", each.phrases if phrases else []))
             for part in parts
         ]
-        columns = ["line", "sentence", "kind", "text", "label", "probability", "simulated"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def save(self, path: Path, phrases: bool = True) -> None:
+        """Write the table as CSV. It replaces earlier predictions, and no other file."""
+        if path.suffix.lower() != ".csv":
+            raise InputError("predictions are written as CSV. End the name in .csv.", path)
+        if path.exists() and not ",".join(COLUMNS).encode().startswith(read_bytes(path)[:40]):
+            raise InputError(
+                "this exists and does not hold predictions. Choose another name.", path
+            )
+        write_csv(path, self.table(phrases))
 
 
 def predict(

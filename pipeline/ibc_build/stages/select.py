@@ -22,7 +22,7 @@ from ibc_build.methods.sampling import balance
 from ibc_build.methods.text import bigrams
 from ibc_build.methods.text.corpus import Columns, from_table, read_corpus
 from ibc_build.methods.text.lexicon import Lexicon
-from ibc_build.methods.text.liwc import built_in_lexicon, read_lexicon
+from ibc_build.methods.text.liwc import built_in_lexicon, category_name, read_lexicon
 from ibc_build.methods.text.sentences import split_sentences
 from ibc_build.methods.text.words import Flags, Words
 
@@ -97,7 +97,8 @@ def find_candidates(
         funnel[step] = {side: int((table["side"] == side).sum()) for side in names}
         return table
 
-    categories = lexicon.categories.intersection(rules.categories)
+    wanted = frozenset(map(category_name, rules.categories))
+    categories = wanted & lexicon.categories
     if rules.categories and not categories:
         raise InputError(
             f"the lexicon has none of the categories {', '.join(rules.categories)}. Set "
@@ -144,7 +145,7 @@ def find_candidates(
         skipped={flaw: int(flags.sum()) for flaw, flags in flaws.items()},
         bigrams=sticky,
         categories=sorted(categories),
-        missing_categories=sorted(set(rules.categories) - categories),
+        missing_categories=sorted(wanted - categories),
     )
 
 
@@ -168,14 +169,14 @@ def _recognise(
     }
     found = ", ".join(f"{value!r:.40} ({count})" for value, count in counts.head(20).items())
     if missing := [side for side in names if side not in sides.values()]:
-        spare = [value for value in counts.index if value and value not in sides]
-        suggestion = " ".join(
-            f"--side {shlex.quote(f'{value[:60]}={side}')}"
-            for value, side in zip([*spare, "VALUE", "VALUE"], missing, strict=False)
+        spare = [value for value in counts.index if value and value not in sides][: len(missing)]
+        flags_to_add = (
+            f"--side {shlex.quote(f'{value[:60]}=SIDE')}" for value in spare or ["VALUE"]
         )
         raise InputError(
             f"no document is on the side {' or '.join(missing)}. The values found are: "
-            f"{found or 'none'}. Say which is which, in the form {suggestion}"
+            f"{found or 'none'}. Add flags such as {' '.join(flags_to_add)}, "
+            f"where each SIDE is {' or '.join(names)}."
         )
     if absent := sorted(set(flagged) - {value.casefold() for value in counts.index}):
         raise InputError(f"no document has the value {absent[0]!r} of --side. Use one of: {found}.")

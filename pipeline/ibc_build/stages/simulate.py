@@ -14,9 +14,9 @@ from ibc_build.core.errors import InputError
 from ibc_build.core.files import AnyPath
 from ibc_build.core.settings import Settings
 from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, read_table, text_column, write_csv
+from ibc_build.core.tables import read_output, read_table, write_csv
 from ibc_build.methods import simulation
-from ibc_build.methods.crowdflower.report import SIMULATED_CHANNEL
+from ibc_build.methods.crowdflower.report import SIMULATED_CHANNEL, is_simulated
 
 _START = datetime(2014, 1, 6, 9)
 _SECONDS_PER_ANSWER = 4
@@ -61,7 +61,7 @@ def simulate(study: Study, *, output: AnyPath | None = None, seed: int = 0) -> S
 
 def _is_simulated(path: Path) -> bool:
     try:
-        return set(text_column(read_table(path, ["_channel"]), "_channel")) == {SIMULATED_CHANNEL}
+        return is_simulated(read_table(path, ["_worker_id"]))
     except InputError:
         return False
 
@@ -83,6 +83,7 @@ def rehearse(
         for worker, shift in enumerate(simulation.run_job(paths, settings, crowd, rng), 10_000_001)
     }
     units = upload.rename(columns={"_golden": "orig__golden"})
+    units["simulated"] = "true"
     units.insert(0, "_unit_id", range(400_000_001, 400_000_001 + len(units)))
     judgments = pd.DataFrame(_rows(shifts, next(iter(settings.workers.countries), "")))
     report = judgments.merge(units, on="task_id")

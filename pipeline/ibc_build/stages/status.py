@@ -62,8 +62,8 @@ def _step(study: Study, command: str, output: Path) -> Step:
             detail = " + ".join(f"{batch['tasks']:,}" for batch in batches) + " tasks"
         case {"sentences": count, "unfinished_tasks": unfinished}:
             detail = f"{count:,} sentences; {unfinished:,} tasks need more judgments"
-        case {"accuracy": float(accuracy), "held_out": count}:
-            detail = f"{accuracy:.1%} on {count:,} held-out sentences"
+        case {"accuracy": float(accuracy), "held_out": count, "treebank": source}:
+            detail = f"{accuracy:.1%} on {count:,} held-out sentences of {source}"
         case _:
             detail = ""
     return Step(command, name, "done", detail, made.simulated)

@@ -20,6 +20,7 @@ from ibc_build.methods.models.training import Training
 @dataclass(frozen=True)
 class Trained:
     model: str
+    treebank: str
     simulated: bool
     sentences: int
     """How many it was trained on."""
@@ -70,6 +71,7 @@ def train(
     picked = [s for s in split.held_out if any(why.startswith("lexicon:") for why in s.reasons)]
     summary = Trained(
         model=model,
+        treebank=source.name,
         simulated=provenance.simulated,
         sentences=len(split.training),
         left_out={
@@ -80,7 +82,9 @@ def train(
         dimensions=fit.model.dimensions,
         passes=fit.passes,
         held_out=len(split.held_out),
-        held_out_authors=len({s.author for s in split.held_out}) if split.by_author else None,
+        held_out_authors=len({s.author.casefold() for s in split.held_out})
+        if split.by_author
+        else None,
         accuracy=overall.accuracy if overall else None,
         interval=overall.interval if overall else None,
         lexicon_only=sentence_accuracy(fit.model, splitting.balanced(picked, labels, rng)),

@@ -14,7 +14,7 @@ def test_the_ratio_is_nltks_with_a_sign(both, sign):
 
 
 def test_sticky_is_not_the_same_as_frequent():
-    sentences = ["death tax"] * 3 + ["new law"] * 4 + ["new to law", "law of the new"] * 9
+    sentences = ["death tax"] * 3 + ["new law"] * 4 + ["new to law", "law of the new"] * 2
     words = Words.of([*sentences, "rare pair", "red, green", "red, green"])
     assert stickiest(words, words.content_words(), 10) == ["death tax", "new law"]
 

@@ -8,7 +8,7 @@ from ibc_build import InputError
 from ibc_build.methods.text.liwc import built_in_lexicon, read_lexicon
 from ibc_build.methods.text.words import Words
 
-HEADER = "%\n  01 posemo (Positive Emotions)\n2\tnegemo\n\n3\t\tcause\n%\n"
+HEADER = "%\n  01 posemo (Positive Emotions)\n2\tnegemo\tNegative\n\n3\t\tcause\n%\n"
 
 
 def found(lexicon, *sentences):
@@ -23,6 +23,13 @@ def found(lexicon, *sentences):
         ("yay \t01\nyay\t2", "Yay!", {"posemo:yay", "negemo:yay"}),
         ("over moon\t1", "over moon, over sun", {"posemo:over moon"}),
         ("over moon 1 2", "over moon", {"posemo:over moon", "negemo:over moon"}),
+        (
+            "kill*\t2\nwell-being\t1",
+            "job-killing well-being",
+            {"negemo:killing", "posemo:well - being"},
+        ),
+        ("*phob*\t2", "xenophobia, photo", {"negemo:xenophobia"}),
+        (":*\t1\n*\t2", "note: this", set()),
         ("catch 22\t2", "a catch 22", {"negemo:catch 22"}),
         ("can't stand\t2", "I can’t stand it", {"negemo:ca n't stand"}),
         ("zib\t<of>3/2", "zib of", {"cause:zib"}),
@@ -45,7 +52,7 @@ def test_a_term_does_not_run_into_the_next_sentence(write):
 
 @pytest.mark.parametrize("term", ["DicTerm", "Entry"])
 def test_dicx(write, term):
-    path = write("a.dicx", f"{term},tone_pos,emo_anger\nglee*,X,\nnull,0,1\n")
+    path = write("a.dicx", f"{term},tone_pos,emo_anger\nglee*,X,\nnull,0.00,1\n")
     assert found(read_lexicon(path), "gleeful null") == {"posemo:gleeful", "anger:null"}
 
 
@@ -55,6 +62,7 @@ def test_dicx(write, term):
         ("yay\t1", "two lines of `%`"),
         ("%\nposemo\n%\n", "line 2: 'posemo' is not a category"),
         (HEADER + "yay\t9", "line 7: category 9 of 'yay'"),
+        ("%\n1 a\n01 b\n%\n", "line 3: two categories"),
         (HEADER + "yay", "line 7: cannot read 'yay'"),
     ],
 )

@@ -45,7 +45,8 @@ def upload(units: Sequence[Unit]) -> pd.DataFrame:
     steps = range(1, max(len(unit.phrases) for unit in units) + 1)
     phrases = [f"phrase_{step}" for step in steps]
     gold = [f"answer_{step}_gold{end}" for step in steps for end in ("", "_reason")]
-    return pd.DataFrame(rows, columns=["task_id", "steps", *phrases, "_golden", *gold]).fillna("")
+    columns = ["task_id", "steps", *phrases, "_golden", *gold]
+    return pd.DataFrame(rows, columns=columns, dtype="str").fillna("")
 
 
 def cost(tasks: int, settings: Settings) -> Cost:

@@ -1,5 +1,6 @@
 """Reading a corpus: a table, a folder with a subfolder per side, or Convote."""
 
+import html
 import re
 import tarfile
 import zlib
@@ -15,7 +16,8 @@ from ibc_build.core.tables import read_table, text_column
 
 # bill_speaker_pageindex_PMV.txt: party, whether the bill is mentioned, vote
 _CONVOTE_FILE = re.compile(r"\d+_\d+_\d+_[A-Z][MO][YN]\.txt")
-_CONVOTE_MARKUP = re.compile(r" ?(?:\bxz\d{7}\b|& lt ; \S+ & gt ;)")
+_CONVOTE_MARKUP = re.compile(r" ?(?:\bxz\d{7}\b|& lt ; \S+ & gt ;|& nbsp ?;)")
+_CONVOTE_ENTITY = re.compile(r"& (amp|lt|gt) ?;")
 _CONVOTE_SIDES = {"D": "liberal", "R": "conservative"}
 
 
@@ -102,6 +104,7 @@ def _convote(files: Iterable[tuple[str, bytes]], encoding: str) -> list[Document
     documents = []
     for name, content in [each for each in segments if "stage_one" in each[0]] or segments:
         _, speaker, _, flags = PurePosixPath(name).stem.split("_")
-        text = _CONVOTE_MARKUP.sub("", decode(content, name, encoding)).replace("& amp ;", "&")
+        text = _CONVOTE_MARKUP.sub("", decode(content, name, encoding))
+        text = html.unescape(_CONVOTE_ENTITY.sub(r"&\1;", text))
         documents.append(Document(text, flags[0], speaker, _CONVOTE_SIDES.get(flags[0], "")))
     return documents

@@ -1,5 +1,6 @@
 """Finding a lexicon's words in a corpus (Iyyer et al. 2014, section 3.1.1)."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,11 @@ from ibc_build.methods.text.words import Flags, Integers, Words
 
 Slot = str | frozenset[str]
 """A word, a stem that ends in `*`, or any word of some categories."""
+
+
+def hyphen_parts(token: str) -> list[str]:
+    """Terms and texts are both split like this, so that `kill*` finds "job-killing"."""
+    return re.split(r"(?<=\w)(-)(?=\w)", token)
 
 
 class Entry(NamedTuple):
@@ -37,12 +43,9 @@ class Lexicon:
     entries: Sequence[Entry]
     categories: frozenset[str]
 
-    def only(self, categories: frozenset[str]) -> "Lexicon":
-        return Lexicon([e for e in self.entries if e.categories & categories], categories)
-
     def hits(self, words: Words, categories: frozenset[str]) -> Iterator[Hit]:
         """Every use of a term that has one of the categories."""
-        entries = self._merged()
+        entries, words = self._merged(), words.split(hyphen_parts)
         owner = np.full(len(words.ids), -1, dtype=np.int32)
         starts = [self._starts(entry, words) for entry in entries]
         for number, entry in enumerate(entries):
@@ -77,7 +80,7 @@ class Lexicon:
 
     def _fits(self, slot: Slot, ids: Integers, words: Words) -> Flags:
         if isinstance(slot, str):
-            allowed = words.matching(slot)
-            return (ids >= allowed.start) & (ids < allowed.stop)
-        members = (e.words[0] for e in self.only(slot).entries if e.precedence[0] == 1)
+            return np.isin(ids, words.matching(slot))
+        single_words = (entry for entry in self.entries if entry.precedence[0] == 1)
+        members = (entry.words[0] for entry in single_words if entry.categories & slot)
         return np.isin(ids, [word for member in members for word in words.matching(member)])

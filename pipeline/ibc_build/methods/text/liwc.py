@@ -9,8 +9,8 @@ from ibc_build.core.errors import InputError
 from ibc_build.core.files import bundled, kind, read_text
 from ibc_build.core.spreadsheets import NO
 from ibc_build.core.tables import MissingColumnError, read_table, text_column
-from ibc_build.core.tokens import tokenize
-from ibc_build.methods.text.lexicon import Entry, Lexicon, Slot
+from ibc_build.core.tokens import is_word, tokenize
+from ibc_build.methods.text.lexicon import Entry, Lexicon, Slot, hyphen_parts
 from ibc_build.methods.text.words import fold
 
 # On VADER's scale from -4 to 4. With its weaker words, most sentences would match.
@@ -33,7 +33,7 @@ def category_name(header: str) -> str:
     >>> category_name("PosEmo (Positive Emotions)"), category_name("tone_pos")
     ('posemo', 'posemo')
     """
-    name = header.split("(")[0].strip().lower()
+    name = re.split(r"[(\t]", header)[0].strip().lower()
     return _OTHER_NAMES.get(name, name)
 
 
@@ -75,7 +75,7 @@ def _read_dicx(path: Path) -> Lexicon:
 
 
 def _is_member(cell: str) -> bool:
-    return cell.removesuffix(".0") not in NO
+    return cell not in {*NO, "-", "na"} and not re.fullmatch(r"0+[.,]0+", cell)
 
 
 def _read_dic(path: Path) -> Lexicon:
@@ -88,7 +88,7 @@ def _read_dic(path: Path) -> Lexicon:
     for number, line in lines[marks[0] :]:
         try:
             if line and number < marks[1]:
-                names |= _header(line)
+                names |= _header(line, names)
             elif line not in ("", "%"):
                 entries += _entries(line, names)
         except InputError as error:
@@ -96,9 +96,11 @@ def _read_dic(path: Path) -> Lexicon:
     return Lexicon(entries, frozenset(names.values()))
 
 
-def _header(line: str) -> dict[int, str]:
+def _header(line: str, names: Mapping[int, str]) -> dict[int, str]:
     if not (found := re.fullmatch(r"(\d{1,9})\s+(.+)", line)):
         raise InputError(f"{line!r} is not a category. Write its number, a tab and its name.")
+    if int(found[1]) in names:
+        raise InputError(f"two categories have the number {found[1]}. Renumber one.")
     return {int(found[1]): category_name(found[2])}
 
 
@@ -145,9 +147,15 @@ def _entry(term: str, categories: set[str], names: Mapping[int, str]) -> Entry:
 
 
 def _patterns(text: str) -> tuple[str, ...]:
-    """The tokens of a term, each final `*` kept with its word."""
+    """The tokens of a term, each `*` kept with its word."""
     patterns = []
-    for chunk in text.split():
-        *first, last = map(fold, tokenize(chunk.removesuffix("*") or chunk) or [chunk])
-        patterns += [*first, f"{last}*" if chunk.endswith("*") and len(chunk) > 1 else last]
+    for chunk in map(fold, text.split()):
+        stem = chunk.removesuffix("*")
+        if is_word(stem) and "*" in stem:
+            patterns.append(chunk)
+        elif is_word(stem):
+            patterns += [part for token in tokenize(stem) for part in hyphen_parts(token)]
+            patterns[-1] += chunk[len(stem) :]
+        else:
+            patterns += tokenize(chunk)
     return tuple(patterns)

@@ -7,11 +7,11 @@ import sentencex
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
 # Not the author's words: a bullet, or a transcriber's [Applause] or [Translation]
-_LEADING_MARKS = re.compile(r"^(?:(?:•|\[[^\[\]]{3,80}\])\s*)+")
+_LEADING_MARKS = re.compile(r"^(?:•\s*|\[[^\[\]]{3,80}\]\s*(?=[A-Z\[\"“]|$))+")
 _TITLES = {"mr.", "mrs.", "ms.", "dr.", "st.", "ste.", "hon.", "rt.", "sgt.", "lt.", "vs."}
 
-_TOKENIZED = re.compile(r" [.,](?:\s|$)| n't\b")
-_UNTOKENIZED = re.compile(r"\w, ")
+_TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
+_UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
 _TOKENIZED_BREAK = re.compile(r" (?:(?<= [.?!] )|(?<= [.?!] '' )|(?<=\w{3}[.?!] '' ))(?=[\w`(])")
 _AFTER_ABBREVIATION = re.compile(r"(?<=\.\w\.) *\n")
 
@@ -22,7 +22,9 @@ _JOINS = [
         (r"-(?:RRB|rrb)-", ")"),
         (r"`` ?| ''|''", '"'),
         (r'(?<!\S)" (.*?) "(?![^\s.,;:?!])', r'"\1"'),
-        (r" , (?<=\d , )(?=\d{3}\b)", ","),
+        (r"` ?(.*?) '(?!\w)", r"'\1'"),
+        (r" ' (?<!s ' )(.*?) '(?!\w)", r" '\1'"),
+        (r" , (?<=\d , )(?<!\d{4} , )(?=\d{3}\b)", ","),
         (r" (?=[,;:?!%)\]]|\.(?!\w)|(?:n['’]t|['’](?:s|re|ve|ll|d|m)?)(?!\w))", ""),
         (r"([(\[$#`]) ", r"\1"),
         (r"`", "'"),

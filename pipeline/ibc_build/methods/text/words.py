@@ -1,7 +1,8 @@
 """Many sentences as arrays of word numbers, so that filters run in NumPy and not word by word."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,22 +35,24 @@ class Words:
 
     @classmethod
     def of(cls, sentences: Iterable[str]) -> "Words":
-        texts = pa.array(list(sentences), pa.large_string())
-        chunks = compute.utf8_split_whitespace(texts)
+        chunks = compute.utf8_split_whitespace(pa.array(list(sentences), pa.large_string()))
         encoded = compute.dictionary_encode(chunks.flatten())
+        sentence = np.repeat(np.arange(len(chunks), dtype=np.int32), chunks.value_lengths())
         # No token crosses a space, so each distinct chunk needs tokenising only once.
-        tokens = [list(map(fold, tokenize(chunk))) for chunk in encoded.dictionary.to_pylist()]
-        vocabulary = sorted({token for chunk in tokens for token in chunk})
-        number = {token: index for index, token in enumerate(vocabulary)}
-        numbered = [[number[token] for token in chunk] for chunk in tokens]
-        ids = pa.array(numbered, pa.large_list(pa.int32())).take(encoded.indices)
-        sentence = np.repeat(np.arange(len(texts), dtype=np.int32), chunks.value_lengths())
-        return cls(
-            vocabulary,
-            ids.flatten().to_numpy(),
-            np.repeat(sentence, ids.value_lengths()),
-            len(texts),
+        unsplit = cls(
+            encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), sentence, len(chunks)
         )
+        return unsplit.split(lambda chunk: map(fold, tokenize(chunk)))
+
+    def split(self, parts_of: Callable[[str], Iterable[str]]) -> "Words":
+        """The same sentences, with each token replaced by its parts."""
+        parts = [list(parts_of(token)) for token in self.vocabulary]
+        vocabulary = sorted({part for each in parts for part in each})
+        number = {part: index for index, part in enumerate(vocabulary)}
+        numbered = [[number[part] for part in each] for each in parts]
+        ids = pa.array(numbered, pa.large_list(pa.int32())).take(self.ids)
+        sentence = np.repeat(self.sentence, ids.value_lengths())
+        return Words(vocabulary, ids.flatten().to_numpy(), sentence, self.sentence_count)
 
     def lengths(self, punctuation: bool = False) -> Integers:
         """How many words each sentence has."""
@@ -70,16 +73,22 @@ class Words:
             dtype=bool,
         )
 
-    def matching(self, pattern: str) -> range:
-        """The ids of a word, or of all that begin like `pattern` if it ends in `*`."""
-        stem = pattern.removesuffix("*")
-        after = stem + ("\0" if stem == pattern else "\U0010ffff")
-        return range(bisect_left(self.vocabulary, stem), bisect_left(self.vocabulary, after))
+    def matching(self, pattern: str) -> list[int]:
+        """The ids of the words that fit `pattern`. Next to letters, `*` stands for any others."""
+        stem, *rest = pattern.split("*") if is_word(pattern) else [pattern]
+        beyond = stem + ("\U0010ffff" if rest else "\0")
+        ids = range(bisect_left(self.vocabulary, stem), bisect_left(self.vocabulary, beyond))
+        if not any(rest):
+            return list(ids)
+        form = re.compile(".*".join(map(re.escape, [stem, *rest])))
+        return [word for word in ids if form.fullmatch(self.vocabulary[word])]
 
-    def positions(self, ids: range) -> Integers:
+    def positions(self, ids: Iterable[int]) -> Integers:
         """Where in the corpus these words are."""
         order, starts = self._index
-        return order[starts[ids.start] : starts[ids.stop]]
+        return np.concatenate(
+            [order[:0], *(order[starts[word] : starts[word + 1]] for word in ids)]
+        )
 
     @cached_property
     def _index(self) -> tuple[Integers, Integers]:
