@@ -44,6 +44,11 @@ def test_no_phrase_starts_inside_a_word():
     assert shown(tree) == ["winning", "We ’re winning"]
 
 
+def test_no_phrase_is_a_dangling_possessive():
+    tree = "(ROOT (S (NP (NP (NNP Ohio) (POS 's)) (NNS farms)) (VP (VBP grow))))"
+    assert shown(tree, {"ohio"}) == ["Ohio 's farms", "Ohio 's farms grow"]
+
+
 def test_one_word_is_one_step():
     assert shown("(ROOT (NP (NN Freedom)))") == ["Freedom"]
 

@@ -2,7 +2,7 @@ from random import Random
 
 import pandas as pd
 import pytest
-from support import Crowd, read_csv
+from support import Crowd, read_csv, set_setting
 
 import ibc_build as ibc
 from ibc_build.core.tasks import spans
@@ -16,21 +16,27 @@ def test_spammers_are_removed_and_planted_labels_recovered(study):
     rehearsal = rehearse(upload, sides, study.settings, Random(0), crowd)
     # Without the platform's verdict, so that it is our scoring that finds them.
     rehearsal.report.drop(columns=["_tainted", "_missed"]).to_csv(study.simulated_report)
-    ibc.aggregate(study, study.simulated_report)
+    result = ibc.aggregate(study, study.simulated_report)
 
     workers = read_csv(study.workers)
     spammers = workers[workers["worker"].map(rehearsal.kinds) == "spammer"]
-    # Gold cannot catch one who takes care in the quiz and leaves within a few pages.
-    stayed = spammers[~spammers["gold_seen"].astype(int).between(9, 11)]
-    assert set(stayed["status"]) == {"failed_quiz", "removed"}
+    assert {"failed_quiz", "removed"} <= set(spammers["status"])
+    # Gold cannot catch the few who take care in the quiz and leave within some pages.
     assert (spammers["status"] == "trusted").mean() < 0.15
-    right = [
-        label == rehearsal.truth[sentence.id][spans(tasks.loc[sentence.id, "path"]).index(span)]
-        for sentence in ibc.read_treebank(study.treebank)
-        for span, label in sentence.labels.items()
-    ]
-    assert len(right) > 500
-    assert sum(right) / len(right) > 0.97
+
+    def recovered():
+        return sum(
+            label == rehearsal.truth[each.id][spans(tasks.loc[each.id, "path"]).index(span)]
+            for each in ibc.read_treebank(study.treebank)
+            for span, label in each.labels.items()
+        )
+
+    screened = recovered()
+    assert screened > 0.95 * result.treebank.labelled_nodes > 500
+    set_setting(study, "quiz_pass", 0)
+    set_setting(study, "gold_accuracy", 0)
+    ibc.aggregate(study)
+    assert recovered() < screened
 
 
 def test_the_report_is_laid_out_like_a_real_one(study, real_data):

@@ -47,17 +47,23 @@ def _branches(tree: Tree, above: Branch = ()) -> Iterator[Branch]:
 
 
 def _phrases(branch: Branch, words: Sequence[str]) -> list[Span]:
-    """Open-class nodes and the root, less any that repeats its parent or starts in mid-word."""
+    """Open-class nodes and the root, less any that repeats its parent or is a fragment."""
 
     def size(span: Span) -> int:
         return sum(map(is_word, words[span.start : span.end]))
 
     path = [branch[-1].span]
     for node in reversed(branch[:-1]):
-        mid_word = re.fullmatch(CLITIC, words[node.span.start], re.IGNORECASE)
-        if node.category in OPEN_CLASS and 0 < size(node.span) < size(path[-1]) and not mid_word:
+        adds_a_step = 0 < size(node.span) < size(path[-1])
+        if node.category in OPEN_CLASS and adds_a_step and not _is_fragment(node):
             path.append(node.span)
     return path[::-1]
+
+
+def _is_fragment(phrase: Tree) -> bool:
+    """Whether it reads like "'re winning" or "the Minister's"."""
+    leaves = [node for node in phrase.nodes() if not node.children]
+    return bool(re.fullmatch(CLITIC, leaves[0].word, re.IGNORECASE)) or leaves[-1].category == "POS"
 
 
 def shorten(path: Sequence[Span], most: int, keep: Span | None = None) -> list[Span]:

@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -188,7 +189,7 @@ def _split(documents: pd.DataFrame, language: str) -> pd.DataFrame:
     texts = track(documents["text"].tolist(), "Splitting sentences")
     split = [split_sentences(text, language) for text in texts]
     rows = np.repeat(np.arange(len(split)), list(map(len, split)))
-    sentences = documents.iloc[rows].assign(text=[each for group in split for each in group])
+    sentences = documents[["side", "author"]].iloc[rows].assign(text=list(chain(*split)))
     sentences["id"] = [sentence_id(text) for text in sentences["text"].tolist()]
     return sentences.astype("str").sort_values(["id", "author", "text"], ignore_index=True)
 
