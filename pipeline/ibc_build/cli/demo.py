@@ -55,7 +55,8 @@ def demo(folder: Folder = Path("demo-study"), seed: Seed = 0, as_json: Json = Fa
         if as_json:
             print_json({"study": str(folder), "simulated": True, **results})
         else:
-            print(f"\nThe files are in {folder}. Try `{study.command('status')}`.")
+            print("\nExpect the model to be near chance: it learns from a handful of presidents.")
+            print(f"The files are in {folder}. Try `{study.command('status')}`.")
 
 
 def _without_interruptions(address: str) -> str:
