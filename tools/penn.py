@@ -80,7 +80,7 @@ def f1(pairs: Iterable[tuple[Tree, Tree]], category: str | None = None) -> float
     """Labelled bracket F1 over (gold, parsed), without punctuation or ROOT. PRT is ADVP."""
     matched = total = 0
     for gold, parsed in pairs:
-        tags = [node.category for node in gold.nodes() if not node.children]
+        tags = [leaf.category for leaf in gold.leaves()]
         position = [0, *accumulate(tag not in _PUNCTUATION for tag in tags)]
         wanted, found = (_brackets(tree, position, category) for tree in (gold, parsed))
         matched += (wanted & found).total()

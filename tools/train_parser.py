@@ -35,7 +35,7 @@ def unary_chains(tree: Tree) -> dict[Span, str]:
 
 
 def tags_of(tree: Tree) -> list[str]:
-    return [node.category for node in tree.nodes() if not node.children]
+    return [leaf.category for leaf in tree.leaves()]
 
 
 @dataclass

@@ -11,7 +11,6 @@ class InputError(ValueError):
     """
 
     def __init__(self, problem: str, file: Path | str | None = None, line: int | None = None):
-        self.problem = problem
         super().__init__(f"{place(file, line)}: {problem}" if file else problem)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import regex
 
 from ibc_build.core.errors import InputError
+from ibc_build.core.trees import escape_brackets
 
 CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
 
@@ -69,8 +70,7 @@ def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
 
 
 def _respelled(token: str, text: str, start: int) -> str | None:
-    escaped = token.replace("(", "-LRB-").replace(")", "-RRB-")
-    spellings = (escaped, token.replace("'", "’"), *_SPELLINGS.get(token, ""))
+    spellings = (escape_brackets(token), token.replace("'", "’"), *_SPELLINGS.get(token, ""))
     return next((each for each in spellings if text.startswith(each, start)), None)
 
 

@@ -51,8 +51,11 @@ class Tree:
             yield node
             stack += node.children[::-1]
 
+    def leaves(self) -> list["Tree"]:
+        return [node for node in self.nodes() if not node.children]
+
     def words(self) -> list[str]:
-        return [node.word for node in self.nodes() if not node.children]
+        return [leaf.word for leaf in self.leaves()]
 
     def __str__(self) -> str:
         return write_tree(self)
@@ -109,8 +112,12 @@ def read_tokens(line: str) -> list[str]:
     return [_unescape(word) for word in re.findall(r"\S+", line, re.ASCII)]
 
 
+def escape_brackets(word: str) -> str:
+    return word.replace("(", "-LRB-").replace(")", "-RRB-")
+
+
 def _escape(word: str) -> str:
-    word = word.replace("(", "-LRB-").replace(")", "-RRB-")
+    word = escape_brackets(word)
     # NLTK reads a backslash before the closing bracket as an escape.
     return word + " " if word.endswith("\\") else word
 

@@ -62,7 +62,7 @@ def _phrases(branch: Branch, words: Sequence[str]) -> list[Span]:
 
 def _is_fragment(phrase: Tree) -> bool:
     """Whether it reads like "'re winning" or "the Minister's"."""
-    leaves = [node for node in phrase.nodes() if not node.children]
+    leaves = phrase.leaves()
     return bool(re.fullmatch(CLITIC, leaves[0].word, re.IGNORECASE)) or leaves[-1].category == "POS"
 
 

@@ -62,12 +62,12 @@ def aggregate(
         missing = settings.vote.judgments - votes.groupby("task")["judgments"].min()
         unfinished = missing[missing > 0].rename("judgments_needed").reset_index()
 
+        total = judgments.count_judgments(answers)
         summary = Aggregation(
             simulated=origin.simulated,
             sentences=len(treebank),
-            judgments=judgments.count_judgments(answers),
-            repeated_judgments=judgments.count_judgments(answers)
-            - judgments.count_judgments(first),
+            judgments=total,
+            repeated_judgments=total - judgments.count_judgments(first),
             counted_judgments=judgments.count_judgments(counted),
             unfinished_tasks=len(unfinished),
             judgments_needed=int(unfinished["judgments_needed"].sum()),

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -20,8 +19,8 @@ from ibc_build.methods.parsing.pieces import PieceReader
 class BundledParser:
     """Each sentence goes through the network alone, so no tree depends on another sentence."""
 
-    def __init__(self, folder: Path | None = None):
-        folder = folder or bundled("data", "parser")
+    def __init__(self) -> None:
+        folder = bundled("data", "parser")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._network = onnxruntime.InferenceSession(

@@ -31,7 +31,7 @@ class PieceReader:
     def _split(self, word: str) -> list[int]:
         word = word.lower().translate(_PLAIN_CHARACTERS)
         encoding = self._tokenizer.encode(_PLAIN_WORDS.get(word, word), add_special_tokens=False)
-        return list(encoding.ids) or [self._unknown]
+        return encoding.ids or [self._unknown]
 
     def __call__(self, words: Sequence[str]) -> Pieces:
         split = [self._pieces(word)[-_MAX_PIECES_PER_WORD:] for word in words]

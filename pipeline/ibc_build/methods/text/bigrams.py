@@ -60,8 +60,4 @@ def distinctive(stickiest_of: Mapping[str, Sequence[str]], count: int) -> dict[s
 
 def sentences_with(bigram: str, words: Words) -> Iterator[int]:
     first, second = map(words.matching, bigram.split(" "))
-    starts = words.positions(first)
-    starts = starts[starts + 1 < len(words.ids)]
-    found = np.isin(words.ids[starts + 1], second)
-    same_sentence = words.sentence[starts] == words.sentence[starts + 1]
-    yield from words.sentence[starts[found & same_sentence]].tolist()
+    yield from words.sentence[words.with_neighbour(words.positions(first), 1, second)].tolist()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import decode, kind, read_bytes, read_text
-from ibc_build.core.tables import read_table, text_column
+from ibc_build.core.tables import column_name, read_table, text_column
 
 # bill_speaker_pageindex_PMV.txt: party, whether the bill is mentioned, vote
 _CONVOTE_FILE = re.compile(r"\d+_\d+_\d+_[A-Z][MO][YN]\.txt")
@@ -44,7 +44,7 @@ def read_corpus(path: Path, columns: Columns, encoding: str = "utf-8") -> pd.Dat
     elif kind(path) in (".tar", ".tgz"):
         documents = _convote(_archive_files(path), encoding)
     else:
-        names = Columns(*(name and name.strip().lower() for name in columns))  # type: ignore[arg-type]
+        names = Columns(*(name and column_name(name) for name in columns))  # type: ignore[arg-type]
         remedy = "Name yours with --text-column, --side-column and --author-column."
         return from_table(read_table(path, [n for n in names if n], remedy, encoding), names)
     if not documents:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibc_build.methods.text.words import Flags, Integers, Words
+from ibc_build.methods.text.words import Integers, Words
 
 Slot = str | frozenset[str]
 """A word, a stem that ends in `*`, or any word of some categories."""
@@ -73,14 +73,12 @@ class Lexicon:
         starts = words.positions(words.matching(entry.words[0]))
         for offset, slot in enumerate(entry.after + entry.words + entry.before, -len(entry.after)):
             if offset and len(starts):
-                starts = starts[(starts + offset >= 0) & (starts + offset < len(words.ids))]
-                fits = self._fits(slot, words.ids[starts + offset], words)
-                starts = starts[fits & (words.sentence[starts + offset] == words.sentence[starts])]
+                starts = words.with_neighbour(starts, offset, self._fitting(slot, words))
         return starts
 
-    def _fits(self, slot: Slot, ids: Integers, words: Words) -> Flags:
+    def _fitting(self, slot: Slot, words: Words) -> list[int]:
         if isinstance(slot, str):
-            return np.isin(ids, words.matching(slot))
+            return words.matching(slot)
         single_words = (entry for entry in self.entries if entry.precedence[0] == 1)
         members = (entry.words[0] for entry in single_words if entry.categories & slot)
-        return np.isin(ids, [word for member in members for word in words.matching(member)])
+        return [word for member in members for word in words.matching(member)]

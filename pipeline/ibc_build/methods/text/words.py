@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,6 +89,13 @@ class Words:
         return np.concatenate(
             [order[:0], *(order[starts[word] : starts[word + 1]] for word in ids)]
         )
+
+    def with_neighbour(self, positions: Integers, offset: int, ids: Sequence[int]) -> Integers:
+        """The positions that have one of these words `offset` tokens on, in the same sentence."""
+        positions = positions[(positions + offset >= 0) & (positions + offset < len(self.ids))]
+        same_sentence = self.sentence[positions + offset] == self.sentence[positions]
+        found: Flags = same_sentence & np.isin(self.ids[positions + offset], ids)
+        return positions[found]
 
     @cached_property
     def _index(self) -> tuple[Integers, Integers]:
