@@ -61,3 +61,10 @@ def test_it_never_overwrites_a_real_report(study):
     report = Crowd(study).admit("1").save()
     with pytest.raises(ibc.InputError, match="not a simulated report"):
         ibc.simulate(study, output=report)
+
+
+def test_it_never_overwrites_real_rows_that_were_pasted_into_a_rehearsal(study):
+    crowd = Crowd(study).admit("1")
+    crowd.quiz("2", _channel="simulated")
+    with pytest.raises(ibc.InputError, match="not a simulated report"):
+        ibc.simulate(study, output=crowd.save())

@@ -16,7 +16,7 @@ from ibc_build.core.settings import Settings
 from ibc_build.core.study import Study
 from ibc_build.core.tables import read_output, read_table, write_csv
 from ibc_build.methods import simulation
-from ibc_build.methods.crowdflower.report import SIMULATED_CHANNEL, is_simulated
+from ibc_build.methods.crowdflower.report import SIMULATED_CHANNEL, simulated_rows
 
 _START = datetime(2014, 1, 6, 9)
 _SECONDS_PER_ANSWER = 4
@@ -61,9 +61,10 @@ def simulate(study: Study, *, output: AnyPath | None = None, seed: int = 0) -> S
 
 def _is_simulated(path: Path) -> bool:
     try:
-        return is_simulated(read_table(path, ["_worker_id"]))
+        rows = simulated_rows(read_table(path, ["_worker_id"]))
     except InputError:
         return False
+    return not rows.empty and bool(rows.all())
 
 
 def rehearse(

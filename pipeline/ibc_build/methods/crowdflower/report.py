@@ -62,7 +62,7 @@ def read_report(
             "time": _times(text_column(table, "_created_at"), path),
             "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
             "flagged": text_column(table, "_tainted").str.lower().isin(YES),
-            "simulated": is_simulated(table),
+            "simulated": simulated_rows(table).any(),
         }
     )
     given, shown, gold = (_by_step(table, f) for f in ("answer_{}", "phrase_{}", "answer_{}_gold"))
@@ -87,10 +87,10 @@ def read_report(
     return Report(steps.join(judgments, on="line")[[*JUDGMENTS.names, "place"]], problems)
 
 
-def is_simulated(report: pd.DataFrame) -> bool:
-    """Whether any row is. There are two marks, in case a column is dropped."""
+def simulated_rows(report: pd.DataFrame) -> "pd.Series[bool]":
+    """There are two marks, in case a column is dropped."""
     channels, marks = (text_column(report, name).str.lower() for name in ("_channel", "simulated"))
-    return bool((channels == SIMULATED_CHANNEL).any() or marks.isin(YES).any())
+    return (channels == SIMULATED_CHANNEL) | marks.isin(YES)
 
 
 def _ids(table: pd.DataFrame, name: str, path: Path) -> "pd.Series[str]":
