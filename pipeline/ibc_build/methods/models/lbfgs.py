@@ -1,7 +1,7 @@
 """L-BFGS with parameter averaging (Nocedal and Wright 2006, chapter 7; Hashimoto et al. 2013).
 
-SciPy's version works in float64 and handles bounds. With millions of weights, that makes its own
-arithmetic slower than the gradient it asks for.
+SciPy's version works in float64 and handles bounds. With millions of weights its own arithmetic
+costs nearly as much as the gradient, and it takes no first guess at the curvature.
 """
 
 import math
