@@ -24,5 +24,5 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet '$(TORCH)'
-	$(BIN)/python -m pip install --quiet --editable '.[dev,encoder]'
+	$(BIN)/python -m pip install --quiet --editable '.[dask,dev,encoder,stanza]'
 	touch $@ .venv/.core

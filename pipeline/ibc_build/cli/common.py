@@ -20,6 +20,9 @@ Folder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study'
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Encoding = Annotated[str, typer.Option(help="The text encoding of the input, such as cp1252.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks any that is free.")]
 
 
