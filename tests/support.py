@@ -1,9 +1,12 @@
 """Small made-up inputs, and ways to look at outputs."""
 
+import io
 import re
 from itertools import count, product
 from pathlib import Path
+from random import Random
 
+import openpyxl
 import pandas as pd
 
 from ibc_build.core.files import write_text
@@ -28,6 +31,29 @@ def made_up_corpus():
     return pd.DataFrame(rows, columns=["text", "side", "author"])
 
 
+def random_corpus(size, seed=0):
+    """Short documents in few words, so that sentences repeat and some bigrams stick."""
+    rng, words = Random(seed), ["the", "cruel", "tax", "wage", "farm-bill", "oil", "road", "bank"]
+
+    def document():
+        sentences = (" ".join(rng.choices(words, k=rng.randint(3, 6))) for _ in range(3))
+        return " ".join(f"{rng.choice([str.title, str.capitalize])(each)}." for each in sentences)
+
+    rows = [(document(), rng.choice(list(_TOPICS)), rng.choice("abc")) for _ in range(size)]
+    return pd.DataFrame(rows, columns=["text", "side", "author"])
+
+
+def workbook(*sheets):
+    """The bytes of an .xlsx file with these rows in each sheet."""
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
 def read_csv(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
@@ -47,7 +73,8 @@ def configure(study, section="serve", **values):
 
 
 def contents(folder):
-    files = (file for file in folder.rglob("*") if file.is_file() and file.name[0] != ".")
+    """Without hidden files and the cache of trees."""
+    files = (file for file in folder.rglob("[!.]*") if file.is_file() and file.stem != "parses")
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 

@@ -1,73 +1,105 @@
 """The one reader for users' tables, and the writers for ours."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import compute, parquet
 
+from ibc_build.core.batches import batched
 from ibc_build.core.errors import InputError
-from ibc_build.core.files import kind, read_bytes, read_text, replacing, write_text
+from ibc_build.core.files import kind, read_bytes, read_lines, replacing, write_text
 from ibc_build.core.provenance import PARQUET_KEY, Provenance, read_provenance
+from ibc_build.core.rows import Row, column_name, delimited_rows, sheet_rows
 from ibc_build.core.spreadsheets import as_text
 
 JSON_LINES = (".jsonl", ".ndjson")
-TABLE_KINDS = (".csv", ".tsv", ".parquet", *JSON_LINES)
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_KINDS = (".csv", ".tsv", ".parquet", *JSON_LINES, *WORKBOOKS)
+_OTHER_KINDS = (
+    ".zip",
+    ".json",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".dta",
+    ".sav",
+    ".numbers",
+    ".docx",
+    ".pdf",
+)
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
-_DELIMITERS = ",\t;"
-_ROWS_ABOVE_HEADER = 20
-_ROWS_AT_ONCE = 20_000
+_ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
+# Python's lists take ten times the room of the columns, so only a few rows are held at once.
+_CHARACTERS_AT_ONCE = 4_000_000
+_PARQUET_ROWS_AT_ONCE = 10_000
 
-_Row = tuple[int, list[str]]
-"""A line number, and the cells of the row that starts there."""
-
-csv.field_size_limit(2**31 - 1)  # A cell can hold a whole book.
+_Picker = Callable[[Sequence[str]], list[int]]
+"""From a header to the numbers of the columns to read."""
 
 
 class MissingColumnError(InputError):
     def __init__(self, column: str, found: Sequence[str], remedy: str, path: Path):
         self.found = found
         listed = ", ".join(name[:40] for name in found[:30]) or "none"
+        if "\0" in listed:
+            remedy = "Their zero bytes suggest UTF-16. Save the file as UTF-8, or give --encoding."
         super().__init__(
             f"there is no column {column!r}. The columns are: {listed}. {remedy}", path
         )
 
 
-def column_name(header: str) -> str:
-    return header.strip().lower()
-
-
 def read_table(
     path: Path, required: Sequence[str], remedy: str = "", encoding: str = "utf-8"
 ) -> pd.DataFrame:
-    """A CSV, TSV, JSON Lines or Parquet file, gzipped or not, indexed by line number.
+    """A CSV, TSV, JSON Lines or Parquet file, gzipped or not, or a workbook, indexed by line.
 
     Column names are lower-cased, and a repeated one gets its position. No type is guessed: `007`
     and `NA` stay as they were written.
     """
+    return pd.concat(stream_table(path, required, remedy, encoding))
+
+
+def stream_table(
+    path: Path,
+    required: Sequence[str],
+    remedy: str = "",
+    encoding: str = "utf-8",
+    only: Collection[str] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """`read_table` in one or more parts. Columns that are not in `only` may be left out."""
+
+    def pick(header: Sequence[str]) -> list[int]:
+        """If a required column is missing, all are read, so that the error can list them."""
+        names = list(map(column_name, header))
+        wanted = only if only and set(required) <= set(names) else names
+        return [number for number, name in enumerate(names) if name in wanted]
+
     if kind(path) == ".parquet":
-        table = _read_parquet(path)
+        parts = _parquet_parts(path, pick)
     elif kind(path) in JSON_LINES:
-        table = _read_json_lines(read_text(path, encoding), path)
-    elif kind(path) in (".xlsx", ".xls", ".ods", ".zip", ".json"):
-        raise InputError(f"cannot read {kind(path)}. Save it as one of {TABLE_KINDS}.", path)
+        parts = _json_parts(path, required, encoding)
+    elif kind(path) in WORKBOOKS:
+        parts = _row_parts(sheet_rows(path, required), pick)
+    elif kind(path) in _OTHER_KINDS:
+        raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
     else:
-        table = _read_delimited(read_text(path, encoding), required, path)
-    names = [column_name(name) for name in table.columns]
-    for name in required:
-        if name not in names:
-            raise MissingColumnError(name, names, remedy, path)
-        if names.count(name) > 1:
-            raise InputError(f"two columns are called {name!r}. Rename one.", path)
-    repeats = pd.Index(names).duplicated()
-    numbered = (f"{name} ({n})" if repeats[n - 1] else name for n, name in enumerate(names, 1))
-    return table.set_axis(list(numbered), axis=1)
+        parts = _row_parts(delimited_rows(path, required, encoding), pick)
+    for part in parts:
+        names = [column_name(name) for name in part.columns]
+        for name in required:
+            if name not in names:
+                raise MissingColumnError(name, names, remedy, path)
+            if names.count(name) > 1:
+                raise InputError(f"two columns are called {name!r}. Rename one.", path)
+        repeats = pd.Index(names).duplicated()
+        numbered = (f"{name} ({n})" if repeats[n - 1] else name for n, name in enumerate(names, 1))
+        yield part.set_axis(list(numbered), axis=1)
 
 
 def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
@@ -77,106 +109,78 @@ def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
     return table[name].astype("str").fillna("").str.strip()
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+def _parquet_parts(path: Path, pick: _Picker) -> Iterator[pd.DataFrame]:
+    line = 1
+    for batch in _parquet_batches(path, pick):
+        yield _frame(batch).set_axis(pd.RangeIndex(line, line + len(batch)))
+        line += len(batch)
+
+
+def _parquet_batches(path: Path, pick: _Picker) -> Iterator[pa.RecordBatch]:
     try:
-        arrow = parquet.read_table(pa.BufferReader(read_bytes(path)))
-    except pa.ArrowException:
+        with io.BytesIO(read_bytes(path)) if path.suffix == ".gz" else path.open("rb") as source:
+            file = parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
+            names = file.schema_arrow.names
+            columns = [names[number] for number in pick(names)]
+            yield from file.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=columns)
+            if not file.metadata.num_rows:
+                yield pa.RecordBatch.from_pylist([], file.schema_arrow)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{error.strerror}. Check the path.", path) from None
+    except (pa.ArrowException, OSError, UnicodeError):
         raise InputError("this is not a whole Parquet file. Save it again.", path) from None
-    table: pd.DataFrame = arrow.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
-def _read_json_lines(text: str, path: Path) -> pd.DataFrame:
-    rows = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                rows[number] = json.loads(line)
-            except (ValueError, RecursionError):
-                rows[number] = None
-            if not isinstance(rows[number], dict):
-                problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."
-                raise InputError(problem, path, number)
-            if half := _HALF_CHARACTER.search(json.dumps(rows[number], ensure_ascii=False)):
-                problem = f"{half[0]!a} is half a character, as of a cut emoji. Remove it."
-                raise InputError(problem, path, number)
-    return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+def _frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+    return frame
 
 
-def _read_delimited(text: str, required: Sequence[str], path: Path) -> pd.DataFrame:
-    delimiter, header_line = _find_header(text, required)
-    if delimiter == "\t" and len({line.count("\t") for _, line in _lines(text, header_line)}) == 1:
-        # Each line is a whole row. So a quotation mark that opens a cell and does not close it is
-        # only text, and cannot swallow the lines that follow.
-        rows: Iterator[_Row] = (
-            (number, list(map(_unquoted, line.split("\t"))))
-            for number, line in _lines(text, header_line)
-        )
-    else:
-        rows = dropwhile(lambda row: row[0] < header_line, _rows(text, delimiter, path))
-    _, header = next(rows, (0, []))
-    body = _as_wide_as(header, rows, delimiter, path)
-    # Python's lists take ten times the room of the columns, so only a few are held at once.
-    parts = [pd.DataFrame(columns=header, index=pd.Index([], dtype=int), dtype="str")]
-    while part := dict(islice(body, _ROWS_AT_ONCE)):
-        parts.append(pd.DataFrame(list(part.values()), list(part), header, dtype="str"))
-    return pd.concat(parts)
+def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[pd.DataFrame]:
+    def lines() -> Iterator[tuple[int, str]]:
+        return ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
+
+    keys: dict[str, Any] = {}
+    for number, line in lines():  # Any row may leave a key out, so look ahead for the required.
+        keys |= _json_object(line, path, number)
+        if set(required) <= set(map(column_name, keys)):
+            break
+    for part in batched(lines(), lambda line: len(line[1]), _CHARACTERS_AT_ONCE):
+        rows = [_json_object(line, path, number) for number, line in part]
+        for row in rows:
+            keys |= row
+        yield pd.DataFrame(rows, [number for number, _ in part], list(keys), dtype=object)
 
 
-def _as_wide_as(
-    header: list[str], rows: Iterable[_Row], delimiter: str, path: Path
-) -> Iterator[_Row]:
-    """The rows with a cell for each column, less any repeat of the header."""
-    for line, row in rows:
-        if len(row) != len(header):
-            if extra := "".join(row[len(header) :]).strip():
-                raise InputError(
-                    f"{extra[:40]!r} lies beyond the header's {len(header)} columns. "
-                    f"Put double quotes around any cell that holds {delimiter!r}.",
-                    path,
-                    line,
-                )
-            row[len(header) :] = [""] * (len(header) - len(row))
-        if row != header:
-            yield line, row
-
-
-def _find_header(text: str, required: Sequence[str]) -> tuple[str, int]:
-    """The delimiter and the line that give the most of the required columns."""
-    lines = enumerate(islice(io.StringIO(text[:200_000]), _ROWS_ABOVE_HEADER), 1)
-    found = [
-        (len(set(required) & set(map(column_name, cells))), -number, len(cells), delimiter)
-        for number, line in lines
-        for delimiter in _DELIMITERS
-        if line.strip(f"{_DELIMITERS} \n")
-        and (cells := next(csv.reader([line], delimiter=delimiter)))
-    ]
-    _, number, _, delimiter = max(found, default=(0, -1, 0, ","))
-    return delimiter, -number
-
-
-def _lines(text: str, first: int) -> Iterator[tuple[int, str]]:
-    numbered = islice(enumerate(io.StringIO(text), 1), first - 1, None)
-    return ((number, line.removesuffix("\n")) for number, line in numbered if line.strip())
-
-
-def _unquoted(cell: str) -> str:
-    inside = cell[1:-1]
-    is_quoted = cell == f'"{inside}"' and '"' not in inside.replace('""', "")
-    return inside.replace('""', '"') if is_quoted else cell
-
-
-def _rows(text: str, delimiter: str, path: Path) -> Iterator[_Row]:
-    """Each row that is not empty."""
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), 1
+def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
     try:
-        for row in reader:
-            if "".join(row).strip():
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        problem = f"a quoted cell does not end properly ({error}). Double each quote inside a cell."
-        raise InputError(problem, path, line) from None
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."
+        raise InputError(problem, path, number)
+    if _ESCAPED_HALF.search(line) and (
+        half := _HALF_CHARACTER.search(json.dumps(row, ensure_ascii=False))
+    ):
+        problem = f"{half[0]!a} is half a character, as of a cut emoji. Remove it."
+        raise InputError(problem, path, number)
+    return row
+
+
+def _row_parts(rows: Iterator[Row], pick: _Picker) -> Iterator[pd.DataFrame]:
+    _, header = next(rows, (0, []))
+    kept = pick(header)
+    # Files that were joined repeat the header, and any byte-order mark before it.
+    body = (
+        (line, cells)
+        for line, cells in rows
+        if cells[1:] != header[1:] or cells[0].strip('\ufeff"') != header[0]
+    )
+    for part in batched(body, lambda row: len("".join(row[1])) + 20, _CHARACTERS_AT_ONCE):
+        columns = {n: pa.array([cells[n] for _, cells in part], pa.large_string()) for n in kept}
+        table = pd.DataFrame(columns, pd.Index([line for line, _ in part], dtype=int), dtype="str")
+        yield table.set_axis([header[n] for n in kept], axis=1)
 
 
 def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str) -> None:
@@ -197,13 +201,33 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def write_parquet(
     path: Path, table: pd.DataFrame, schema: pa.Schema, provenance: Provenance
 ) -> None:
-    arrow = pa.Table.from_pandas(table, schema, preserve_index=False)
-    record = {PARQUET_KEY: provenance.model_dump_json()}
-    with replacing(path) as partial:
-        parquet.write_table(arrow.replace_schema_metadata(record), partial, compression="zstd")
+    write_parts(
+        path, [pa.Table.from_pandas(table, schema, preserve_index=False)], schema, provenance
+    )
 
 
-def read_output(path: Path) -> pd.DataFrame:
-    """A Parquet file that a stage wrote, once its format version has been checked."""
+def write_parts(
+    path: Path, parts: Iterable[pa.Table], schema: pa.Schema, provenance: Provenance
+) -> None:
+    """One Parquet file of all the parts, which are never in memory together."""
+    schema = schema.with_metadata({PARQUET_KEY: provenance.model_dump_json()})
+    with (
+        replacing(path) as partial,
+        parquet.ParquetWriter(partial, schema, compression="zstd") as writer,
+    ):
+        for part in parts:
+            writer.write_table(part)
+
+
+def read_output(
+    path: Path, columns: Collection[str] | None = None, ids: Iterable[str] | None = None
+) -> pd.DataFrame:
+    """A Parquet file that a stage wrote, or some of it, once its format has been checked."""
     read_provenance(path)
-    return _read_parquet(path).reset_index(drop=True)
+    batches = _parquet_batches(
+        path, lambda names: [n for n, name in enumerate(names) if name in (columns or names)]
+    )
+    if ids is not None:
+        wanted = pa.array(list(ids), pa.string())
+        batches = (batch.filter(compute.is_in(batch["id"], wanted)) for batch in batches)
+    return _frame(pa.Table.from_batches(batches))

@@ -7,8 +7,9 @@ import pandas as pd
 
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import kind
+from ibc_build.core.rows import column_name
 from ibc_build.core.spreadsheets import YES
-from ibc_build.core.tables import MissingColumnError, column_name, read_table, text_column
+from ibc_build.core.tables import MissingColumnError, read_table, text_column
 from ibc_build.methods.crowdflower.report import read_full_report, refuse_aggregated, simulated_rows
 from ibc_build.methods.labelstudio import read_export
 from ibc_build.methods.reports import platform_ids, times_given

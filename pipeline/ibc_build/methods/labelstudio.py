@@ -11,8 +11,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import read_text
 from ibc_build.core.rendering import render
+from ibc_build.core.rows import column_name
 from ibc_build.core.settings import Settings
-from ibc_build.core.tables import column_name
 from ibc_build.methods.units import Unit
 
 
