@@ -13,7 +13,7 @@ from ibc_build.cli.common import (
     Folder,
     Json,
     Port,
-    reporting_errors,
+    running,
     show,
     until_interrupted,
 )
@@ -34,7 +34,7 @@ def serve(
 
     Example: ibc-build serve --port 8000
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         with until_interrupted(), ibc_build.serve(study, host=host, port=port) as server:
             show(server.opening, "serve", as_json, study=study)
@@ -56,7 +56,7 @@ def pay(
 
     Example: ibc-build pay prolific_export.csv
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         payroll = ibc_build.pay(
             study, exports or [], others=others.value if others else None, encoding=encoding
@@ -73,7 +73,7 @@ def withdraw(
 
     Example: ibc-build withdraw student-17
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         show(ibc_build.withdraw(study, worker), "withdraw", as_json, study=study)
 

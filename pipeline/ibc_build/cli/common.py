@@ -1,18 +1,21 @@
 """The options that commands share, and how they report results and errors."""
 
+import atexit
+import gc
 import json
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ibc_build.core import progress
 from ibc_build.core.errors import InputError
+from ibc_build.core.parsers import ParserName
 
 STUDY = Path("study")
 
@@ -25,19 +28,18 @@ Scheduler = Annotated[
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks any that is free.")]
 
-
-class ParserName(StrEnum):
-    BUNDLED = "bundled"
-
-
-Parser = Annotated[ParserName, typer.Option(help="The constituency parser.")]
+Parser = Annotated[ParserName | None, typer.Option(help="By default that of study.toml.")]
 
 
 @contextmanager
-def reporting_errors(as_json: bool) -> Iterator[None]:
-    """Turn bad input into a message and exit status 2."""
+def running(as_json: bool) -> Iterator[None]:
+    """Show progress, and turn bad input into a message and exit status 2."""
+    # Imports and batches make many objects and hardly any cycles, and none matter at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
-        yield
+        with progress.working():
+            yield
     except BrokenPipeError:
         raise
     except (InputError, OSError) as error:
@@ -58,11 +60,18 @@ def until_interrupted() -> Iterator[None]:
 
 
 def note(text: str) -> None:
+    progress.pause()
     print(text, file=sys.stderr)
 
 
 def print_json(result: object) -> None:
-    print(json.dumps(result, default=asdict), flush=True)
+    say(json.dumps(result, default=asdict))
+
+
+def say(text: str, end: str = "\n") -> None:
+    progress.pause()
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), end=end, flush=True)
 
 
 def show(result: object, template: str, as_json: bool, **more: object) -> None:
@@ -72,6 +81,4 @@ def show(result: object, template: str, as_json: bool, **more: object) -> None:
     if as_json:
         print_json(result)
     else:
-        text = render(f"terminal/{template}.txt", **vars(result), **more)
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
+        say(render(f"terminal/{template}.txt", **vars(result), **more), end="")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ibc_build
-from ibc_build.cli.common import STUDY, Folder, Json, Seed, reporting_errors, show
+from ibc_build.cli.common import STUDY, Folder, Json, Seed, running, show
 
 
 def report(
@@ -24,7 +24,7 @@ def report(
 
     Example: ibc-build report --study demo-study
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         result = ibc_build.report(study, treebank, model=model, seed=seed)
         show(result, "report", as_json, study=study)
@@ -35,7 +35,7 @@ def release(folder: Folder = STUDY, seed: Seed = 0, as_json: Json = False) -> No
 
     Example: ibc-build release --study demo-study
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         show(ibc_build.release(ibc_build.Study(folder), seed=seed), "release", as_json)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ibc_build
-from ibc_build.cli.common import STUDY, Encoding, Folder, Json, note, reporting_errors, show
+from ibc_build.cli.common import STUDY, Encoding, Folder, Json, note, running, show
 
 _PROBLEMS_SHOWN = 20
 
@@ -31,7 +31,7 @@ def aggregate(
 
     Example: ibc-build aggregate f123456.csv
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         result = ibc_build.aggregate(
             study, reports or [], method=method.value if method else None, encoding=encoding
@@ -55,7 +55,7 @@ def vote(
 
     Example: ibc-build vote judgments.csv --output labels.csv --method bayes
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         result = ibc_build.vote(
             file,
             output=output,

@@ -22,11 +22,14 @@ CANDIDATES = pa.schema(
     ]
 )
 
+TREE = pa.field("tree", pa.string())
+"""Candidates have this column too if their corpus brought trees."""
+
 TASKS = pa.schema(
     [
         *CANDIDATES,
         ("batch", pa.int32()),
-        ("tree", pa.string()),
+        TREE,
         ("path", pa.list_(pa.struct(SPAN_FIELDS))),
         ("gold", pa.bool_()),
     ]

@@ -14,7 +14,8 @@ CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
 # Penn Treebank tokens, with hyphenated words whole. No rule looks across a space.
 _TOKEN = regex.compile(
     rf"""
-      https?://\S*[\w/]
+      (?!cannot) [a-z]++ (?=[ ,])                           # most words, for speed
+    | https?://\S*[\w/]
     | (?:\p{{L}}\.){{2,}} (?:-\w+)*                         # U.S., U.S.-led
     | (?:mrs?|ms|dr|hon|rt|ste?|sgt|lt|jr|sr|sen|rep|gov|gen|prof|rev|inc|corp|ltd|co|vs?|etc)\.
     | (?<!\S) [b-hj-z]\.                                    # an initial
@@ -25,6 +26,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 # How treebanks from elsewhere spell the characters of a text.
 _SPELLINGS = {
@@ -39,11 +41,16 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("Mr. Lee's middle-class voters don't owe $1,000.")
     ['Mr.', 'Lee', "'s", 'middle-class', 'voters', 'do', "n't", 'owe', '$', '1,000', '.']
     """
-    return _TOKEN.findall(" ".join(text.split()))
+    return _TOKEN.findall(single_spaced(text), concurrent=False)
+
+
+def single_spaced(text: str) -> str:
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))
+    return token.isalnum() or any(map(str.isalnum, token))
 
 
 def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
@@ -54,7 +61,7 @@ def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
     """
     offsets, start = [], 0
     for number, token in enumerate(tokens, 1):
-        while text[start : start + 1].isspace():
+        while text[start : start + 1].isspace() and not text.startswith(token, start):
             start += 1
         found = token if text.startswith(token, start) else _respelled(token, text, start)
         if found is None:
@@ -70,7 +77,10 @@ def locate(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
 
 
 def _respelled(token: str, text: str, start: int) -> str | None:
-    spellings = (escape_brackets(token), token.replace("'", "’"), *_SPELLINGS.get(token, ""))
+    plain = token.replace("'", "’"), token.replace("\\/", "/").replace("\\*", "*")
+    spellings = [escape_brackets(token), *plain, *_SPELLINGS.get(token, "")]
+    if token == "." and text[max(start - 3, 0) : start].rstrip().endswith("."):
+        spellings.append("")  # Treebanks add a full stop after a sentence's last "U.S."
     return next((each for each in spellings if text.startswith(each, start)), None)
 
 
@@ -80,7 +90,9 @@ def essence(text: str) -> str:
     >>> essence("We don't.") == essence("we do n't !")
     True
     """
-    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text).casefold())
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    rest = folded.encode(errors="ignore").translate(None, _ASCII_MARKS).decode()
+    return rest if rest.isascii() else _NOT_LETTER_OR_DIGIT.sub("", rest)
 
 
 def content_id(content: str) -> str:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from ibc_build.core.errors import InputError
 
 MAX_DEPTH = 200
 MAX_TOKENS = 300
+MAX_CHARACTERS = 15_000
+"""A sentence past either of these is not parsed."""
 
 
 class Span(NamedTuple):
@@ -21,7 +24,7 @@ class Span(NamedTuple):
         return self.start <= other.start and other.end <= self.end
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen one is slow to make.
 class Tree:
     """A phrase with children, or a word under its part of speech.
 
@@ -71,13 +74,11 @@ def write_tree(tree: Tree, name: Callable[[Tree], str] = lambda node: node.categ
     return f"({name(tree)} {inside})"
 
 
-@dataclass(slots=True)
-class _Open:
-    """A bracket that has yet to close."""
+def write_leaf(tag: str, word: str) -> str:
+    return f"({tag} {_escape(word)})"
 
-    category: str
-    children: list[Tree] = field(default_factory=list)
 
+_span = lru_cache(maxsize=2**14)(Span)  # Trees share them, which saves time and memory.
 
 # With re.ASCII a no-break space stays inside its word.
 _PIECE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
@@ -85,25 +86,51 @@ _PIECE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|([^
 
 def read_tree(brackets: str) -> Tree:
     """The tree in `brackets`. A bracket without a category is the ROOT."""
-    stack, position = [_Open("")], 0
+    # For each bracket that has yet to close: its category, its start, and its siblings so far
+    stack: list[tuple[str, int, list[Tree]]] = []
+    nodes, position = list[Tree](), 0
     for tag, word, category, close, stray in _PIECE.findall(brackets):
         if word:
-            stack[-1].children.append(Tree.leaf(tag, _unescape(word), position))
+            nodes.append(Tree(tag, _span(position, position + 1), (), _unescape(word)))
             position += 1
         elif stray:
             raise InputError(f"the tree has {stray!r} outside a word's brackets. Write (TAG word).")
         elif not close:
-            stack.append(_Open(category or "ROOT"))
-            if len(stack) > MAX_DEPTH:
+            stack.append((category or "ROOT", position, nodes))
+            nodes = []
+            if len(stack) >= MAX_DEPTH:
                 raise InputError(f"the tree is deeper than the limit of {MAX_DEPTH}. Remove it.")
-        elif len(stack) > 1 and stack[-1].children:
-            closed = stack.pop()
-            stack[-1].children.append(Tree.phrase(closed.category, *closed.children))
+        elif stack and nodes:
+            children, (category, start, nodes) = tuple(nodes), stack.pop()
+            nodes.append(Tree(category, _span(start, position), children))
         else:
             raise InputError(f"the tree has an empty or extra bracket after word {position}.")
-    if len(stack) > 1 or len(stack[0].children) != 1:
+    if stack or len(nodes) != 1:
         raise InputError(f"{brackets[:40]!r} is not one whole tree. Check that its brackets match.")
-    return stack[0].children[0]
+    return nodes[0]
+
+
+def read_parses(brackets: str) -> list[Tree]:
+    """Another program's trees, each under a ROOT, without empty elements or function tags.
+
+    >>> print(*read_parses("( (S (NP-SBJ (-NONE- *)) (VP (VB Go)))) (NP (NN now))"))
+    (ROOT (S (VP (VB Go)))) (ROOT (NP (NN now)))
+    """
+
+    def plain(node: Tree) -> str:
+        if not node.children:
+            return "" if node.category == "-NONE-" else str(node)
+        inside = "".join(map(plain, node.children))
+        is_root = node.category in ("ROOT", "TOP")
+        return inside if is_root else inside and f"({bare(node.category)} {inside})"
+
+    trees = map(plain, read_tree(f"(TOP {brackets})").children)
+    return [read_tree(f"(ROOT {tree})") for tree in trees if tree]
+
+
+def bare(category: str) -> str:
+    """NP, of NP-SBJ-1 or NP=2."""
+    return re.sub(r"(?<=[A-Z])[-=|].+", "", category)
 
 
 def read_words(brackets: str) -> list[str]:

@@ -1,0 +1,8 @@
+"""The parsers' names, which the command line needs before it loads anything else."""
+
+from enum import StrEnum
+
+
+class ParserName(StrEnum):
+    BUNDLED = "bundled"
+    STANZA = "stanza"
