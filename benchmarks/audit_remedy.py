@@ -25,7 +25,7 @@ from ibc_build.stages.select import find_candidates
 
 rng, lexicon, settings = np.random.default_rng(0), built_in_lexicon(), Settings()
 columns = Columns("text", "party", "speaker_id", "governing_party")
-documents, _ = read_documents(sys.argv[1], columns, "utf-8")
+documents = pd.concat(read_documents(sys.argv[1], columns), ignore_index=True)
 flags = {"Progressive Conservative": "conservative"}
 speeches = prepare(documents, flags, {}, settings.scheme.sides)[0].query("side != ''")
 members = speeches.drop_duplicates(SPEAKER)
@@ -33,7 +33,8 @@ fold_of = dict(zip(members["author"], deal(members, rng), strict=True))
 
 
 def candidates(table: pd.DataFrame, settings: Settings = settings) -> pd.DataFrame:
-    return find_candidates(table, {}, lexicon, settings, rng)[0]
+    parts, _ = find_candidates([table], {}, lexicon, settings, rng, "government" in table)
+    return pd.concat(part.to_pandas() for part in parts)
 
 
 by_lexicon = Settings(select=SelectSettings(bigrams=0))

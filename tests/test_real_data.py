@@ -9,7 +9,7 @@ import ibc_build as ibc
 from ibc_build.methods.crowdflower.report import read_full_report
 from ibc_build.methods.models.rnn_training import objective
 from ibc_build.methods.models.vectors import vocabulary_of
-from ibc_build.methods.text.corpus import Columns, read_corpus
+from ibc_build.methods.text.corpus import Columns, read_documents
 
 
 def rehearse(study, count):
@@ -88,7 +88,8 @@ def test_five_classes_of_the_sentiment_treebank(new_study, real_data):
 
 
 def test_convote_with_its_speakers_sides_shuffled_gives_chance(new_study, real_data):
-    speeches = read_corpus(real_data / "convote/convote_v1.1_stage_one.tar.gz", Columns())[::6]
+    archive = real_data / "convote/convote_v1.1_stage_one.tar.gz"
+    speeches = pd.concat(read_documents(archive, Columns()))[::6]
     speakers = speeches.drop_duplicates("author").set_index("author")["side"]
     speakers[:] = np.random.default_rng(0).permutation(speakers)
     shuffled = speeches.assign(side=speeches["author"].map(speakers))

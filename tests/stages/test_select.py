@@ -112,5 +112,36 @@ def test_a_government_column_balances_status_and_drops_its_bigrams(new_study):
 
 
 def test_status_cannot_be_balanced_under_one_government(new_study):
-    with pytest.raises(ibc.InputError, match="no liberal sentence from opposition"):
+    with pytest.raises(ibc.InputError, match="no conservative sentence from government"):
         ibc.select(new_study, hansard().assign(ruling="liberal"), government_column="ruling")
+
+
+def test_trees_say_where_sentences_end_and_tokenised_text_is_put_together(new_study, write):
+    rows = """text,side,tree
+"They do n't love us . no one is `` evil '' .",liberal,"{first} {second}"
+We love Mr. Lee,conservative,(TOP (S (X We) (X love) (X Mr.) (X Lee)))
+"""
+    first = "(S (X They) (X do) (X n't) (X love) (X us) (X .))"
+    second = "(S (X no) (X one) (X is) (X ``) (X evil) (X '') (X .))"
+    texts = set()
+    for seed in range(6):
+        ibc.select(
+            new_study,
+            write("a.csv", rows.format(first=first, second=second)),
+            tree_column="Tree",
+            seed=seed,
+        )
+        texts |= set(pd.read_parquet(new_study.candidates)["text"])
+    assert texts == {"They don't love us.", 'no one is "evil".', "We love Mr. Lee"}
+    with pytest.raises(ibc.InputError, match=r"a.csv, line 2: the tree ends before .no one"):
+        ibc.select(
+            new_study, write("a.csv", rows.format(first=first, second="")), tree_column="tree"
+        )
+
+
+def test_the_order_of_the_files_has_no_effect(new_study, write):
+    for party in "DR":
+        speech = write(f"convote/1_4_1_{party}MY.txt", f"we love the {party} plan .")
+    table = write("a.csv", "text,side\nI love this old town.,D\nI love that old farm.,R\n")
+    for files in [table, speech.parent], [speech.parent, table]:
+        assert ibc.select(new_study, files).candidates == 4

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ibc_build
-from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Seed, reporting_errors, show
+from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
 from ibc_build.core.errors import InputError
 
 TextColumn = Annotated[str, Option(help="The column of texts.")]
@@ -30,9 +30,13 @@ def select(
     government_column: Annotated[
         str | None, Option(help="The column of who governed, to balance over status too.")
     ] = None,
+    tree_column: Annotated[
+        str | None, Option(help="The column of each text's own trees, to skip parsing.")
+    ] = None,
     side: Sides = None,
     lexicon: Lexicon = None,
     encoding: Encoding = "utf-8",
+    scheduler: Scheduler = None,
     folder: Folder = STUDY,
     seed: Seed = 0,
     as_json: Json = False,
@@ -41,7 +45,7 @@ def select(
 
     Example: ibc-build select talks.csv --side-column party --side D=liberal --side R=conservative
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         selection = ibc_build.select(
             study,
@@ -50,9 +54,11 @@ def select(
             side_column=side_column,
             author_column=author_column,
             government_column=government_column,
+            tree_column=tree_column,
             sides=_meanings("side", side, "D=liberal"),
             lexicon=lexicon,
             encoding=encoding,
+            scheduler=scheduler,
             seed=seed,
         )
         show(selection, "select", as_json, study=study)
@@ -94,7 +100,7 @@ def audit(
 
     Example: ibc-build audit hansard.csv --side-column party --government-column governing_party
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         result = ibc_build.audit(
             study,

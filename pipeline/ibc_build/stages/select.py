@@ -1,34 +1,31 @@
 """`select`: from a corpus to the sentences that are likely to show their author's side."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
+from ibc_build.core.cluster import map_batches
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import AnyPath, digest, paths
-from ibc_build.core.progress import track
-from ibc_build.core.settings import SelectSettings, Settings
+from ibc_build.core.progress import contained, track
+from ibc_build.core.settings import Settings
 from ibc_build.core.study import Study
-from ibc_build.core.tables import write_parquet
-from ibc_build.core.tasks import CANDIDATES
-from ibc_build.core.tokens import sentence_id
-from ibc_build.core.trees import MAX_TOKENS
-from ibc_build.methods.confound.remedy import status_bigrams
-from ibc_build.methods.sampling import balance
-from ibc_build.methods.text import bigrams
-from ibc_build.methods.text.corpus import Columns, read_documents
+from ibc_build.core.tables import write_parts
+from ibc_build.core.tasks import CANDIDATES, TREE
+from ibc_build.methods.selection.pool import Pool
+from ibc_build.methods.selection.screening import Flaw, Screener, as_lists
+from ibc_build.methods.selection.sticky import Sticky
+from ibc_build.methods.selection.strata import Strata
+from ibc_build.methods.text.corpus import Columns, Corpus, files_of, read_documents
 from ibc_build.methods.text.lexicon import Lexicon
 from ibc_build.methods.text.liwc import built_in_lexicon, category_name, read_lexicon
-from ibc_build.methods.text.sentences import split_sentences
-from ibc_build.methods.text.sides import recognise, settings_for, unrecognised
-from ibc_build.methods.text.words import Flags, Words
-
-STATUSES = ("government", "opposition")
+from ibc_build.methods.text.sides import Sides, settings_for
 
 
 @dataclass(frozen=True)
@@ -48,17 +45,20 @@ class Selection:
     """The sticky bigrams left out for following status. None without a government column."""
 
 
+@contained()
 def select(
     study: Study,
-    corpus: AnyPath | Sequence[AnyPath] | pd.DataFrame,
+    corpus: Corpus,
     *,
     text_column: str = "text",
     side_column: str = "side",
     author_column: str | None = None,
     government_column: str | None = None,
+    tree_column: str | None = None,
     sides: Mapping[str, str] | None = None,
     lexicon: AnyPath | None = None,
     encoding: str = "utf-8",
+    scheduler: str | None = None,
     seed: int = 0,
 ) -> Selection:
     """Write candidates.parquet. `sides` maps values in the corpus to sides: {"D": "liberal"}.
@@ -67,40 +67,44 @@ def select(
     """
     sides = dict(sides or {})
     settings = study.settings if study.toml.exists() else settings_for(sides)
-    terms = read_lexicon(Path(lexicon)) if lexicon else built_in_lexicon()
-    columns = Columns(text_column, side_column, author_column, government_column)
-    documents, files = read_documents(corpus, columns, encoding)
-
-    rng = np.random.default_rng(seed)
-    candidates, selection = find_candidates(documents, sides, terms, settings, rng)
+    columns = Columns(text_column, side_column, author_column, government_column, tree=tree_column)
+    candidates, selection = find_candidates(
+        read_documents(corpus, columns, encoding),
+        sides,
+        read_lexicon(Path(lexicon)) if lexicon else built_in_lexicon(),
+        settings,
+        np.random.default_rng(seed),
+        by_status=bool(government_column),
+        scheduler=scheduler,
+    )
     study.create(settings)
     provenance = study.provenance(
         ["scheme.sides", "select"],
         options={"columns": columns._asdict(), "sides": sides, "encoding": encoding},
         seed=seed,
-        sources=[(file.name, digest(file)) for file in files + paths(lexicon or [])],
+        sources=[(file.name, digest(file)) for file in files_of(corpus) + paths(lexicon or [])],
         summary=asdict(selection),
     )
+    schema = CANDIDATES.append(TREE) if tree_column else CANDIDATES
     with study.locked():
-        write_parquet(study.candidates, candidates, CANDIDATES, provenance)
+        write_parts(study.candidates, candidates, schema, provenance)
     return selection
 
 
 def find_candidates(
-    documents: pd.DataFrame,
-    sides: Mapping[str, str],
+    corpus: Iterable[pd.DataFrame],
+    flags: Mapping[str, str],
     lexicon: Lexicon,
     settings: Settings,
     rng: np.random.Generator,
-) -> tuple[pd.DataFrame, Selection]:
-    """Section 3.1.1: sentences with a lexicon word or a sticky bigram, equally many per side."""
-    names, rules = settings.scheme.sides, settings.select
-    funnel: dict[str, dict[str, int]] = {}
+    by_status: bool = False,
+    scheduler: str | None = None,
+) -> tuple[Iterator[pa.Table], Selection]:
+    """Section 3.1.1: sentences with a lexicon word or a sticky bigram, equally many per side.
 
-    def record(step: str, table: pd.DataFrame) -> pd.DataFrame:
-        funnel[step] = {side: int((table["side"] == side).sum()) for side in names}
-        return table
-
+    They come in parts, by id. Neither the documents' order nor their batches have any effect.
+    """
+    rules, strata = settings.select, Strata(settings.scheme.sides, by_status)
     wanted = frozenset(map(category_name, rules.categories))
     categories = wanted & lexicon.categories
     if rules.categories and not categories:
@@ -108,114 +112,68 @@ def find_candidates(
             f"the lexicon has none of the categories {', '.join(rules.categories)}. Set "
             f"select.categories in study.toml to some of: {', '.join(sorted(lexicon.categories))}."
         )
-    side_values = recognise(documents, sides, names)
-    others = unrecognised(documents["side"], side_values)
-    documents = record("documents", documents.assign(side=documents["side"].map(side_values)))
-    documents = documents.dropna(subset="side")
-    if "government" in documents:
-        government = documents["government"].map(side_values)
-        status = np.where(government == documents["side"], *STATUSES)
-        documents = record("with_status", documents.assign(status=status)[government.notna()])
-    sentences = record("sentences", _split(documents, rules.language))
+    sides, funnel = Sides(flags, strata.sides), defaultdict[str, Counter[str]](Counter)
 
-    words = Words.of(sentences["text"])
-    flaws = _flaws(sentences, words, rules)
-    usable = ~np.any(list(flaws.values()), axis=0)
-    sentences, words = sentences[usable].reset_index(drop=True), words.subset(usable)
-    record("usable", sentences)
+    def placed() -> Iterator[pd.DataFrame]:
+        for documents in corpus:
+            documents = sides.place(documents).dropna(subset="side")
+            funnel["documents"].update(documents["side"].tolist())
+            if by_status:
+                documents = documents.dropna(subset="government")
+                funnel["with_status"].update(documents["side"].tolist())
+            yield documents.assign(stratum=strata.of(documents))
+        sides.check()
 
-    sticky, misleading = _sticky_bigrams(words, sentences, names, rules)
-    by_lexicon: defaultdict[int, set[str]] = defaultdict(set)
-    by_bigram: defaultdict[int, set[str]] = defaultdict(set)
-    for hit in lexicon.hits(words, categories):
-        by_lexicon[hit.sentence].add(f"lexicon:{hit.category}:{hit.words}")
-    for side, found in sticky.items():
-        for bigram in found:
-            for sentence in bigrams.sentences_with(bigram, words):
-                by_bigram[sentence].add(f"bigram:{side}:{bigram}")
-    record("lexicon", sentences.iloc[list(by_lexicon)])
-    record("bigram", sentences.iloc[list(by_bigram)])
-    either = sorted({*by_lexicon, *by_bigram})
-    reasons = pd.Series({i: sorted(by_lexicon[i]) + sorted(by_bigram[i]) for i in either})
-    matched = record("either", sentences.iloc[either].assign(reasons=reasons)).sort_values("id")
+    screened = map_batches(Screener(rules, lexicon, categories), placed(), scheduler)
+    pool = Pool(track(screened, "Reading sentences", weight=lambda batch: len(batch.marks)))
+    pool.mark_repeats(strata.side)
+    sticky = Sticky.of(pool, strata, rules)
 
-    if empty := [side for side in names if not funnel["either"][side]]:
+    usable, by_bigram = pool.flaw == Flaw.NONE, np.zeros(len(pool.flaw), bool)
+    by_bigram[sticky.uses.sentence] = True
+    either = np.flatnonzero(usable & pool.by_lexicon | by_bigram)
+    steps = {"usable": usable, "lexicon": usable & pool.by_lexicon, "bigram": by_bigram}
+    counts = {step: {side: each[side] for side in strata.sides} for step, each in funnel.items()}
+    for step, rows in {"sentences": slice(None), **steps, "either": either}.items():
+        counts[step] = strata.count(pool.stratum[rows])
+    _check_both_sides_remain(counts)
+
+    either = either[np.argsort(pool.key[either])]
+    chosen = np.zeros(len(usable), bool)
+    chosen[either[strata.balance(pool.stratum[either], rng)]] = True
+    parts = (_candidates(part, strata, sticky) for part in pool.in_order(chosen, "Gathering"))
+    return parts, Selection(
+        candidates=int(chosen.sum()),
+        funnel=counts | {"balanced": strata.count(pool.stratum[chosen])},
+        side_values=dict(sorted(sides.of_value.items())),
+        other_values=sides.unplaced("side"),
+        skipped={flaw.name.lower(): int((pool.flaw == flaw).sum()) for flaw in Flaw if flaw},
+        bigrams=sticky.bigrams,
+        categories=sorted(categories),
+        missing_categories=sorted(wanted - categories),
+        status_bigrams=sticky.left_out,
+    )
+
+
+def _check_both_sides_remain(funnel: Mapping[str, Mapping[str, int]]) -> None:
+    if empty := [side for side, count in funnel["either"].items() if not count]:
         steps = ", ".join(f"{step} {counts[empty[0]]}" for step, counts in funnel.items())
         raise InputError(
             f"no {empty[0]} sentence is left ({steps}). "
             "Check the text column, the lexicon and [select] in study.toml."
         )
-    candidates = record("balanced", _balanced(matched, names, rng))
-    return candidates[CANDIDATES.names].reset_index(drop=True), Selection(
-        candidates=len(candidates),
-        funnel=funnel,
-        side_values=side_values,
-        other_values=others,
-        skipped={flaw: int(flags.sum()) for flaw, flags in flaws.items()},
-        bigrams=sticky,
-        categories=sorted(categories),
-        missing_categories=sorted(wanted - categories),
-        status_bigrams=misleading,
+
+
+def _candidates(sentences: pa.Table, strata: Strata, sticky: Sticky) -> pa.Table:
+    """With the columns of candidates.parquet. The lexicon's reasons come before the bigrams'."""
+    by_lexicon = sentences["reasons"].combine_chunks()
+    row, by_bigram = sticky.reasons(sentences["row"].to_numpy())
+    reasons = as_lists(
+        np.concatenate([compute.list_parent_indices(by_lexicon), row]),
+        pa.concat_arrays([by_lexicon.flatten(), by_bigram]),
+        len(sentences),
     )
-
-
-def _split(documents: pd.DataFrame, language: str) -> pd.DataFrame:
-    """A row for each sentence, in an order that does not depend on the documents' order."""
-    texts = track(documents["text"].tolist(), "Splitting sentences")
-    split = [split_sentences(text, language) for text in texts]
-    rows = np.repeat(np.arange(len(split)), list(map(len, split)))
-    sentences = documents.filter(["side", "author", "status"]).iloc[rows]
-    sentences = sentences.assign(text=list(chain(*split)))
-    sentences["id"] = [sentence_id(text) for text in sentences["text"].tolist()]
-    order = [name for name in ("id", "author", "text", "status") if name in sentences]
-    return sentences.astype("str").sort_values(order, ignore_index=True)
-
-
-def _flaws(sentences: pd.DataFrame, words: Words, rules: SelectSettings) -> dict[str, Flags]:
-    """Which sentences cannot be candidates, each under the first reason that applies."""
-    lengths = words.lengths()
-    first_side = sentences.groupby("id")["side"].transform("first")
-    disputed = sentences.loc[sentences["side"] != first_side, "id"]
-    tests = {
-        "too_short": lengths < rules.min_words,
-        "too_long": (lengths > rules.max_words) | (words.lengths(punctuation=True) > MAX_TOKENS),
-        "on_both_sides": sentences["id"].isin(disputed).to_numpy(),
-        "repeated": sentences["id"].duplicated().to_numpy(),
-    }
-    first = np.select(list(tests.values()), list(tests), "")
-    return {flaw: first == flaw for flaw in tests}
-
-
-def _sticky_bigrams(
-    words: Words, sentences: pd.DataFrame, names: Sequence[str], rules: SelectSettings
-) -> tuple[dict[str, list[str]], list[str] | None]:
-    """Each side's bigrams, and those that gave up their place because they follow status."""
-    content = words.content_words(rules.stop_words)
-    on_side = {name: (sentences["side"] == name).to_numpy() for name in names}
-    pools = {
-        name: bigrams.stickiest(words.subset(on_side[name]), content, rules.bigram_pool)
-        for name in names
-    }
-    top = bigrams.distinctive(pools, rules.bigrams)
-    if "status" not in sentences:
-        return top, None
-    governs = (sentences["status"] == STATUSES[0]).to_numpy()
-    misleading = status_bigrams(list(chain(*pools.values())), words, on_side[names[0]], governs)
-    left_out = [bigram for bigram in chain(*top.values()) if bigram in misleading]
-    return bigrams.distinctive(pools, rules.bigrams, without=misleading), left_out
-
-
-def _balanced(
-    matched: pd.DataFrame, names: Sequence[str], rng: np.random.Generator
-) -> pd.DataFrame:
-    """Equally many from each side, and from each status of each side where that is known."""
-    if "status" not in matched:
-        return matched.iloc[balance(matched["side"].tolist(), names, rng)]
-    cells = (matched["side"] + " sentence from " + matched["status"]).tolist()
-    wanted = [f"{side} sentence from {status}" for side in names for status in STATUSES]
-    if empty := [cell for cell in wanted if cell not in cells]:
-        raise InputError(
-            f"there is no {empty[0]}, so side and status cannot be balanced. Add text from a time "
-            "when the other side governed, or leave out --government-column."
-        )
-    return matched.iloc[balance(cells, wanted, rng)]
+    side = pa.array(strata.sides).take(strata.side[sentences["stratum"].to_numpy()])
+    columns = {name: sentences[name] for name in sentences.column_names}
+    columns |= {"side": side, "reasons": reasons}
+    return pa.table({n: columns[n] for n in [*CANDIDATES.names, TREE.name] if n in columns})

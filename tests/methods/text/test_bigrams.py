@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from nltk.metrics import BigramAssocMeasures
 
-from ibc_build.methods.text.bigrams import log_likelihood_ratio, sentences_with, stickiest
+from ibc_build.methods.text.bigrams import Tally, find, log_likelihood_ratio, stickiest
 from ibc_build.methods.text.partisan import partisan_words
 from ibc_build.methods.text.words import Words
 
@@ -16,12 +16,12 @@ def test_the_ratio_is_nltks_with_a_sign(both, sign):
 def test_sticky_is_not_the_same_as_frequent():
     sentences = ["death tax"] * 3 + ["new law"] * 4 + ["new to law", "law of the new"] * 2
     words = Words.of([*sentences, "rare pair", "red, green", "red, green"])
-    assert stickiest(words, words.content_words(), 10) == ["death tax", "new law"]
+    assert stickiest([Tally.of(words, words.content_words())], 10) == ["death tax", "new law"]
 
 
 def test_a_bigram_stays_within_a_sentence():
     words = Words.of(["the Death Tax.", "death", "tax", "death, tax", "death"])
-    assert list(sentences_with("death tax", words)) == [0]
+    assert [each.tolist() for each in find(["no such", "death tax"], words)] == [[0], [1]]
 
 
 def test_partisan_words_are_each_sides_most_telling_content_words():

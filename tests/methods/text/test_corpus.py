@@ -1,13 +1,14 @@
 import tarfile
 
+import pandas as pd
 import pytest
 
 from ibc_build import InputError
-from ibc_build.methods.text.corpus import Columns, read_corpus
+from ibc_build.methods.text.corpus import Columns, read_documents
 
 
 def rows(path):
-    return read_corpus(path, Columns()).to_numpy().tolist()
+    return pd.concat(read_documents(path, Columns())).to_numpy().tolist()
 
 
 def test_a_folder_has_a_subfolder_for_each_side(write, tmp_path):
@@ -39,4 +40,11 @@ def test_what_is_no_corpus_is_refused(write, tmp_path):
     with pytest.raises(InputError, match="tar archive"):
         rows(write("a.tar.gz", "nonsense"))
     with pytest.raises(InputError, match=r"no column 'speaker'.*--author-column"):
-        read_corpus(write("a.csv", "text,side\n"), Columns(author="Speaker"))
+        list(read_documents(write("a.csv", "text,side\n"), Columns(author="Speaker")))
+
+
+def test_an_archive_is_refused_by_the_size_that_it_declares(write):
+    member = tarfile.TarInfo("102_400070_0677082_RMY.txt")
+    member.size = 2 * 10**9
+    with pytest.raises(InputError, match="limit of 1,000 MB"):
+        rows(write("a.tar", member.tobuf()))

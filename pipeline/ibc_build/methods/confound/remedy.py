@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ibc_build.methods.text.bigrams import log_likelihood_ratio, sentences_with
-from ibc_build.methods.text.words import Flags, Words
+from ibc_build.methods.text.bigrams import Uses, log_likelihood_ratio
+from ibc_build.methods.text.words import Flags, Integers
 
 EVIDENCE = 2.71
 """The G² at which a lean is significant at 5%, one-sided."""
 
 
 def status_bigrams(
-    bigrams: Sequence[str], words: Words, on_first_side: Flags, governs: Flags
+    bigrams: Sequence[str], uses: Uses, on_first_side: Flags, governs: Flags
 ) -> set[str]:
     """The bigrams that lean to one side under one government, and to the other under the other.
 
@@ -22,16 +22,15 @@ def status_bigrams(
     "death tax"             0         20            1         35     follows side
     "carbon tax"            5         90            0          0     no evidence: it stays
     """
-    users = [np.unique(np.fromiter(sentences_with(each, words), int)) for each in bigrams]
 
-    def uses(among: Flags) -> np.ndarray:
-        return np.array([among[sentences].sum() for sentences in users])
+    def users(among: Flags) -> Integers:
+        return np.bincount(uses.bigram[among[uses.sentence]], minlength=len(bigrams))
 
     first, second = (
         log_likelihood_ratio(
-            both=uses(period & on_first_side),
-            first=uses(period),
-            second=np.full(len(users), (period & on_first_side).sum()),
+            both=users(period & on_first_side),
+            first=users(period),
+            second=np.full(len(bigrams), (period & on_first_side).sum()),
             total=int(period.sum()),
         )
         for period in (on_first_side == governs, on_first_side != governs)

@@ -3,14 +3,15 @@
 Iyyer et al. 2014, section 3.1.1, after Yano, Resnik and Smith 2010.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
-from ibc_build.methods.text.words import Flags, Integers, Words
-
-MIN_COUNT = 2
+from ibc_build.methods.text.words import Flags, Integers, Words, numbered, offsets
 
 
 def log_likelihood_ratio(
@@ -27,19 +28,46 @@ def log_likelihood_ratio(
     return score
 
 
-def stickiest(words: Words, content: Flags, count: int) -> list[str]:
-    """The bigrams of content words with the highest log-likelihood ratio."""
-    size = len(words.vocabulary)
-    left, right = words.ids[:-1], words.ids[1:]
-    paired = content[left] & content[right] & (words.sentence[:-1] == words.sentence[1:])
-    pairs, both = np.unique(
-        left[paired].astype(np.int64) * size + right[paired], return_counts=True
-    )
-    first, second = np.divmod(pairs[both >= MIN_COUNT], size)
-    uses = np.bincount(words.ids, minlength=size)
-    score = log_likelihood_ratio(both[both >= MIN_COUNT], uses[first], uses[second], len(words.ids))
+class Tally(NamedTuple):
+    """What `stickiest` needs to know of one batch of sentences."""
+
+    vocabulary: pa.Array
+    uses: Integers
+    """Of each word."""
+    first: Integers
+    """For each use of a bigram of content words, its first word..."""
+    second: Integers
+    """...and its second."""
+
+    @classmethod
+    def of(cls, words: Words, content: Flags) -> "Tally":
+        is_content = content.take(words.ids)
+        paired = is_content[:-1] & is_content[1:] & (words.sentence[:-1] == words.sentence[1:])
+        uses = np.bincount(words.ids, minlength=len(words.vocabulary)).astype(np.int32)
+        vocabulary, starts = pa.array(words.vocabulary, pa.large_string()), np.flatnonzero(paired)
+        return cls(vocabulary, uses, words.ids[starts], words.ids[starts + 1])
+
+
+def stickiest(tallies: Sequence[Tally], count: int) -> list[str]:
+    """The bigrams of content words with the highest log-likelihood ratio, of those used twice."""
+    vocabulary, numbers = numbered(pa.concat_arrays([tally.vocabulary for tally in tallies]))
+    size = len(vocabulary)
+    word_starts = offsets([len(tally.uses) for tally in tallies])
+    pair_starts = offsets([len(tally.first) for tally in tallies])
+    uses, pairs = np.zeros(size, np.int64), np.empty(pair_starts[-1], np.int64)
+    for n, tally in enumerate(tallies):
+        shared = numbers[word_starts[n] : word_starts[n + 1]].astype(np.int64)
+        uses[shared] += tally.uses
+        pairs[pair_starts[n] : pair_starts[n + 1]] = (
+            shared[tally.first] * size + shared[tally.second]
+        )
+    pairs.sort()
+    pairs = pairs[1:][pairs[1:] == pairs[:-1]]  # Most are used only once, and end here.
+    pairs, repeats = np.unique(pairs, return_counts=True)
+    first, second = np.divmod(pairs, size)
+    score = log_likelihood_ratio(repeats + 1, uses[first], uses[second], uses.sum())
     return [
-        f"{words.vocabulary[first[index]]} {words.vocabulary[second[index]]}"
+        f"{vocabulary[first[index]]} {vocabulary[second[index]]}"
         for index in np.argsort(-score.round(6), kind="stable")[:count]
         if score[index] > 0
     ]
@@ -60,6 +88,22 @@ def distinctive(
     }
 
 
-def sentences_with(bigram: str, words: Words) -> Iterator[int]:
-    first, second = map(words.matching, bigram.split(" "))
-    yield from words.sentence[words.with_neighbour(words.positions(first), 1, second)].tolist()
+class Uses(NamedTuple):
+    """A row for each sentence and each bigram that it has, in order."""
+
+    sentence: Integers
+    bigram: Integers
+    """Its place in the list that was searched for."""
+
+
+def find(bigrams: Sequence[str], words: Words) -> Uses:
+    pairs = pa.array([word for bigram in bigrams for word in bigram.split(" ")], pa.string())
+    ids = compute.index_in(pairs, pa.array(words.vocabulary, pa.string())).fill_null(-1).to_numpy()
+    first, second, size = ids[::2].astype(np.int64), ids[1::2], len(words.vocabulary)
+    known = (first >= 0) & (second >= 0)
+    starts = words.with_neighbour(words.positions(first[known]), 1, second[known])
+    seen = words.ids[starts].astype(np.int64) * size + words.ids[starts + 1]
+    bigram = compute.index_in(seen, pa.array(first * size + second, mask=~known))
+    sentence = words.sentence[starts][np.asarray(bigram.is_valid())].astype(np.int64)
+    both = np.unique(sentence * len(bigrams) + bigram.drop_null().to_numpy())
+    return Uses(*np.divmod(both, len(bigrams)))

@@ -5,15 +5,32 @@ import re
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, decode, kind, paths, read_bytes, read_text
-from ibc_build.core.tables import column_name, read_table, text_column
+from ibc_build.core.batches import batched
+from ibc_build.core.errors import InputError, place
+from ibc_build.core.files import (
+    MAX_CELL,
+    AnyPath,
+    cell_too_long,
+    check_size,
+    decode,
+    kind,
+    paths,
+    read_bytes,
+    read_text,
+)
+from ibc_build.core.rows import column_name
+from ibc_build.core.tables import stream_table, text_column
 
+Corpus = AnyPath | Sequence[AnyPath] | pd.DataFrame
+
+BATCH_CHARACTERS = 4_000_000
 _ARCHIVES = (".tar", ".tgz")
 
 # bill_speaker_pageindex_PMV.txt: party, whether the bill is mentioned, vote
@@ -31,6 +48,7 @@ class Columns(NamedTuple):
     government: str | None = None
     """The party or side that governed at the time."""
     section: str | None = None
+    tree: str | None = None
 
 
 class Document(NamedTuple):
@@ -42,51 +60,70 @@ class Document(NamedTuple):
     """What `side` stands for, where the corpus's format says so."""
 
 
+def files_of(corpus: Corpus) -> list[Path]:
+    return [] if isinstance(corpus, pd.DataFrame) else paths(corpus)
+
+
 def read_documents(
-    corpus: AnyPath | Sequence[AnyPath] | pd.DataFrame, columns: Columns, encoding: str
-) -> tuple[pd.DataFrame, list[Path]]:
-    """The documents of a table or of some files, and those files."""
+    corpus: Corpus, columns: Columns, encoding: str = "utf-8"
+) -> Iterator[pd.DataFrame]:
+    """Batches with the fields of `Document`, and with any other `columns` that are named.
+
+    With trees comes each row's `place`, for errors.
+    """
     if isinstance(corpus, pd.DataFrame):
-        return from_table(corpus.reset_index(drop=True), columns), []
-    tables = [read_corpus(file, columns, encoding) for file in paths(corpus)]
-    return pd.concat(tables, ignore_index=True), paths(corpus)
+        yield from _from_table(corpus.set_axis(range(1, len(corpus) + 1)), columns, "the table")
+    if missing := [path for path in files_of(corpus) if not path.exists()]:
+        raise InputError("No such file or directory. Check the path.", missing[0])
+    # Tables go last, so that what Convote says of D and R holds for them too.
+    for path in sorted(files_of(corpus), key=_is_table):
+        if not _is_table(path):
+            yield from _from_texts(path, columns, encoding)
+        else:
+            names = Columns(*(name and column_name(name) for name in columns))  # type: ignore[arg-type]
+            flags = (f"--{field}-column" for field, name in names._asdict().items() if name)
+            remedy, required = f"Name yours with {', '.join(flags)}.", [n for n in names if n]
+            for part in stream_table(path, required, remedy, encoding, only={*required, "author"}):
+                yield from _from_table(part, names, path)
 
 
-def read_corpus(path: Path, columns: Columns, encoding: str = "utf-8") -> pd.DataFrame:
-    """A table with the fields of `Document`, and `government` and `section` if they are named."""
-    if columns.government and (path.is_dir() or kind(path) in _ARCHIVES):
-        raise InputError("this does not say who governed. Give a table with that column.", path)
-    if path.is_dir():
-        documents = _read_folder(path, encoding)
-    elif kind(path) in _ARCHIVES:
-        documents = _convote(_archive_files(path), encoding)
-    else:
-        names = Columns(*(name and column_name(name) for name in columns))  # type: ignore[arg-type]
-        flags = (f"--{field}-column" for field, name in names._asdict().items() if name)
-        remedy = f"Name yours with {', '.join(flags)}."
-        return from_table(read_table(path, [n for n in names if n], remedy, encoding), names)
-    if not documents:
-        problem = "found neither Convote's files nor a subfolder of .txt files for each side."
-        raise InputError(problem, path)
-    return pd.DataFrame(documents)
+def _is_table(path: Path) -> bool:
+    return not path.is_dir() and kind(path) not in _ARCHIVES
 
 
-def from_table(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def _from_table(
+    table: pd.DataFrame, columns: Columns, source: Path | str
+) -> Iterator[pd.DataFrame]:
     if missing := [name for name in columns if name and name not in table]:
         raise InputError(f"the corpus has no column {missing[0]!r}, only {list(table.columns)}.")
-    optional = {"government": columns.government, "section": columns.section}
-    return pd.DataFrame(
-        {
-            "text": text_column(table, columns.text),
-            "side": text_column(table, columns.side),
-            "author": text_column(table, columns.author or "author"),
-            "usual_side": "",
-            **{field: text_column(table, name) for field, name in optional.items() if name},
-        }
+    named = columns._replace(author=columns.author or "author")._asdict()
+    documents = pd.DataFrame(
+        {field: text_column(table, name) for field, name in named.items() if name}
+    ).assign(usual_side="")
+    if columns.tree:
+        documents["place"] = [place(source, line) for line in table.index]
+    sizes = documents["text"].str.len().to_numpy()
+    if sizes.max(initial=0) > MAX_CELL:
+        raise cell_too_long(source, table.index[int(sizes.argmax())])
+    cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BATCH_CHARACTERS)) + 1
+    for start, end in pairwise([0, *cuts, len(documents)]):
+        yield documents.iloc[start:end]
+
+
+def _from_texts(path: Path, columns: Columns, encoding: str) -> Iterator[pd.DataFrame]:
+    if wanted := columns.government or columns.tree:
+        raise InputError(f"this has no column {wanted!r}. Give a table with that column.", path)
+    found = (
+        _read_folder(path, encoding) if path.is_dir() else _convote(_archive_files(path), encoding)
     )
+    for documents in batched(found, lambda document: len(document.text), BATCH_CHARACTERS):
+        if not documents:
+            problem = "found neither Convote's files nor a subfolder of .txt files for each side."
+            raise InputError(problem, path)
+        yield pd.DataFrame(documents)
 
 
-def _read_folder(folder: Path, encoding: str) -> list[Document]:
+def _read_folder(folder: Path, encoding: str) -> Iterable[Document]:
     """In `left/smith/1.txt` and in `left/smith.txt`, the side is left and the author left/smith."""
     names = sorted(
         name
@@ -95,20 +132,21 @@ def _read_folder(folder: Path, encoding: str) -> list[Document]:
     )
     if segments := [folder / name for name in names if _CONVOTE_FILE.fullmatch(name.name)]:
         return _convote(((file.as_posix(), read_bytes(file)) for file in segments), encoding)
-    return [
+    return (
         Document(
             read_text(folder / name, encoding),
             side=name.parts[0] if len(name.parts) > 1 else "",
             author=re.sub(r"(?i)\.txt(\.gz)?$", "", "/".join(name.parts[:2])),
         )
         for name in names
-    ]
+    )
 
 
 def _archive_files(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         with tarfile.open(path) as archive:
             for member in archive:
+                check_size(member.offset_data + member.size, path)
                 is_segment = _CONVOTE_FILE.fullmatch(PurePosixPath(member.name).name)
                 if is_segment and member.isfile() and (file := archive.extractfile(member)):
                     yield member.name, file.read()

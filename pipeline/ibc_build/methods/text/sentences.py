@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import sentencex
 
+from ibc_build.core.tokens import single_spaced
+
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
 # Not the author's words: a bullet, or a transcriber's [Applause] or [Translation]
 _LEADING_MARKS = re.compile(r"^(?:•\s*|\[[^\[\]]{3,80}\]\s*(?=[A-Z\[\"“]|$))+")
@@ -21,9 +23,9 @@ _JOINS = [
         (r"-(?:LRB|lrb)-", "("),
         (r"-(?:RRB|rrb)-", ")"),
         (r"`` ?| ''|''", '"'),
-        (r'(?<!\S)" (.*?) "(?![^\s.,;:?!])', r'"\1"'),
-        (r"` ?(.*?) '(?!\w)", r"'\1'"),
-        (r" ' (?<!s ' )(.*?) '(?!\w)", r" '\1'"),
+        (r'(?<!\S)" (.{0,1000}?) "(?![^\s.,;:?!])', r'"\1"'),
+        (r"` ?(.{0,1000}?) '(?!\w)", r"'\1'"),
+        (r" ' (?<!s ' )(.{0,1000}?) '(?!\w)", r" '\1'"),
         (r" , (?<=\d , )(?<!\d{4} , )(?=\d{3}\b)", ","),
         (r" (?=[,;:?!%)\]]|\.(?!\w)|(?:n['’]t|['’](?:s|re|ve|ll|d|m)?)(?!\w))", ""),
         (r"([(\[$#`]) ", r"\1"),
@@ -39,25 +41,29 @@ def split_sentences(document: str, language: str = "en") -> list[str]:
     >>> split_sentences("[Applause] Mr. Speaker, taxes\\nrose. Why?")
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
-    document = _CONTROL.sub("", document)
+    document = visible(document)
     if is_tokenized(document):
         lines = _TOKENIZED_BREAK.sub("\n", _AFTER_ABBREVIATION.sub(" ", document))
         parts = detokenize(lines).split("\n")
     else:
         parts = sentencex.segment(language, document)
-    sentences = (_LEADING_MARKS.sub("", " ".join(words)) for words in _mend(parts))
+    sentences = (_LEADING_MARKS.sub("", each) if each[0] in "•[" else each for each in _mend(parts))
     return [sentence for sentence in sentences if sentence]
 
 
-def _mend(parts: Iterable[str]) -> list[list[str]]:
-    """Each sentence's chunks, without a break after "Ms." or in "Sault Ste. Marie"."""
-    sentences: list[list[str]] = []
-    for chunks in filter(None, map(str.split, parts)):
-        if sentences and sentences[-1][-1].lower() in _TITLES:
-            sentences[-1] += chunks
+def _mend(parts: Iterable[str]) -> list[str]:
+    """The sentences, without a break after "Ms." or in "Sault Ste. Marie"."""
+    sentences: list[str] = []
+    for part in filter(None, map(single_spaced, parts)):
+        if sentences and sentences[-1][-6:].rpartition(" ")[2].lower() in _TITLES:
+            sentences[-1] += f" {part}"
         else:
-            sentences.append(chunks)
+            sentences.append(part)
     return sentences
+
+
+def visible(text: str) -> str:
+    return _CONTROL.sub("", text)
 
 
 def is_tokenized(text: str) -> bool:

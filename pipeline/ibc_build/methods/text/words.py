@@ -23,55 +23,93 @@ def fold(token: str) -> str:
     return token.lower().replace("’", "'")
 
 
+def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
+    """The distinct strings in order, and each string's place among them."""
+    encoded = compute.dictionary_encode(strings)
+    order = compute.sort_indices(encoded.dictionary).to_numpy()
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), place[encoded.indices.to_numpy()]
+
+
+def offsets(sizes: Integers | Sequence[int]) -> Integers:
+    """Where each of these runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def ranges(starts: Integers, sizes: Integers) -> Integers:
+    """The numbers of all these ranges, one range after another.
+
+    >>> ranges(np.array([7, 2]), np.array([2, 3])).tolist()
+    [7, 8, 2, 3, 4]
+    """
+    firsts = offsets(sizes)
+    return np.arange(firsts[-1]) + np.repeat(starts - firsts[:-1], sizes)
+
+
 @dataclass(frozen=True)
 class Words:
     vocabulary: list[str]
     """Every distinct token, folded and sorted."""
     ids: Integers
-    """For each token of the corpus, its place in the vocabulary..."""
-    sentence: Integers
-    """...and the number of its sentence."""
-    sentence_count: int
+    """For each token of the corpus, its place in the vocabulary."""
+    starts: Integers
+    """Where in `ids` each sentence starts, and where the last one ends."""
 
     @classmethod
-    def of(cls, sentences: Iterable[str]) -> "Words":
-        chunks = compute.utf8_split_whitespace(pa.array(list(sentences), pa.large_string()))
+    def of(cls, sentences: Iterable[str] | pa.Array) -> "Words":
+        if not isinstance(sentences, pa.Array):
+            sentences = pa.array(list(sentences), pa.large_string())
+        chunks = compute.utf8_split_whitespace(sentences)
         encoded = compute.dictionary_encode(chunks.flatten())
-        sentence = np.repeat(np.arange(len(chunks), dtype=np.int32), chunks.value_lengths())
-        # No token crosses a space, so each distinct chunk needs tokenising only once.
-        unsplit = cls(
-            encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), sentence, len(chunks)
+        # No token crosses a space, so the distinct chunks can be tokenised once, as one text.
+        # Their tokens cover them exactly, so lengths tell which token is from which chunk.
+        tokens = tokenize(" ".join(encoded.dictionary.to_pylist()))
+        firsts = np.searchsorted(
+            offsets(np.fromiter(map(len, tokens), int, len(tokens))),
+            offsets(compute.utf8_length(encoded.dictionary).to_numpy()),
         )
-        return unsplit.split(lambda chunk: map(fold, tokenize(chunk)))
+        unsplit = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
+        return unsplit._replaced(fold(" ".join(tokens)).split(), firsts)
 
     def split(self, parts_of: Callable[[str], Iterable[str]]) -> "Words":
         """The same sentences, with each token replaced by its parts."""
-        parts = [list(parts_of(token)) for token in self.vocabulary]
-        vocabulary = sorted({part for each in parts for part in each})
-        number = {part: index for index, part in enumerate(vocabulary)}
-        numbered = [[number[part] for part in each] for each in parts]
-        ids = pa.array(numbered, pa.large_list(pa.int32())).take(self.ids)
-        sentence = np.repeat(self.sentence, ids.value_lengths())
-        return Words(vocabulary, ids.flatten().to_numpy(), sentence, self.sentence_count)
+        parts = pa.array(map(list, map(parts_of, self.vocabulary)), pa.large_list(pa.string()))
+        return self._replaced(parts.flatten(), parts.offsets.to_numpy())
 
-    def lengths(self, punctuation: bool = False) -> Integers:
-        """How many words each sentence has."""
-        counted = np.array([punctuation or is_word(token) for token in self.vocabulary], dtype=bool)
-        return np.bincount(self.sentence[counted[self.ids]], minlength=self.sentence_count)
+    def _replaced(self, parts: Sequence[str] | pa.Array, firsts: Integers) -> "Words":
+        """With `parts[firsts[word] : firsts[word + 1]]` in place of each word."""
+        vocabulary, numbers = numbered(pa.array(parts, pa.string()))
+        lists = pa.LargeListArray.from_arrays(firsts, numbers).take(self.ids)
+        starts = lists.offsets.to_numpy()[self.starts]
+        return Words(vocabulary.to_pylist(), lists.values.to_numpy(), starts)
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sentence(self) -> Integers:
+        """For each token, the number of its sentence."""
+        return np.repeat(np.arange(self.sentence_count, dtype=np.int32), np.diff(self.starts))
+
+    def lengths(self) -> Integers:
+        """How many words each sentence has, without punctuation."""
+        is_mark = ~np.fromiter(map(is_word, self.vocabulary), bool, len(self.vocabulary))
+        marks_before = np.searchsorted(np.flatnonzero(is_mark.take(self.ids)), self.starts)
+        return np.diff(self.starts - marks_before)
 
     def subset(self, keep: Flags) -> "Words":
         """The sentences that `keep` marks, numbered from 0 again."""
-        kept, renumbered = keep[self.sentence], np.cumsum(keep, dtype=np.int32) - 1
-        sentence = renumbered[self.sentence[kept]]
-        return Words(self.vocabulary, self.ids[kept], sentence, int(keep.sum()))
+        sizes = np.diff(self.starts)
+        return Words(self.vocabulary, self.ids[np.repeat(keep, sizes)], offsets(sizes[keep]))
 
     def content_words(self, more_stop_words: Iterable[str] = ()) -> Flags:
-        """For each word of the vocabulary, whether it has letters and is not a stop word."""
-        stop = {*read_text(bundled("data", "stop-words.txt")).split(), *more_stop_words}
-        return np.array(
-            [word not in stop and sum(map(str.isalpha, word)) > 1 for word in self.vocabulary],
-            dtype=bool,
-        )
+        """For each word of the vocabulary, whether it has two letters and is not a stop word."""
+        stop = [*read_text(bundled("data", "stop-words.txt")).split(), *more_stop_words]
+        vocabulary = pa.array(self.vocabulary, pa.string())
+        has_letters = compute.match_substring_regex(vocabulary, r"\pL.*\pL")
+        return np.asarray(compute.and_not(has_letters, compute.is_in(vocabulary, pa.array(stop))))
 
     def matching(self, pattern: str) -> list[int]:
         """The ids of the words that fit `pattern`. Next to letters, `*` stands for any others."""
@@ -83,21 +121,17 @@ class Words:
         form = re.compile(".*".join(map(re.escape, [stem, *rest])))
         return [word for word in ids if form.fullmatch(self.vocabulary[word])]
 
-    def positions(self, ids: Iterable[int]) -> Integers:
+    def positions(self, ids: Sequence[int] | Integers) -> Integers:
         """Where in the corpus these words are."""
-        order, starts = self._index
-        return np.concatenate(
-            [order[:0], *(order[starts[word] : starts[word + 1]] for word in ids)]
-        )
+        wanted = np.zeros(len(self.vocabulary), bool)
+        wanted[ids] = True
+        return np.flatnonzero(wanted.take(self.ids))
 
-    def with_neighbour(self, positions: Integers, offset: int, ids: Sequence[int]) -> Integers:
+    def with_neighbour(
+        self, positions: Integers, offset: int, ids: Sequence[int] | Integers
+    ) -> Integers:
         """The positions that have one of these words `offset` tokens on, in the same sentence."""
         positions = positions[(positions + offset >= 0) & (positions + offset < len(self.ids))]
         same_sentence = self.sentence[positions + offset] == self.sentence[positions]
         found: Flags = same_sentence & np.isin(self.ids[positions + offset], ids)
         return positions[found]
-
-    @cached_property
-    def _index(self) -> tuple[Integers, Integers]:
-        counts = np.bincount(self.ids, minlength=len(self.vocabulary))
-        return np.argsort(self.ids), np.concatenate([[0], np.cumsum(counts)])

@@ -1,0 +1,74 @@
+"""A whole corpus's sentences: a few bytes of each in memory, and the rest in temporary files."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ibc_build.core.batches import Spool
+from ibc_build.core.cluster import map_batches
+from ibc_build.core.progress import track
+from ibc_build.methods.selection.screening import Flaw, Screened
+from ibc_build.methods.text.words import Flags, Integers, Words, offsets
+
+Result = TypeVar("Result")
+
+ROWS_AT_ONCE = 250_000
+_PREFERRED = [
+    ("tree", "descending"),
+    *((name, "ascending") for name in ("author", "text", "stratum")),
+]
+
+
+class Pool:
+    def __init__(self, batches: Iterable[Screened]):
+        self._tables, self._words, marks = Spool[pa.Table](), Spool[Words](), []
+        for batch in batches:
+            self._tables.append(batch.sentences)
+            self._words.append(batch.words)
+            marks.append(batch.marks)
+        starts = offsets([len(each) for each in marks]).tolist()
+        self._rows = list(map(slice, starts, starts[1:]))
+        whole = pd.concat(marks)
+        self.key: Integers = whole["key"].to_numpy()
+        self.stratum: Integers = whole["stratum"].to_numpy()
+        self.flaw: Integers = whole["flaw"].to_numpy(copy=True)
+        self.by_lexicon: Flags = whole["by_lexicon"].to_numpy()
+
+    def map_words(self, function: Callable[[Words, slice], Result], step: str) -> list[Result]:
+        """`function` of each batch's words, and of which rows of the pool they are."""
+        results = map_batches(
+            lambda pair: function(*pair), zip(self._words, self._rows, strict=True)
+        )
+        return list(track(results, step, len(self._rows)))
+
+    def in_order(
+        self, wanted: Flags, step: str, ties: Sequence[tuple[str, str]] = ()
+    ) -> Iterator[pa.Table]:
+        """These sentences by id and then by `ties`, each with its `row`. No id is in two parts."""
+        shelves = [Spool[pa.Table]() for _ in range(int(wanted.sum()) // ROWS_AT_ONCE + 1)]
+        for table, rows in track(zip(self._tables, self._rows, strict=True), step, len(self._rows)):
+            row = rows.start + np.flatnonzero(wanted[rows])
+            shelf_of = (self.key[row] >> 32) * len(shelves) >> 32  # Ids are spread evenly.
+            table = table.take(row - rows.start).append_column("row", pa.array(row))
+            for number, shelf in enumerate(shelves):
+                shelf.append(table.filter(shelf_of == number))
+        for _ in track(range(len(shelves)), "Sorting"):
+            table = pa.concat_tables(shelves.pop(0)).combine_chunks()
+            keys = [key for key in ties if key[0] in table.column_names]
+            yield table.sort_by([("id", "ascending"), *keys])
+
+    def mark_repeats(self, side_of: Integers) -> None:
+        """Of the sentences with one id, keep the first by author and text, one with a tree if any
+        has, or none if both sides have it. `side_of` gives each stratum's side."""
+        order = np.argsort(self.key)
+        same = np.flatnonzero(np.diff(self.key[order]) == 0)
+        shares_its_id = np.zeros(len(order), bool)
+        shares_its_id[order[same]] = shares_its_id[order[same + 1]] = True
+        for table in self.in_order(shares_its_id, "Finding repeats", _PREFERRED):
+            row = table["row"].to_numpy()
+            sides = pd.Series(side_of[self.stratum[row]]).groupby(self.key[row])
+            tests = [self.flaw[row] > 0, sides.transform("nunique") > 1, sides.cumcount() > 0]
+            self.flaw[row] = np.select(tests, [self.flaw[row], Flaw.ON_BOTH_SIDES, Flaw.REPEATED])
