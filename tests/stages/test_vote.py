@@ -128,3 +128,10 @@ def test_other_peoples_reports(real_data, method, file, column, counts):
 def test_a_report_without_a_label_column_lists_its_own(real_data):
     with pytest.raises(ibc.InputError, match=r"are: term1, .* relations\. .*--label-column"):
         ibc.vote(real_data / "platforms/crowdtruth_relex.csv")
+
+
+def test_labels_in_another_case_are_the_same_label():
+    rows = [("t", 1, "Left"), ("t", 2, "left"), ("t", 3, "right"), ("u", 1, "left")]
+    result = ibc.vote(pd.DataFrame(rows, columns=["task", "worker", "label"]))
+    assert result.table.values.tolist()[0] == ["t", "left", 0.6667, 3, False]
+    assert result.tally.look_alikes == ["Left", "left"]

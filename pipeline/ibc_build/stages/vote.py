@@ -35,7 +35,7 @@ class Tally:
     agreement: Alpha | None
     """None if there are too many different labels."""
     look_alikes: list[str]
-    """Labels that differ from another only in case. They count as different."""
+    """Labels that differ from another only in case. They count as one."""
     simulated: bool
 
 
@@ -77,6 +77,7 @@ def count(ballots: Ballots, method: Method) -> Vote:
     given = ballots.table if filled.all() else ballots.table[filled]
     if given.empty:
         raise InputError("no judgment has a label. Check --label-column.")
+    given, look_alikes = _one_spelling(given)
     (task, tasks), (worker, workers) = (pd.factorize(given[name]) for name in ("task", "worker"))
     gold = _gold(given) if method == "bayes" else pd.Series(dtype="str")
     labels = pd.Index(sorted({*given["label"].unique(), *gold.unique()}), dtype="str")
@@ -122,10 +123,21 @@ def count(ballots: Ballots, method: Method) -> Vote:
         gold_judgments=ballots.gold_judgments,
         missed_gold=ballots.missed_gold,
         agreement=agreement,
-        look_alikes=labels[labels.str.casefold().duplicated(keep=False)].tolist(),
+        look_alikes=look_alikes,
         simulated=ballots.simulated,
     )
     return Vote(table.assign(simulated=True) if ballots.simulated else table, tally)
+
+
+def _one_spelling(given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """With `left` for `Left` and `LEFT` if that is the commonest, and all such spellings."""
+    uses = given["label"].value_counts().to_dict()
+    spellings = sorted({*given["label"].unique(), *given["gold"].unique()})
+    usual = {s.casefold(): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
+    others = {each: usual[each.casefold()] for each in spellings if usual[each.casefold()] != each}
+    if others:
+        given = given.replace({"label": others, "gold": others})
+    return given, sorted({*others, *others.values()})
 
 
 def _gold(given: pd.DataFrame) -> "pd.Series[str]":
