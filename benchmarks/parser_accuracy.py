@@ -1,36 +1,87 @@
-"""The bundled parser's F1 and speed on wsj_0001 to wsj_0099 of NLTK's Penn Treebank sample.
+"""The bundled parser beside BLLIP, on wsj_0001 to wsj_0099 of NLTK's Penn Treebank sample.
 
-PYTHONPATH=tools python benchmarks/parser_accuracy.py NLTK_DATA/corpora/treebank/combined
+    PYTHONPATH=tools/parser python benchmarks/parser_accuracy.py NLTK_DATA [PYTHON_WITH_BLLIPPARSER]
+
+Both get the gold tokens. Neither's rate includes loading its model, but the whole command's does.
 """
 
-import re
+import json
 import sys
-import time
+import timeit
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
 import penn
+from timing import IBC_BUILD, run
 
-from ibc_build.methods.parsing.bundled import BundledParser
+import ibc_build as ibc
+from ibc_build.core.trees import Tree, escape_brackets, read_parses, read_tree
+from ibc_build.stages.parse import brackets
+
+LENGTHS = (1, 20), (21, 40), (41, 300)
+RESAMPLES = 2000
+RUNS = 5
+"""Before BLLIP's and again after it, since one takes only a second. No tree is cached."""
+FORMS = {
+    "brackets, like BLLIP's": lambda lines: list(brackets(lines, True, None, None, None)),
+    "Python trees": partial(ibc.parse, tokenized=True),
+}
 
 
-def main(folder: Path) -> None:
-    text = "".join(file.read_text() for file in sorted(folder.glob("wsj_00??.mrg")))
-    gold = [penn.as_scored(brackets) for brackets in re.split(r"\n(?=\()", text.strip())]
-    sentences = [tree.words() for tree in gold]
-    parser = BundledParser()
-
-    began = time.perf_counter()
-    pairs = list(zip(gold, parser.parse_all(sentences), strict=True))
-    print(f"{len(gold)} sentences, {len(gold) / (time.perf_counter() - began):.0f} a second")
-    print(f"F1 {penn.f1(pairs):.1f}")
-    for category in "NP", "VP", "ADJP":
-        print(f"  {category} {penn.f1(pairs, category):.1f}")
-    lower_cased = parser.parse_all([[word.lower() for word in words] for words in sentences])
-    print(f"  lower-cased {penn.f1(zip(gold, lower_cased, strict=True)):.1f}")
-    for low, high in (1, 20), (21, 40), (41, 300):
+def report(name: str, gold: list[Tree], trees: list[Tree]) -> None:
+    pairs = list(zip(gold, trees, strict=True))
+    figures = {"all": penn.f1(pairs)} | {
+        each: penn.f1(pairs, each) for each in ("NP", "VP", "ADJP")
+    }
+    for low, high in LENGTHS:
         some = [pair for pair in pairs if low <= pair[0].span.end <= high]
-        print(f"  {low} to {high} tokens ({len(some)} sentences) {penn.f1(some):.1f}")
+        figures[f"{low} to {high} tokens ({len(some)})"] = penn.f1(some)
+    print(f"{name}: F1", ", ".join(f"{part} {f1:.2f}" for part, f1 in figures.items()))
+
+
+def lead(gold: list[Tree], ours: list[Tree], theirs: list[Tree]) -> np.ndarray:
+    """The 95% interval of the difference in F1, from resampling sentences."""
+    draws = np.random.default_rng(0).integers(len(gold), size=(RESAMPLES, len(gold)))
+    totals = (
+        np.array(list(map(penn.count, gold, trees)))[draws].sum(1) for trees in (ours, theirs)
+    )
+    first, second = (200 * total[:, 0] / total[:, 1] for total in totals)
+    return np.percentile(first - second, [2.5, 97.5]).round(2)
+
+
+def timed(lines: list[str]) -> list[list[float]]:
+    """For each run, the seconds in each form."""
+    calls = [partial(form, lines) for form in FORMS.values()]
+    return [[timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(RUNS)]
+
+
+def main(folder: Path, data: str, python: str | None = None) -> None:
+    files = sorted(Path(data).glob("corpora/treebank/combined/wsj_00??.mrg"))
+    gold = [tree for file in files for tree in read_parses(file.read_text())]
+    lines = [escape_brackets(" ".join(tree.words())) for tree in gold]
+    (tokens := folder / "tokens.txt").write_text("\n".join(lines))
+    (folder / "one.txt").write_text(lines[0])
+    print("One sentence:", run(*IBC_BUILD, "parse", "one.txt", folder=folder))
+    print(f"{len(gold)} sentences:", run(*IBC_BUILD, "parse", tokens, "--tokenized", folder=folder))
+
+    ours = ibc.parse(lines, tokenized=True)
+    report("Bundled", gold, ours)
+    report("Lower-cased", gold, ibc.parse([line.lower() for line in lines], tokenized=True))
+    before = timed(lines)
+    if python:
+        model = Path(data) / "models/bllip_wsj_no_aux"
+        bllip = json.loads(run(python, Path(__file__).with_name("bllip.py"), model, tokens).output)
+        theirs = list(map(read_tree, bllip["trees"]))
+        report(f"BLLIP, {len(gold) / bllip['seconds']:.1f} a second", gold, theirs)
+        print("Lead in F1:", lead(gold, ours, theirs))
+    for name, times in zip(FORMS, np.concatenate([before, timed(lines)]).T, strict=True):
+        mean, fastest, slowest = (len(gold) / t for t in (times.mean(), times.min(), times.max()))
+        ratio = f", {bllip['seconds'] / times.mean():.0f} times BLLIP" if python else ""
+        print(f"As {name}: {mean:.0f} a second ({slowest:.0f} to {fastest:.0f}){ratio}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch), *sys.argv[1:])

@@ -2,7 +2,16 @@
 
 import typer
 
-from ibc_build.cli import building, collecting, corpora, demo, modelling, publishing, voting
+from ibc_build.cli import (
+    building,
+    collecting,
+    corpora,
+    demo,
+    modelling,
+    publishing,
+    reading,
+    voting,
+)
 
 app = typer.Typer(
     help="Turn political text into a phrase-labelled treebank, and train ideology models on it.",
@@ -20,6 +29,7 @@ for command in (
     *collecting.COMMANDS,
     *voting.COMMANDS,
     *modelling.COMMANDS,
+    *reading.COMMANDS,
     *publishing.COMMANDS,
     building.status,
 ):

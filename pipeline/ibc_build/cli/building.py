@@ -13,11 +13,11 @@ from ibc_build.cli.common import (
     Folder,
     Json,
     Parser,
-    ParserName,
     Port,
+    Scheduler,
     Seed,
     note,
-    reporting_errors,
+    running,
     show,
     until_interrupted,
 )
@@ -38,7 +38,7 @@ def init(
 
     Example: ibc-build init --sides leave remain
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         if study.toml.exists():
             raise InputError(
@@ -61,7 +61,7 @@ def triage(
 
     Example: ibc-build triage --sentences labelled.csv --words words.csv
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         if sentences or words or not browser:
             result = ibc_build.triage(study, sentences=sentences, words=words, encoding=encoding)
@@ -84,7 +84,8 @@ def export_tasks(
         Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
     ] = None,
     platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
-    parser: Parser = ParserName.BUNDLED,
+    parser: Parser = None,
+    scheduler: Scheduler = None,
     top_up: Annotated[
         bool, Option("--top-up", help="Only ask again for the unfinished tasks.")
     ] = False,
@@ -96,14 +97,16 @@ def export_tasks(
 
     Example: ibc-build export-tasks --count 500
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         if top_up and count:
             raise InputError("--top-up adds no tasks. Leave out either it or --count.")
         if top_up:
             show(ibc_build.top_up(study, format=platform.value), "top-up", as_json)
             return
-        export = ibc_build.export_tasks(study, count=count, format=platform.value, seed=seed)
+        export = ibc_build.export_tasks(
+            study, count=count, format=platform.value, parser=parser, scheduler=scheduler, seed=seed
+        )
         show(export, "export", as_json, study=study)
 
 
@@ -129,7 +132,7 @@ def simulate(
 
     Example: ibc-build simulate --output rehearsal.csv
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         study = ibc_build.Study(folder)
         given = {"accuracy": accuracy, "spammers": spammers, "seconds": seconds}
         quality = {name: value for name, value in given.items() if value is not None}
@@ -147,7 +150,7 @@ def status(folder: Folder = STUDY, as_json: Json = False) -> None:
 
     Example: ibc-build status --study demo-study
     """
-    with reporting_errors(as_json):
+    with running(as_json):
         show(ibc_build.status(ibc_build.Study(folder)), "status", as_json)
 
 

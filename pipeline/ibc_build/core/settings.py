@@ -19,6 +19,7 @@ from pydantic import (
 
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import read_text
+from ibc_build.core.parsers import ParserName
 from ibc_build.core.provenance import FORMAT, check_format
 from ibc_build.core.scheme import Scheme, Section
 
@@ -36,6 +37,16 @@ class SelectSettings(Section):
     bigrams: NonNegativeInt = 100
     bigram_pool: PositiveInt = 1000
     stop_words: tuple[Word, ...] = ()
+
+
+class ParserSettings(Section):
+    name: ParserName = ParserName.BUNDLED
+    language: str = ""
+    package: str = "default"
+    folder: str = ""
+    categories: dict[str, Annotated[str, StringConstraints(pattern=r"^[^\s()]+$")]] = Field(
+        default_factory=dict
+    )
 
 
 class TaskSettings(Section):
@@ -121,6 +132,7 @@ class Settings(Section):
     format: int = FORMAT
     scheme: Scheme = Scheme()
     select: SelectSettings = SelectSettings()
+    parser: ParserSettings = ParserSettings()
     tasks: TaskSettings = TaskSettings()
     workers: WorkerSettings = WorkerSettings()
     vote: VoteSettings = VoteSettings()
@@ -150,7 +162,7 @@ def read_settings(path: Path) -> Settings:
     try:
         values = tomllib.loads(text)
         check_format(values.get("format", FORMAT), path)
-        return Settings.model_validate(values)
+        settings = Settings.model_validate(values)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}.", path) from None
     except ValidationError as error:
@@ -158,6 +170,11 @@ def read_settings(path: Path) -> Settings:
         found = re.search(rf"^\W*{re.escape(names[-1])}\s*[=\]]", text, re.MULTILINE)
         line = found and text.count("\n", 0, found.end()) + 1
         raise InputError(explain(error), path, line) from None
+    if folder := settings.parser.folder:
+        return settings.changed(
+            "parser", folder=str(path.absolute().parent / Path(folder).expanduser())
+        )
+    return settings
 
 
 def explain(error: ValidationError) -> str:

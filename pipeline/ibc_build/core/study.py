@@ -1,5 +1,6 @@
 """The folder that holds everything about one dataset."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -56,6 +57,15 @@ class Study:
     def settings(self) -> Settings:
         """What study.toml says now, or the defaults if the study is new."""
         return read_settings(self.toml) if self.toml.exists() else Settings()
+
+    @property
+    def parses(self) -> Path | None:
+        """The cache of trees, unless there is no study to keep it in or it is read-only."""
+        cache = self.folder / "parses.sqlite"
+        is_writable = all(
+            os.access(path, os.W_OK) for path in (self.folder, cache) if path.exists()
+        )
+        return cache if self.toml.exists() and is_writable else None
 
     def withdrawals(self) -> set[str]:
         """The fingerprints of the workers who have withdrawn."""

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ibc_build.core.errors import InputError
+from ibc_build.core.provenance import read_provenance
 from ibc_build.core.scheme import NEUTRAL, UNSURE
 from ibc_build.core.tables import read_table, text_column
-from ibc_build.core.tokens import sentence_id, tokenize
+from ibc_build.core.tokens import sentence_id
 from ibc_build.core.treebank import Sentence, read_treebank, reasons_column
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.protocol import Labels, Protocol, Rules
 from ibc_build.methods.splitting import Split, distinct, evened, unrelated
 
@@ -30,10 +32,10 @@ class Examples:
         return self.left_out | {"for_balance": len(self.sentences) - used}
 
     def tested_on(
-        self, file: Path, rules: Rules, rng: np.random.Generator
+        self, file: Path, rules: Rules, parser: Parser, rng: np.random.Generator
     ) -> tuple["Examples", Split]:
         """Both sets of examples together, and the split that holds out those of `file`."""
-        test = read_examples(file, rules, self.labels)
+        test = read_examples(file, rules, self.labels, parser)
         training = unrelated(self.sentences, test.sentences, rules)
         if set(test.labels) != (remaining := {sentence.label for sentence in training}):
             raise InputError(
@@ -52,10 +54,10 @@ class Examples:
         )
 
 
-def read_examples(source: Path, rules: Rules, sides: Sequence[str]) -> Examples:
+def read_examples(source: Path, rules: Rules, sides: Sequence[str], parser: Parser) -> Examples:
     """The distinct sentences, in an order that does not depend on the file's."""
     if rules.labels == Labels.SIDE:
-        everything, left_out = _labelled_by_side(source, rules)
+        everything, left_out = _labelled_by_side(source, rules, parser)
     else:
         everything, left_out = read_treebank(source), {}
     once = distinct(sorted(everything, key=lambda sentence: sentence.id))
@@ -81,19 +83,22 @@ def by_lexicon(reasons: Sequence[str]) -> bool:
     return any(reason.startswith("lexicon:") for reason in reasons)
 
 
-def _labelled_by_side(source: Path, rules: Rules) -> tuple[list[Sentence], dict[str, int]]:
+def _labelled_by_side(
+    source: Path, rules: Rules, parser: Parser
+) -> tuple[list[Sentence], dict[str, int]]:
     """Sticky bigrams are found by comparing the sides of all authors, so a sentence that only a
     bigram picked is there because of the very labels that a model is to be tested on."""
-    from ibc_build.methods.parsing.bundled import BundledParser
-
     table = read_table(source, ["text", "side"], "--labels side needs text and side.")
     texts, sides, authors = (text_column(table, name) for name in ("text", "side", "author"))
+    # Only select has checked that trees are those of their texts.
+    is_selected = source.suffix == ".parquet" and "funnel" in read_provenance(source).summary
+    given = text_column(table, "tree").tolist() if is_selected else [""] * len(table)
     if (blank := sides == "").any():
         raise InputError("the side is empty. Fill it in.", source, table.index[blank][0])
     rows = [
-        (text, side.lower(), author, why)
-        for text, side, author, why in zip(
-            texts, sides, authors, reasons_column(table), strict=True
+        (text, side.lower(), author, why, tree)
+        for text, side, author, why, tree in zip(
+            texts, sides, authors, reasons_column(table), given, strict=True
         )
         if rules.protocol == Protocol.PAPER or not why or by_lexicon(why)
     ]
@@ -103,10 +108,10 @@ def _labelled_by_side(source: Path, rules: Rules) -> tuple[list[Sentence], dict[
             "Set select.categories in study.toml and select again, or use --protocol paper.",
             source,
         )
-    trees = BundledParser().parse_all([tokenize(text) for text, *_ in rows])
+    trees = parser.trees([text for text, *_ in rows], [tree for *_, tree in rows])
     sentences = [
         Sentence(sentence_id(text), tree, {tree.span: side}, author, why)
-        for (text, side, author, why), tree in zip(rows, trees, strict=True)
+        for (text, side, author, why, _), tree in zip(rows, trees, strict=True)
         if tree
     ]
     return sentences, {

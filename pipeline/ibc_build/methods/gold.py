@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.core.errors import InputError
+from ibc_build.core.files import bundled
+from ibc_build.core.scheme import Scheme
 from ibc_build.core.spreadsheets import NO, YES
 from ibc_build.core.tables import read_table, text_column
 from ibc_build.core.tasks import cut
@@ -44,7 +46,8 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
             if gold.answer not in answers:
                 raise InputError(
                     f"{answer!r} is not one of this study's answers ({', '.join(answers)}). "
-                    "Correct it, or write gold paths for your own sides."
+                    "Correct it. The starter rows are about US politics: for other sides, replace "
+                    "them with your own in the same form, as the tutorial shows."
                 )
             if gold.id in paths:
                 raise InputError(f"this path is on line {paths[gold.id].line} too. Remove one.")
@@ -52,6 +55,10 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
             raise InputError(str(error), path, line) from None
         paths[gold.id] = gold
     return list(paths.values())
+
+
+def starter_gold() -> list[GoldPath]:
+    return read_gold(bundled("gold", "gold.csv"), Scheme().answers)
 
 
 def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) -> GoldPath:

@@ -1,7 +1,7 @@
 """`audit`: do a corpus's words follow side, or only government and opposition?"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -20,10 +20,11 @@ from ibc_build.methods.confound.trained import ModelTest, across_periods
 from ibc_build.methods.confound.verdict import judge
 from ibc_build.methods.models.base import Model
 from ibc_build.methods.models.catalogue import load_model
-from ibc_build.methods.text.corpus import Columns, read_documents
+from ibc_build.methods.parsing.parser import Parser
+from ibc_build.methods.text.corpus import Columns, Corpus, files_of, read_documents
 from ibc_build.methods.text.lexicon import Lexicon
 from ibc_build.methods.text.liwc import built_in_lexicon, read_lexicon
-from ibc_build.methods.text.sides import flag, recognise, settings_for, unrecognised
+from ibc_build.methods.text.sides import Sides, flag, settings_for
 
 LARGEST_SECTIONS = 3
 
@@ -48,7 +49,7 @@ class Audit:
 
 def audit(
     study: Study,
-    corpus: AnyPath | Sequence[AnyPath] | pd.DataFrame,
+    corpus: Corpus,
     *,
     government_column: str,
     text_column: str = "text",
@@ -78,7 +79,7 @@ def audit(
     columns = Columns(
         text_column, side_column, author_column or "author", government_column, section_column
     )
-    documents, files = read_documents(corpus, columns, encoding)
+    documents = pd.concat(read_documents(corpus, columns, encoding), ignore_index=True)
 
     rng = np.random.default_rng(seed)
     speeches, notes = prepare(documents, sides or {}, sections or {}, settings.scheme.sides)
@@ -86,7 +87,9 @@ def audit(
     result = replace(result, notes=notes + result.notes)
     if trained:
         fitted, training, simulated = trained
-        tested = across_periods(fitted, training, speeches, settings, rng)
+        tested = across_periods(
+            fitted, training, speeches, settings, Parser(settings, study.parses), rng
+        )
         result = replace(
             result, model=Path(model or "").name, model_test=tested, simulated=simulated
         )
@@ -102,7 +105,7 @@ def audit(
             "encoding": encoding,
         },
         seed=seed,
-        sources=[fingerprint(file) for file in files + paths(lexicon or [])],
+        sources=[fingerprint(file) for file in files_of(corpus) + paths(lexicon or [])],
         simulated=result.simulated,
         summary=asdict(result),
     )
@@ -118,18 +121,19 @@ def prepare(
     names: tuple[str, str],
 ) -> tuple[pd.DataFrame, list[str]]:
     """The speeches that can be placed, with sides for parties, and a note on each kind left out."""
-    side_values = recognise(documents, sides, names)
+    known = Sides(sides, names)
+    placed = known.place(documents)
+    known.check()
     notes = [
         f"Left out {count:,} documents from the time of {value!r:.60}, which is on neither side. "
         f"If it is on one, add {flag(value)}."
-        for value, count in list(unrecognised(documents["government"], side_values).items())[:5]
+        for value, count in list(known.unplaced("government").items())[:5]
         if value
     ]
     empty = documents[SPEAKER] == ""
     notes += [f"Left out {n:,} documents with no {name}." for name, n in empty.sum().items() if n]
-    speeches = documents.assign(
-        side=documents["side"].map(side_values).fillna(""),
-        government=documents["government"].map(side_values),
+    speeches = placed.assign(
+        side=placed["side"].fillna(""),
         author=documents["author"].str.casefold(),
         section=_name_sections(documents["section"], sections) if "section" in documents else "",
     )[~empty.any(axis=1).to_numpy()].dropna(subset="government")

@@ -21,6 +21,7 @@ from ibc_build.methods.accuracy import PREDICTIONS, Accuracy
 from ibc_build.methods.examples import read_examples
 from ibc_build.methods.models.catalogue import KINDS, TABLE_1, Learner, check_models
 from ibc_build.methods.models.training import Training
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.protocol import Labels, Rules, check_range
 
 BASELINE = "lr1"
@@ -91,7 +92,8 @@ def evaluate(
     check_models(names, training)
     check_range("folds", folds, 2, 1000)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
-    examples = read_examples(source, rules, study.settings.scheme.sides)
+    parser = Parser(study.settings, study.parses)
+    examples = read_examples(source, rules, study.settings.scheme.sides, parser)
     splits = splitting.cross_validation(
         examples.sentences, folds, rules, np.random.default_rng(seed)
     )

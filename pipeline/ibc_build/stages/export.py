@@ -10,16 +10,17 @@ import pandas as pd
 
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import write_text
+from ibc_build.core.parsers import ParserName
 from ibc_build.core.provenance import read_provenance
 from ibc_build.core.settings import Settings
 from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, write_parquet
+from ibc_build.core.tables import read_output, text_column, write_parquet
 from ibc_build.core.tasks import TASKS, check_sides, phrases_by_task
 from ibc_build.core.tokens import sentence_id, tokenize
 from ibc_build.methods import labelstudio
 from ibc_build.methods.crowdflower import job
-from ibc_build.methods.gold import GoldPath, answer_key, disguise, read_gold, skeleton
-from ibc_build.methods.parsing.bundled import BundledParser
+from ibc_build.methods.gold import GoldPath, answer_key, disguise, read_gold, skeleton, starter_gold
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.paths import choose_path, shorten
 from ibc_build.methods.text.partisan import partisan_words
 from ibc_build.methods.text.words import Words, fold
@@ -27,6 +28,8 @@ from ibc_build.methods.units import units_with_gold
 from ibc_build.methods.uploads import Format, suffix_of, write_upload
 
 PAPERS_COUNT = 7000
+PARTISAN_SAMPLE = 100_000
+"""Partisan words are found in at most this many candidates."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Export:
     added: int
     requested: int
     gold: int
+    starter_gold: int
+    """How many of those are the model-labelled ones that every study starts with."""
     batch: int
     file: str
     """The latest batch's upload."""
@@ -47,7 +52,13 @@ class Export:
 
 
 def export_tasks(
-    study: Study, *, count: int | None = None, format: Format = "crowdflower", seed: int = 0
+    study: Study,
+    *,
+    count: int | None = None,
+    format: Format = "crowdflower",
+    parser: str | None = None,
+    scheduler: str | None = None,
+    seed: int = 0,
 ) -> Export:
     """Bring the study up to `count` tasks, and write the job. No earlier task changes.
 
@@ -61,9 +72,15 @@ def export_tasks(
             count = 0 if study.tasks.exists() else PAPERS_COUNT
         gold = read_gold(study.gold, settings.scheme.answers)
         if len(gold) < settings.workers.quiz_size:
-            problem = f"the quiz needs {settings.workers.quiz_size} gold paths, not {len(gold)}."
-            raise InputError(f"{problem} Add some, or lower workers.quiz_size.", study.gold)
-        tasks, added = _extend(study, gold, count, seed)
+            size = settings.workers.quiz_size
+            raise InputError(
+                f"the quiz needs {size} gold paths, not {len(gold)}, and `serve` needs "
+                f"{2 * size + 1}. Add some, or lower workers.quiz_size.",
+                study.gold,
+            )
+        tasks, added = _extend(
+            study, gold, count, Parser(settings, study.parses, parser, scheduler), seed
+        )
         batches = _write_job(study, tasks, gold, format)
     ordinary = tasks[~tasks["gold"]]
     return Export(
@@ -71,6 +88,7 @@ def export_tasks(
         added=added,
         requested=count,
         gold=len(gold),
+        starter_gold=len({path.id for path in gold} & {path.id for path in starter_gold()}),
         batch=max(batches),
         file=str(study.batch_file(max(batches), suffix)),
         format=format,
@@ -81,10 +99,10 @@ def export_tasks(
 
 
 def _extend(
-    study: Study, gold: Sequence[GoldPath], count: int, seed: int
+    study: Study, gold: Sequence[GoldPath], count: int, parser: Parser, seed: int
 ) -> tuple[pd.DataFrame, int]:
     """Add to tasks.parquet a batch if the count calls for one, and any gold that is new."""
-    settings, candidates = study.settings, read_output(study.candidates)
+    settings, candidates = study.settings, read_output(study.candidates, ["id", "side"])
     tasks, history = TASKS.empty_table().to_pandas(), []
     if study.tasks.exists():
         tasks, history = read_output(study.tasks), read_provenance(study.tasks).summary["batches"]
@@ -107,14 +125,21 @@ def _extend(
         if empty := [side for side in settings.scheme.sides if side not in set(pool["side"])]:
             problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
             raise InputError(problem, study.triage)
-    drawn = draw(pool, ordinary, count, settings.scheme.sides, np.random.default_rng(seed))
+    ids = draw(pool, ordinary, count, settings.scheme.sides, np.random.default_rng(seed))["id"]
+    drawn = read_output(study.candidates, ids=ids)
     new = []
     if len(drawn):
-        steering = list(settings.tasks.partisan_words) or find_partisan_words(candidates, settings)
-        new += task_rows(drawn, steering, settings.tasks.max_phrases)
+        _check_language(parser, drawn, study)
+        sample = candidates["id"].head(PARTISAN_SAMPLE)  # They are in order of a hash.
+        steering = list(settings.tasks.partisan_words) or find_partisan_words(
+            read_output(study.candidates, ["id", "text", "side"], sample), settings
+        )
+        new += task_rows(drawn, parser, steering, settings.tasks.max_phrases)
         made = study.provenance(["tasks"], [study.candidates, *[study.triage] * triaged], seed=seed)
         record = made.model_dump(include={"settings", "inputs", "seed"})
-        history.append({"tasks": len(drawn), "partisan_words": steering, **record})
+        history.append(
+            {"tasks": len(drawn), "partisan_words": steering, "parser": parser.name, **record}
+        )
     if not history:
         raise InputError(f"--count {count} gives no tasks. Ask for at least 2.")
     exported = set(tasks["id"])
@@ -125,6 +150,23 @@ def _extend(
         provenance = study.provenance(seed=seed, summary={"batches": history})
         write_parquet(study.tasks, pd.concat([tasks.astype(object), rows]), TASKS, provenance)
     return read_output(study.tasks), len(drawn)
+
+
+def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
+    """Workers would be paid to judge phrases that are none."""
+    language = parser.settings.select.language
+    by_default = parser.name == ParserName.BUNDLED and not parser.choice
+    if (
+        by_default
+        and not language.lower().startswith("en")
+        and "" in set(text_column(drawn, "tree"))
+    ):
+        raise InputError(
+            f"select.language is {language!r}, but the bundled parser is for English. Set "
+            'parser.name to "stanza", give trees with select --tree-column, or insist with '
+            "--parser bundled.",
+            study.toml,
+        )
 
 
 def draw(
@@ -154,11 +196,11 @@ def find_partisan_words(candidates: pd.DataFrame, settings: Settings) -> list[st
 
 
 def task_rows(
-    drawn: pd.DataFrame, steering: Collection[str], max_phrases: int
+    drawn: pd.DataFrame, parser: Parser, steering: Collection[str], max_phrases: int
 ) -> list[dict[str, Any]]:
     """Each candidate with its tree and its path."""
     steering = set(map(fold, steering))
-    trees = BundledParser().parse_all([tokenize(text) for text in drawn["text"]])
+    trees = parser.trees(drawn["text"].tolist(), text_column(drawn, "tree").tolist())
     rows = []
     for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
         if tree is None:

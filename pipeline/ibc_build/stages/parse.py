@@ -1,16 +1,42 @@
 """`parse`: a tree for each sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
-from ibc_build.core.tokens import tokenize
-from ibc_build.core.trees import Tree, read_tokens
-from ibc_build.methods.parsing.bundled import BundledParser
+from ibc_build.core.errors import InputError
+from ibc_build.core.settings import Settings
+from ibc_build.core.study import Study
+from ibc_build.core.trees import Tree, read_tree
+from ibc_build.methods.parsing.parser import Parser
 
 
-def parse(sentences: Sequence[str], *, tokenized: bool = False) -> list[Tree | None]:
-    """The trees, with None for a sentence that is empty or longer than `MAX_TOKENS`.
+def parse(
+    sentences: Iterable[str],
+    *,
+    tokenized: bool = False,
+    parser: str | None = None,
+    study: Study | None = None,
+    scheduler: str | None = None,
+) -> list[Tree | None]:
+    """The trees, with None for a sentence that is empty or too long.
 
-    In `tokenized` text, spaces and tabs separate the tokens.
+    In `tokenized` text, spaces and tabs separate the tokens. A `study` lends its parser's settings
+    and its cache.
     """
-    tokens = list(map(read_tokens if tokenized else tokenize, sentences))
-    return BundledParser().parse_all(tokens)
+    # Building trees meanwhile would hold up the threads that parse.
+    trees = list(brackets(sentences, tokenized, parser, study, scheduler))
+    return [read_tree(tree) if tree else None for tree in trees]
+
+
+def brackets(
+    sentences: Iterable[str],
+    tokenized: bool,
+    parser: str | None,
+    study: Study | None,
+    scheduler: str | None,
+) -> Iterator[str]:
+    """The same trees as text, one at a time, so that there can be any number."""
+    if study and not study.toml.exists():
+        raise InputError(f"this does not exist. Run `{study.command('init')}`.", study.toml)
+    settings, cache = (study.settings, study.parses) if study else (Settings(), None)
+    texts = [sentences] if isinstance(sentences, str) else sentences
+    return Parser(settings, cache, parser, scheduler).brackets(texts, tokenized)

@@ -3,28 +3,34 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from ibc_build.core import progress
+from ibc_build.core.batches import batched
+from ibc_build.core.cluster import map_batches
 from ibc_build.core.errors import InputError
 from ibc_build.core.files import AnyPath, read_bytes, write_text
 from ibc_build.core.study import Study
 from ibc_build.core.tables import check_replaceable, write_csv
 from ibc_build.core.tasks import cut
-from ibc_build.core.tokens import tokenize
 from ibc_build.core.treebank import polarity_switches
-from ibc_build.core.trees import Span, Tree
-from ibc_build.methods.models.base import Floats, verdict
+from ibc_build.core.trees import Span, Tree, read_tree
+from ibc_build.methods.models.base import Floats, Model, verdict
 from ibc_build.methods.models.catalogue import load_model
-from ibc_build.methods.parsing.bundled import BundledParser
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.paths import OPEN_CLASS
 from ibc_build.methods.publishing.drawings import is_tree_page, tree_page
 from ibc_build.methods.text.sentences import split_sentences
 
 COLUMNS = ["line", "sentence", "kind", "text", "label", "probability", "simulated", "switch"]
 AVERAGE_COLUMNS = ["group", "sentences", "label", "probability", "simulated"]
+_BATCH_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,7 @@ def check_output(path: Path) -> None:
     check_replaceable(path, [COLUMNS[:6], AVERAGE_COLUMNS], "predictions")
 
 
+@progress.contained()
 def predict(
     study: Study,
     model: AnyPath,
@@ -107,6 +114,8 @@ def predict(
     *,
     groups: Iterable[object] | None = None,
     trees: AnyPath | None = None,
+    parser: str | None = None,
+    scheduler: str | None = None,
 ) -> Predictions:
     """Label each sentence of each text. `model` is a name in the study, or a model's folder.
 
@@ -130,23 +139,43 @@ def predict(
         for line, text in texts.items()
         for sentence in split_sentences(text, language)
     ]
-    parses = BundledParser().parse_all([tokenize(text) for _, text in sentences])
-    parsed = [(*sentence, tree) for sentence, tree in zip(sentences, parses, strict=True) if tree]
-    probabilities = trained.predict([tree for _, _, tree in parsed])
-    labelled = [
-        _prediction(*sentence, nodes, trained.labels)
-        for sentence, nodes in zip(parsed, probabilities, strict=True)
-    ]
+    parses = Parser(study.settings, study.parses, parser, scheduler).brackets(
+        [text for _, text in sentences]
+    )
+    parsed = ((*sentence, tree) for tree, sentence in zip(parses, sentences, strict=True))
+    batches = batched(parsed, lambda sentence: len(sentence[1]), _BATCH_CHARACTERS)
+    labelled, drawings, too_long = [], [], []
+    with threadpool_limits(1, "blas"):  # The cores take a batch each.
+        for batch in map_batches(partial(_label, trained, bool(page)), batches, scheduler):
+            labelled += batch.sentences
+            drawings += batch.drawings
+            too_long += batch.too_long
     if page:
-        drawn = ((*each[1:], nodes) for each, nodes in zip(parsed, probabilities, strict=True))
-        write_text(page, tree_page(drawn, trained.labels, provenance.simulated))
+        write_text(page, tree_page(drawings, trained.labels, provenance.simulated))
     return Predictions(
         simulated=provenance.simulated,
         sentences=labelled,
-        too_long=[line for (line, _), tree in zip(sentences, parses, strict=True) if not tree],
+        too_long=too_long,
         averages=None
         if names is None
         else _averages(labelled, dict(zip(texts, names, strict=True)), trained.labels),
+    )
+
+
+class _Labelled(NamedTuple):
+    sentences: list[Prediction]
+    drawings: list[tuple[str, Tree, dict[Span, Floats]]]
+    too_long: list[int]
+
+
+def _label(model: Model, draw: bool, batch: Sequence[tuple[int, str, str]]) -> _Labelled:
+    """`batch` has each sentence's line, text and brackets."""
+    parsed = [(line, text, read_tree(brackets)) for line, text, brackets in batch if brackets]
+    pairs = list(zip(parsed, model.predict([tree for *_, tree in parsed]), strict=True))
+    return _Labelled(
+        [_prediction(*sentence, nodes, model.labels) for sentence, nodes in pairs],
+        [(text, tree, nodes) for (_, text, tree), nodes in pairs if draw],
+        [line for line, _, brackets in batch if not brackets],
     )
 
 

@@ -14,6 +14,7 @@ from ibc_build.methods.accuracy import Accuracy
 from ibc_build.methods.examples import read_examples
 from ibc_build.methods.models.catalogue import Learner, check_models, save_model
 from ibc_build.methods.models.training import HELD_OUT, Training
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.protocol import Labels, Rules, check_range
 
 
@@ -65,11 +66,12 @@ def train(
     check_models([model], training)
     check_range("held_out", held_out, 0, 0.9)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
-    examples = read_examples(source, rules, study.settings.scheme.sides)
+    parser = Parser(study.settings, study.parses)
+    examples = read_examples(source, rules, study.settings.scheme.sides, parser)
     rng = np.random.default_rng(seed)
     if test:
         provenance.sources.append(fingerprint(Path(test)))
-        examples, split = examples.tested_on(Path(test), rules, rng)
+        examples, split = examples.tested_on(Path(test), rules, parser, rng)
     else:
         split = splitting.hold_out(examples.sentences, held_out, rules, rng)
 

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import stats
 
 from ibc_build.core.settings import Settings
-from ibc_build.core.tokens import sentence_id, tokenize
+from ibc_build.core.tokens import sentence_id
 from ibc_build.methods.confound.speakers import SPEAKER, headcount
 from ibc_build.methods.confound.svm import Score
 from ibc_build.methods.confound.verdict import Verdict, judge_model, untestable
 from ibc_build.methods.models.base import Model
-from ibc_build.methods.parsing.bundled import BundledParser
+from ibc_build.methods.parsing.parser import Parser
 from ibc_build.methods.text.sentences import split_sentences
 
 SENTENCES = 20
@@ -33,6 +33,7 @@ def across_periods(
     training: pd.DataFrame | None,
     speeches: pd.DataFrame,
     settings: Settings,
+    parser: Parser,
     rng: np.random.Generator,
 ) -> ModelTest:
     """Test it on no `id` of `training`, and on no `author` either if enough others are left."""
@@ -44,7 +45,7 @@ def across_periods(
     strangers = sentences[~sentences["author"].isin(known)]
     if not untestable(headcount(strangers, sides)):
         sentences = strangers
-    speakers = _margins(model, sentences, sides)
+    speakers = _margins(model, parser, sentences, sides)
     familiar = None if training is None else len(known & set(speakers["author"]))
     scores, p_values = {}, []
     for government in sides:
@@ -73,9 +74,11 @@ def _sample(
     return sentences.sample(frac=1, random_state=rng).groupby(SPEAKER).head(SENTENCES)
 
 
-def _margins(model: Model, sentences: pd.DataFrame, sides: tuple[str, str]) -> pd.DataFrame:
+def _margins(
+    model: Model, parser: Parser, sentences: pd.DataFrame, sides: tuple[str, str]
+) -> pd.DataFrame:
     """A row for each speaker, with the mean `margin` of the first side's probability."""
-    trees = BundledParser().parse_all([tokenize(text) for text in sentences["text"]])
+    trees = parser.trees(sentences["text"].tolist())
     parsed = [tree for tree in trees if tree]
     roots = [nodes[tree.span] for tree, nodes in zip(parsed, model.predict(parsed), strict=True)]
     first, second = map(model.labels.index, sides)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ibc_build.core.trees import Span, Tree
 from ibc_build.methods.models.base import Arrays, Fit, Floats, by_tree, in_chunks
@@ -19,6 +19,8 @@ from ibc_build.methods.models.vectors import Vectors, vocabulary_of
 
 VECTOR_LENGTH = 2
 """Pretrained vectors are scaled to this mean length, so that one set of rates suits them all."""
+
+_THREAD_POOLS = ThreadpoolController()  # Finding them is not safe once other threads run.
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class RecursiveNetwork:
         """For each forest, the vectors of its phrases and words, and where `spans` are."""
         known = Vectors(self.vocabulary, self.weights.words)
         chunks = in_chunks(binary, TREES_PER_FOREST), in_chunks(spans, TREES_PER_FOREST)
-        with threadpool_limits(1, "blas"):
+        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
             for trees, wanted in zip(*chunks, strict=True):
                 words = vocabulary_of(trees)
                 forest = Forest.of(trees, words)

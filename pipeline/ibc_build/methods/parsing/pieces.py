@@ -25,11 +25,11 @@ class Pieces(NamedTuple):
 class PieceReader:
     def __init__(self, tokenizer: Tokenizer):
         self._tokenizer = tokenizer
-        self._start, self._unknown, self._end = tokenizer.encode("[UNK]").ids
+        self._start, self._unknown, self._end = tokenizer.encode("?").ids
         self._pieces = lru_cache(maxsize=100_000)(self._split)
 
     def _split(self, word: str) -> list[int]:
-        word = word.lower().translate(_PLAIN_CHARACTERS)
+        word = word.translate(_PLAIN_CHARACTERS)
         encoding = self._tokenizer.encode(_PLAIN_WORDS.get(word, word), add_special_tokens=False)
         return encoding.ids or [self._unknown]
 

@@ -1,0 +1,98 @@
+"""A real scheduler and two worker processes on loopback give what one process gives."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+from distributed import Client
+from load import free_port, running
+from support import made_up_corpus, random_corpus
+
+import ibc_build as ibc
+from ibc_build.core import cluster
+from ibc_build.methods.text import corpus
+from ibc_build.stages import select
+
+DASK = [sys.executable, "-m", "dask"]
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The address and the workers, which have no folder in common with the test."""
+    port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    address = f"tcp://127.0.0.1:{port}"
+    with running([*DASK, "scheduler", "--port", port, *LOCAL], port, **quiet), ExitStack() as stack:
+        command = [*DASK, "worker", address, "--no-nanny", "--nthreads", "1", *LOCAL]
+        workers = [stack.enter_context(subprocess.Popen(command, **quiet)) for _ in range(2)]
+        for worker in workers:
+            stack.callback(worker.kill)
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield address, workers, client
+
+
+def test_select_gives_the_same_file_also_when_a_worker_is_killed(dask, tmp_path, monkeypatch):
+    address, workers, client = dask
+    monkeypatch.setattr(corpus, "BATCH_CHARACTERS", 3000)
+
+    def candidates(name, **options):
+        ibc.select(study := ibc.Study(tmp_path / name), random_corpus(2000), **options)
+        return study.candidates.read_bytes()
+
+    alone = candidates("alone")
+    assert candidates("cluster", scheduler=address) == alone
+    assert all(client.run(lambda dask_worker: dask_worker.state.executed_count > 5).values())
+
+    def read_and_kill(*arguments):
+        for number, batch in enumerate(corpus.read_documents(*arguments)):
+            if number == 15:
+                workers[0].kill()
+            yield batch
+
+    monkeypatch.setattr(select, "read_documents", read_and_kill)
+    assert candidates("survivor", scheduler=address) == alone
+    assert len(client.nthreads()) == 1
+
+
+def test_parsing_and_predicting_give_the_same(dask, study):
+    address, *_ = dask
+    texts = made_up_corpus()["text"].str.replace("know", "fear").tolist()
+    assert ibc.parse(texts, scheduler=address) == ibc.parse(texts)
+    ibc.train(study, labels="side", model="rnn1", dimensions=8, iterations=3)
+    there = ibc.predict(study, "rnn1", texts, scheduler=address)
+    study.parses.unlink()
+    assert there == ibc.predict(study, "rnn1", texts)
+
+    wrong = made_up_corpus().assign(tree="(S (X No))")
+    with pytest.raises(ibc.InputError, match="line 1: leaf 1 of the tree is 'No'"):
+        ibc.select(study, wrong, tree_column="tree", scheduler=address)
+
+
+@pytest.mark.parametrize(
+    ("lost", "message"), [("workers", "has no worker"), ("scheduler", "is gone")]
+)
+def test_a_cluster_that_is_lost_midway_is_an_error(dask, monkeypatch, lost, message):
+    address, workers, client = dask
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.5)
+    monkeypatch.setattr(cluster, "SCHEDULER_SECONDS", 2)
+    doomed = [w.pid for w in workers] if lost == "workers" else [client.run_on_scheduler(os.getpid)]
+    client.close()
+
+    def batches():
+        yield from [[1]] * 8
+        for process in doomed:
+            os.kill(process, signal.SIGKILL)
+        yield from [[1]] * 8
+
+    with pytest.raises(ibc.InputError, match=message):
+        list(cluster.map_batches(sum, batches(), address))
+
+
+def test_an_address_where_nothing_answers_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "SCHEDULER_SECONDS", 0.3)
+    with pytest.raises(ibc.InputError, match=r"no Dask scheduler answers at '127.0.0.1"):
+        ibc.parse(["Taxes rose."], scheduler=f"127.0.0.1:{free_port()}")
