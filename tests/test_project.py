@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from support import ROOT, made_up_corpus
+from support import ROOT, made_up_corpus, workbook
 
 import ibc_build as ibc
 
@@ -31,12 +32,15 @@ def test_a_layer_imports_only_from_earlier_ones_and_no_stage_from_another():
 @pytest.mark.parametrize(
     ("page", "language", "program", "result"),
     [
-        ("tutorial.md", "sh", ["bash", "-ec"], "study/models/rnn2"),
+        ("tutorial.md", "sh", ["bash", "-ec"], "brexit/models/lr2"),
         ("python.md", "python", [sys.executable, "-c"], "notebook-study/models/lr1"),
     ],
 )
 def test_the_manuals_examples_run(tmp_path, page, language, program, result):
     blocks = re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
+    speeches = made_up_corpus().replace({"liberal": "In", "conservative": "Out"})
+    rows = [["Speech", "Vote", "MP"], *speeches.to_numpy().tolist()]
+    (tmp_path / "referendum.xlsx").write_bytes(workbook(rows))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(
         [*program, "".join(blocks)], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
@@ -90,4 +94,17 @@ def test_a_study_saved_in_format_2_opens_whole(tmp_path):
         assert server.opening.judgments_needed == 0
     assert ibc.pay(study).outcomes == {"finished": 3, "unfinished": 1}
     assert ibc.aggregate(study).votes.corrections == 1
+    assert ibc.read_treebank(study.treebank) == saved
+
+
+def test_a_study_saved_in_format_3_opens_whole(tmp_path):
+    study = ibc.Study(shutil.copytree(ROOT / "tests/saved/format-3", tmp_path / "study"))
+    assert {step.state for step in ibc.status(study).steps} == {"done"}
+    assert study.settings.parser.categories == {"AP": "ADJP"}
+    assert ibc.predict(study, "lr2", "Taxes rose.").sentences
+    saved = ibc.read_treebank(study.treebank)
+    assert ibc.export_tasks(study, count=24).added == 4
+    own = pd.read_parquet(study.candidates).query("tree != ''")[["id", "tree"]]
+    assert len(own.merge(pd.read_parquet(study.tasks))) == 12
+    ibc.aggregate(study)
     assert ibc.read_treebank(study.treebank) == saved

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from ibc_build.core.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 PARQUET_KEY = b"ibc_build"
 
 
