@@ -27,8 +27,10 @@ with TemporaryDirectory() as name:
     print(f"NLTK {theirs}; select {ours}; {theirs.seconds / ours.seconds:.1f} times as fast")
 
     for count in 10**6, 10**7:
-        run(sys.executable, HERE / "large_corpus.py", int(count * SPARE), "a.csv", folder=folder)
-        timed = run(*IBC_BUILD, "select", "a.csv", "--json", folder=folder)
+        corpus = [HERE / "large_corpus.py", int(count * SPARE), f"{count}.csv"]
+        run(sys.executable, *corpus, folder=folder)
+    for count in 10**6, 10**7, 10**6:  # The machine's own speed can drift meanwhile.
+        timed = run(*IBC_BUILD, "select", f"{count}.csv", "--json", folder=folder)
         selection = json.loads(timed.output)
         distinct = sum(selection["funnel"]["usable"].values())
         print(f"{distinct:,} distinct sentences, {selection['candidates']:,} candidates: {timed}")

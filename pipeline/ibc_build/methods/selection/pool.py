@@ -49,16 +49,24 @@ class Pool:
     ) -> Iterator[pa.Table]:
         """These sentences by id and then by `ties`, each with its `row`. No id is in two parts."""
         shelves = [Spool[pa.Table]() for _ in range(int(wanted.sum()) // ROWS_AT_ONCE + 1)]
-        for table, rows in track(zip(self._tables, self._rows, strict=True), step, len(self._rows)):
+
+        def deal(batch: tuple[pa.Table, slice]) -> list[pa.Table]:
+            table, rows = batch
             row = rows.start + np.flatnonzero(wanted[rows])
             shelf_of = (self.key[row] >> 32) * len(shelves) >> 32  # Ids are spread evenly.
-            table = table.take(row - rows.start).append_column("row", pa.array(row))
-            for number, shelf in enumerate(shelves):
-                shelf.append(table.filter(shelf_of == number))
-        for _ in track(range(len(shelves)), "Sorting"):
-            table = pa.concat_tables(shelves.pop(0)).combine_chunks()
+            shares = (row[shelf_of == number] for number in range(len(shelves)))
+            return [table.take(each - rows.start).append_column("row", [each]) for each in shares]
+
+        def sort(shelf: Spool[pa.Table]) -> pa.Table:
+            table = pa.concat_tables(shelf).combine_chunks()
             keys = [key for key in ties if key[0] in table.column_names]
-            yield table.sort_by([("id", "ascending"), *keys])
+            return table.sort_by([("id", "ascending"), *keys])
+
+        dealt = map_batches(deal, zip(self._tables, self._rows, strict=True))
+        for shares in track(dealt, step, len(self._rows)):
+            for shelf, share in zip(shelves, shares, strict=True):
+                shelf.append(share)
+        yield from track(map_batches(sort, shelves), "Sorting", len(shelves))
 
     def mark_repeats(self, side_of: Integers) -> None:
         """Of the sentences with one id, keep the first by author and text, one with a tree if any

@@ -1,0 +1,131 @@
+"""The time and peak memory of every command and of its Python function, on two sizes of study.
+
+    python benchmarks/commands.py [--seed N] [--size small|large] [--only COMMAND...]
+
+Each seed makes other inputs. A command's time includes its start-up, and a function's does not.
+"""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from timing import IBC_BUILD, Run, run
+
+HERE = Path(__file__).resolve().parent
+
+
+class Size(NamedTuple):
+    sentences: int
+    tasks: int
+    lines: int
+
+
+SIZES = {"small": Size(5_000, 200, 1), "large": Size(1_000_000, 7_000, 10_000)}
+
+# In the order of a study, so that each finds what it needs.
+STEPS = {
+    "--help": None,
+    "parse lines.txt": "parse(open('lines.txt'))",
+    "init": None,
+    "select corpus.csv": "select(study, 'corpus.csv')",
+    "audit corpus.csv --government-column government": (
+        "audit(study, 'corpus.csv', government_column='government')"
+    ),
+    "triage --words words.csv": "triage(study, words='words.csv')",
+    "export-tasks --count {tasks}": "export_tasks(study, count={tasks})",
+    "simulate --budget {tasks}": "forecast(study, {tasks})",
+    "simulate --output report.csv": "simulate(study, output='report.csv')",
+    "vote report.csv --label-column answer_1 --output votes.csv": (
+        "vote('report.csv', label_column='answer_1')"
+    ),
+    "aggregate report.csv": "aggregate(study, 'report.csv')",
+    "train": "train(study)",
+    "evaluate --model lr1 --model lr2": "evaluate(study, models=['lr1', 'lr2'])",
+    "predict rnn2 lines.txt": "predict(study, 'rnn2', open('lines.txt'))",
+    "report": "report(study)",
+    "release": "release(study)",
+    "status": "status(study)",
+    "serve": "serve(study, port=0).stop()",
+    "pay": "pay(study)",
+    "withdraw w0": "withdraw(study, 'w0')",
+    "demo": None,
+}
+
+FUNCTION = """
+import time, ibc_build
+study, function = ibc_build.Study('twin'), ibc_build.{name}
+began = time.perf_counter()
+ibc_build.{call}
+print(time.perf_counter() - began)
+"""
+
+INPUTS = """
+import large_corpus, pandas
+large_corpus.write('corpus.csv', {sentences}, seed={seed})
+large_corpus.write('lines.csv', {lines} + 1, per_row=1, seed={seed} + 1)
+open('lines.txt', 'w').write('\\n'.join(pandas.read_csv('lines.csv')['text'][:{lines}]))
+open('words.csv', 'w').write('word,label\\nfreedom,biased\\nwar,biased\\nfiscal,neutral')
+"""
+
+# Prints how long the server took to listen, and then has workers answer for some seconds.
+SERVING = """
+import asyncio, time, ibc_build, load
+study, port, began = ibc_build.Study(), load.free_port(), time.perf_counter()
+async def work():
+    crowd = load.Crowd(study, port)
+    everyone = asyncio.gather(*(crowd.work() for _ in range(20)))
+    await asyncio.sleep(5)
+    crowd.stopping = True
+    await everyone
+with load.serving(study, port):
+    print(time.perf_counter() - began)
+    asyncio.run(work())
+"""
+
+
+def python(code: str, folder: Path) -> Run:
+    """In another process, since a child's peak memory starts from its parent's."""
+    paths = [str(HERE), str(HERE.parent / "tests")]
+    return run(sys.executable, "-c", f"import sys; sys.path += {paths}\n{code}", folder=folder)
+
+
+def own_time(timed: Run) -> Run:
+    return timed._replace(seconds=float(timed.output))
+
+
+def measure(size: Size, seed: int, only: list[str], folder: Path) -> None:
+    python(INPUTS.format(seed=seed, **size._asdict()), folder)
+    for line, call in STEPS.items():
+        words, function = line.format(**size._asdict()).split(), ""
+        if only and words[0] not in only:
+            continue
+        if call:  # On a copy of the study as the command will find it
+            shutil.rmtree(folder / "twin", ignore_errors=True)
+            if (folder / "study").exists():
+                shutil.copytree(folder / "study", folder / "twin")
+            code = FUNCTION.format(name=call.split("(")[0], call=call.format(**size._asdict()))
+            function = own_time(python(code, folder))
+        if words == ["serve"]:
+            command = f"{own_time(python(SERVING, folder)).seconds:.2f} s"
+        else:
+            command = run(*IBC_BUILD, *words, folder=folder)
+        print(f"| `{' '.join(words)}` | {command} | {function} |", flush=True)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--seed", type=int, default=0)
+    options.add_argument("--size", choices=SIZES)
+    options.add_argument("--only", nargs="+", default=[], help="with all that they depend on")
+    arguments = options.parse_args()
+    for name in [arguments.size] if arguments.size else SIZES:
+        print(f"\n| {SIZES[name]} | Command | Function |\n|---|--:|--:|")
+        with TemporaryDirectory() as folder:
+            measure(SIZES[name], arguments.seed, arguments.only, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
