@@ -26,7 +26,8 @@ class Sides:
             if (side := self._flagged[value.strip().casefold()]) not in names:
                 raise InputError(
                     f"{side!r} in --side {value}={side} is not a side of this study, which has "
-                    f"{' and '.join(names)}. To rename them, edit scheme.sides in study.toml."
+                    f"{' and '.join(names)}. Start another study with --study, or edit "
+                    "scheme.sides in study.toml."
                 )
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._unplaced: defaultdict[str, Counter[str]] = defaultdict(Counter)
