@@ -66,8 +66,9 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
         first = page.text_content("#phrase")
         press(page, "2")
         second = page.text_content("#phrase")
-        new_words = [part.strip() for part in second.rsplit(first, 1) if part]
-        expect(page.locator("#phrase mark")).to_have_text(new_words)
+        around = second.split(first, 1), second.rsplit(first, 1)  # It may be there twice.
+        new_words = [[part.strip() for part in parts if part] for parts in around]
+        assert page.locator("#phrase mark").all_text_contents() in new_words
         expect(page.locator(".earlier li")).to_have_text([f"{first} Conservative"])
 
         press(tab, "4")

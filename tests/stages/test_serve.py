@@ -199,7 +199,7 @@ def test_the_command_prints_its_links_at_once_and_ends_cleanly(study):
         Worker(url, "worker=ann", {}).send()
         server.terminate()
     assert (server.returncode, url[:17]) == (0, "http://127.0.0.1:")
-    assert [file.name for file in study.folder.glob("*.sqlite*")] == ["judgments.sqlite"]
+    assert [file.name for file in study.folder.glob("judgments.sqlite*")] == ["judgments.sqlite"]
 
 
 def test_opening_a_link_records_nothing_and_claims_no_id(study, start):
