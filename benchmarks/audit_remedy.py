@@ -15,13 +15,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from ibc_build.core.settings import SelectSettings, Settings
-from ibc_build.methods.confound.speakers import SPEAKER
-from ibc_build.methods.confound.svm import FOLDS, deal
-from ibc_build.methods.text.corpus import Columns, read_documents
-from ibc_build.methods.text.liwc import built_in_lexicon
+from ibc_build.confound.speakers import SPEAKER
+from ibc_build.confound.svm import FOLDS, assign_folds
+from ibc_build.corpus.readers import Columns, read_documents
+from ibc_build.selection.liwc import built_in_lexicon
 from ibc_build.stages.audit import prepare
 from ibc_build.stages.select import find_candidates
+from ibc_build.study.settings import SelectSettings, Settings
 
 rng, lexicon, settings = np.random.default_rng(0), built_in_lexicon(), Settings()
 columns = Columns("text", "party", "speaker_id", "governing_party")
@@ -29,7 +29,7 @@ documents = pd.concat(read_documents(sys.argv[1], columns), ignore_index=True)
 flags = {"Progressive Conservative": "conservative"}
 speeches = prepare(documents, flags, {}, settings.scheme.sides)[0].query("side != ''")
 members = speeches.drop_duplicates(SPEAKER)
-fold_of = dict(zip(members["author"], deal(members, rng), strict=True))
+fold_of = dict(zip(members["author"], assign_folds(members, rng), strict=True))
 
 
 def candidates(table: pd.DataFrame, settings: Settings = settings) -> pd.DataFrame:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ibc_build.methods.confound.experiments import run_experiments
-from ibc_build.methods.confound.features import Recipe
-from ibc_build.methods.confound.speakers import Documents
-from ibc_build.methods.confound.verdict import judge
+from ibc_build.confound.experiments import run_experiments
+from ibc_build.confound.features import VectorizerConfig
+from ibc_build.confound.speakers import Documents
+from ibc_build.confound.verdict import judge
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from planted import SIDES, parliament
@@ -32,7 +32,7 @@ def verdict(seed: int, **plan: object) -> str:
     speeches = parliament(seed=seed, **plan).rename(columns={"ruling": "government"})
     speakers = Documents.of(speeches, None, "en").by_speaker()
     rng = np.random.default_rng(seed)
-    return judge(run_experiments(speakers, SIDES, "en", rng, [Recipe()])).name
+    return judge(run_experiments(speakers, SIDES, "en", rng, [VectorizerConfig()])).name
 
 
 runs = int(sys.argv[1]) if sys.argv[1:] else 200

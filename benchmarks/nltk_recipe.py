@@ -12,8 +12,8 @@ import pandas as pd
 from nltk import NLTKWordTokenizer, PunktSentenceTokenizer, bigrams
 from nltk.collocations import BigramAssocMeasures, BigramCollocationFinder
 
-from ibc_build.core.files import bundled
-from ibc_build.methods.text.liwc import built_in_lexicon
+from ibc_build.io.files import bundled
+from ibc_build.selection.liwc import built_in_lexicon
 
 
 def main(corpus: str, output: str, column: str, *flags: str) -> None:

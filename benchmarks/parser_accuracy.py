@@ -17,8 +17,8 @@ import penn
 from timing import IBC_BUILD, run
 
 import ibc_build as ibc
-from ibc_build.core.trees import Tree, escape_brackets, read_parses, read_tree
 from ibc_build.stages.parse import brackets
+from ibc_build.treebank.trees import Tree, escape_brackets, read_parses, read_tree
 
 LENGTHS = (1, 20), (21, 40), (41, 300)
 RESAMPLES = 2000

@@ -13,10 +13,10 @@ import timeit
 import numpy as np
 
 from ibc_build import read_treebank
-from ibc_build.methods.models.network import Objective
-from ibc_build.methods.models.rnn_training import all_cores, objective, random_weights
-from ibc_build.methods.models.training import Training
-from ibc_build.methods.models.vectors import vocabulary_of
+from ibc_build.models.hyperparameters import Hyperparameters
+from ibc_build.models.rnn.network import Objective
+from ibc_build.models.rnn.training import all_cores, objective, random_weights
+from ibc_build.models.vectors import vocabulary_of
 
 
 def fastest(work) -> float:
@@ -27,8 +27,8 @@ def operations(cost: Objective) -> int:
     """Those in matrix products: one forward and two back, for each child phrase and word's use."""
     phrases = sum(
         rows.stop - rows.start
-        for forest in cost.forests
-        for level in forest.levels
+        for batch in cost.batches
+        for level in batch.levels
         for rows in level.children
     )
     return 3 * (phrases + 2 * cost.shape.words) * 2 * cost.shape.dimensions**2
@@ -46,7 +46,9 @@ def main(treebank: str, *peer: str) -> None:
     labels = sorted({each.label for each in sentences})
     vocabulary = vocabulary_of(each.tree for each in sentences)
     with all_cores() as each:
-        cost = objective(sentences, labels, vocabulary, Training.dimensions, Training.l2, each)
+        cost = objective(
+            sentences, labels, vocabulary, Hyperparameters.dimensions, Hyperparameters.l2, each
+        )
         theta = random_weights(cost.shape, np.random.default_rng(0))
         ours = fastest(lambda: cost(theta))
     rate, best = operations(cost) / ours, product_rate()

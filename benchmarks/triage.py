@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ibc_build.methods.annotation.triage_labels import SENTENCE, Label, Learner
-from ibc_build.methods.dualist import BIASED, Bags, Dualist
+from ibc_build.selection.active_learning.dualist import BIASED, Bags, Dualist
+from ibc_build.selection.active_learning.labels import SENTENCE, ActiveLearner, TriageLabel
 
 LABELS, RUNS, CANDIDATES = 200, 20, 56_000
 
@@ -55,9 +55,9 @@ def replay(folder: Path) -> None:
 
 def time_retraining(files: list[str]) -> None:
     candidates = pd.concat(map(pd.read_parquet, files)).drop_duplicates("id")[:CANDIDATES]
-    learner = Learner(candidates, ())
+    learner = ActiveLearner(candidates, ())
     labels = [
-        Label(SENTENCE, text, (BIASED, "neutral")[n % 2])
+        TriageLabel(SENTENCE, text, (BIASED, "neutral")[n % 2])
         for n, text in enumerate(learner.texts[:LABELS])
     ]
 

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 import ibc_build as ibc
-from ibc_build.core.judgments import Judgment
-from ibc_build.core.settings import VoteSettings
-from ibc_build.methods import confusions
-from ibc_build.methods.adaptive import until_confident
+from ibc_build.aggregation import dawid_skene
+from ibc_build.aggregation.adaptive import until_confident
+from ibc_build.aggregation.judgments import Judgment
+from ibc_build.study.settings import VoteSettings
 
 REPLAYS, REFITS = 5, 20
 DAWID_SKENE = """
@@ -53,7 +53,7 @@ def adaptive(three: pd.DataFrame, rules: VoteSettings) -> pd.DataFrame:
     taken, meaning = [0] * len(rows), np.eye(label.max() + 1)
     for refit in range(1, REFITS + 2):
         used = [row for each, count in zip(rows, taken, strict=True) for row in each[:count]]
-        model, _ = confusions.fit(
+        model, _ = dawid_skene.fit(
             task[used], worker[used], label[used], meaning, np.full(len(rows), -1)
         )
         newcomer = model.log_likelihood.shape[2] - 1

@@ -18,9 +18,9 @@ from support import configure
 from visitors import Page, gold_by_phrase
 
 import ibc_build as ibc
-from ibc_build.core.provenance import read_provenance
-from ibc_build.core.tables import write_parquet
-from ibc_build.core.tasks import TASKS, phrases_by_task
+from ibc_build.study.outputs import write_parquet
+from ibc_build.study.provenance import read_provenance
+from ibc_build.tasks.table import TASKS, phrases_by_task
 
 
 def enlarged(study, folder, size):

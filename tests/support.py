@@ -9,7 +9,7 @@ from random import Random
 import openpyxl
 import pandas as pd
 
-from ibc_build.core.files import write_text
+from ibc_build.io.files import write_text
 
 ROOT = Path(__file__).parent.parent
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from support import ROOT, Crowd, workbook
 
 import ibc_build as ibc
-from ibc_build.core.tables import read_table
-from ibc_build.core.trees import read_parses, read_tree
-from ibc_build.methods.gold import read_gold
-from ibc_build.methods.text.liwc import read_lexicon
-from ibc_build.methods.text.words import Words
+from ibc_build.corpus.words import Words
+from ibc_build.io.tables import read_table
+from ibc_build.selection.liwc import read_lexicon
+from ibc_build.tasks.gold import read_gold
+from ibc_build.treebank.trees import read_parses, read_tree
 
 PIECES = [
     *'",;\t\n\r[](){}:*%-\\ \0',

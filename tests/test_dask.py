@@ -12,9 +12,9 @@ from load import free_port, running
 from support import made_up_corpus, random_corpus
 
 import ibc_build as ibc
-from ibc_build.core import cluster
-from ibc_build.methods.text import corpus
+from ibc_build.corpus import readers
 from ibc_build.stages import select
+from ibc_build.util import cluster
 
 DASK = [sys.executable, "-m", "dask"]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -37,7 +37,7 @@ def dask(tmp_path):
 
 def test_select_gives_the_same_file_also_when_a_worker_is_killed(dask, tmp_path, monkeypatch):
     address, workers, client = dask
-    monkeypatch.setattr(corpus, "BATCH_CHARACTERS", 3000)
+    monkeypatch.setattr(readers, "BATCH_CHARACTERS", 3000)
 
     def candidates(name, **options):
         ibc.select(study := ibc.Study(tmp_path / name), random_corpus(2000), **options)
@@ -48,7 +48,7 @@ def test_select_gives_the_same_file_also_when_a_worker_is_killed(dask, tmp_path,
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count > 5).values())
 
     def read_and_kill(*arguments):
-        for number, batch in enumerate(corpus.read_documents(*arguments)):
+        for number, batch in enumerate(readers.read_documents(*arguments)):
             if number == 15:
                 workers[0].kill()
             yield batch

@@ -2,7 +2,7 @@ import penn
 import pytest
 from conventions import restyle
 
-from ibc_build.core.trees import read_tree
+from ibc_build.treebank.trees import read_tree
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
-"""The project as a whole: its layers, manual and wheel, and studies that releases have saved."""
+"""The project as a whole: its manual and wheel, and studies that releases have saved."""
 
-import ast
 import json
 import os
 import re
@@ -14,19 +13,6 @@ import pytest
 from support import ROOT, made_up_corpus, workbook
 
 import ibc_build as ibc
-
-LAYERS = ["core", "methods", "stages", "cli"]
-
-
-def test_a_layer_imports_only_from_earlier_ones_and_no_stage_from_another():
-    package = ROOT / "pipeline/ibc_build"
-    for file in package.glob("*/**/*.py"):
-        layer = file.relative_to(package).parts[0]
-        allowed = LAYERS[: LAYERS.index(layer) + (layer != "stages")]
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("ibc_build."):
-                assert node.module.split(".")[1] in allowed, file
-                assert layer != "methods" or node.module != "ibc_build.core.study", file
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import ibc_build as ibc
-from ibc_build.methods.crowdflower.report import read_full_report
-from ibc_build.methods.models.rnn_training import objective
-from ibc_build.methods.models.vectors import vocabulary_of
-from ibc_build.methods.text.corpus import Columns, read_documents
+from ibc_build.corpus.readers import Columns, read_documents
+from ibc_build.models.rnn.training import objective
+from ibc_build.models.vectors import vocabulary_of
+from ibc_build.platforms.crowdflower.report import read_full_report
 
 
 def rehearse(study, count):

@@ -7,7 +7,7 @@ import json
 from itertools import count
 from unittest.mock import DEFAULT, Mock, patch
 
-from ibc_build.core.trees import read_tree
+from ibc_build.treebank.trees import read_tree
 
 SENTENCES = {
     "We want middle-class jobs.": (

@@ -2,8 +2,8 @@
 
 import json
 
-from ibc_build.core.treebank import Sentence
-from ibc_build.core.trees import read_tree
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.treebank.trees import read_tree
 
 
 def row(number, verb, noun, sentence, phrase, **more):

@@ -8,8 +8,8 @@ from urllib.parse import urljoin
 import httpx
 import pandas as pd
 
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.methods.gold import answer_key, read_gold
+from ibc_build.tasks.gold import answer_key, read_gold
+from ibc_build.tasks.table import phrases_by_task
 
 
 def gold_by_phrase(study):

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import ibc_build as ibc
 from ibc_build.cli import app
-from ibc_build.core.provenance import read_provenance
+from ibc_build.study.provenance import read_provenance
 
 
 def audit(study, corpus, **options):

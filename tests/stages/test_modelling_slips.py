@@ -7,8 +7,8 @@ import pytest
 from support import made_up_corpus
 
 import ibc_build as ibc
-from ibc_build.methods.accuracy import interval
-from ibc_build.methods.models.vector_files import read_vectors
+from ibc_build.evaluation.accuracy import interval
+from ibc_build.models.vector_files import read_vectors
 
 
 def treebank(write, rows):

@@ -14,9 +14,9 @@ from playwright.sync_api import expect
 from support import ROOT, Crowd, contents, made_up_corpus, read_csv, set_setting
 
 import ibc_build as ibc
-from ibc_build.core.tokens import tokenize
-from ibc_build.core.trees import Span, Tree, read_tree
-from ibc_build.methods.publishing.drawings import tree_page
+from ibc_build.reporting.drawings import tree_page
+from ibc_build.treebank.tokens import tokenize
+from ibc_build.treebank.trees import Span, Tree, read_tree
 
 MARKUP = 'He said "no" <b>& {{ left }} </script><img src=x onerror=alert(1)> $x$'
 

@@ -14,7 +14,7 @@ from support import Crowd, configure, contents, read_csv
 from visitors import Page, Worker, eventually, gold_by_phrase
 
 import ibc_build as ibc
-from ibc_build.core.tasks import phrases_by_task
+from ibc_build.tasks.table import phrases_by_task
 
 
 @pytest.fixture

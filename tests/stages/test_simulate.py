@@ -5,8 +5,8 @@ import pytest
 from support import Crowd, read_csv, set_setting
 
 import ibc_build as ibc
-from ibc_build.core.tasks import spans
 from ibc_build.stages.simulate import rehearse
+from ibc_build.treebank.columns import spans
 
 
 def test_spammers_are_removed_and_planted_labels_recovered(study):

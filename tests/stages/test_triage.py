@@ -7,7 +7,7 @@ import pytest
 from support import made_up_corpus
 
 import ibc_build as ibc
-from ibc_build.methods.dualist import CLASSES, Bags, Dualist
+from ibc_build.selection.active_learning.dualist import CLASSES, Bags, Dualist
 
 
 @pytest.fixture

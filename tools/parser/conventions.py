@@ -7,7 +7,7 @@ takes a phrase's category and children, and returns the children as they should 
 import re
 from collections.abc import Callable
 
-from ibc_build.core.trees import Tree
+from ibc_build.treebank.trees import Tree
 
 Rule = Callable[[str, list[Tree]], list[Tree]]
 

@@ -12,10 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ibc_build.core.progress import track
-from ibc_build.core.trees import Span, Tree, read_tree
-from ibc_build.methods.parsing.decoding import Labels
-from ibc_build.methods.parsing.pieces import PieceReader
+from ibc_build.parsing.decoding import LabelSet
+from ibc_build.parsing.pieces import PieceReader
+from ibc_build.treebank.trees import Span, Tree, read_tree
+from ibc_build.util.progress import track
 
 IGNORED = -100
 PIECES_PER_WORD = 1.2
@@ -35,7 +35,7 @@ def tags_of(tree: Tree) -> list[str]:
 
 class Model:
     def __init__(self, role: str, chains: list[str], tags: list[str]):
-        self.role, self.recipe, self.labels = role, RECIPES[role], Labels(chains, tags)
+        self.role, self.recipe, self.labels = role, RECIPES[role], LabelSet(chains, tags)
         self.network = SpanNetwork(self.recipe, len(chains), len(tags))
         self.reader = PieceReader(load_tokenizer(self.recipe))
 

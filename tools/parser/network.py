@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, pre_tokenizers
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from ibc_build.methods.parsing.decoding import THRESHOLD
+from ibc_build.parsing.decoding import THRESHOLD
 
 MATCH = 64
 

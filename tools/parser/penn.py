@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import nltk
 
-from ibc_build.core.trees import Tree, bare, read_tree
+from ibc_build.treebank.trees import Tree, bare, read_tree
 
 _NOT_TEXT = {"-NONE-", "CODE", "SU", "EDITED"}
 _COMPOUND = re.compile(r"(?:\(\S+ )*(\(\S+ [^\s()]+-[^\s()]+\))\)*")

@@ -5,7 +5,7 @@ import random
 import torch
 from model import Model
 
-from ibc_build.core.trees import Tree
+from ibc_build.treebank.trees import Tree
 
 SAMPLE = 3000
 # For neurons and for heads: the layer that reads them, and the layers that make them

@@ -13,9 +13,9 @@ from model import Model, tags_of, unary_chains
 from network import RECIPES
 from pruning import pruned
 
-from ibc_build.core.files import read_lines
-from ibc_build.core.progress import track
-from ibc_build.core.trees import Tree, read_tree
+from ibc_build.io.files import read_lines
+from ibc_build.treebank.trees import Tree, read_tree
+from ibc_build.util.progress import track
 
 RARE_CHAIN = 5
 MOST_WORDS = 150

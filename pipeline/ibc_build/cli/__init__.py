@@ -1,17 +1,21 @@
-"""Layer 4: the command line. A command reads its options, calls a stage and shows the result."""
+"""The command line. A command reads its options, calls a stage and shows the result.
+
+Each file is named after the manual's page on its commands. What they print is in
+templates/terminal.
+"""
 
 import typer
 
-from ibc_build.cli import (
-    building,
-    collecting,
-    corpora,
-    demo,
-    modelling,
-    publishing,
-    reading,
-    voting,
-)
+from ibc_build.cli.collecting import pay, serve, withdraw
+from ibc_build.cli.corpora import audit, select
+from ibc_build.cli.demo import demo
+from ibc_build.cli.models import evaluate, predict, train
+from ibc_build.cli.parsing import parse
+from ibc_build.cli.publishing import release, report
+from ibc_build.cli.study import init, status
+from ibc_build.cli.tasks import export_tasks, simulate
+from ibc_build.cli.triage import triage
+from ibc_build.cli.voting import aggregate, vote
 
 app = typer.Typer(
     help="Turn political text into a phrase-labelled treebank, and train ideology models on it.",
@@ -22,15 +26,24 @@ app = typer.Typer(
 )
 
 for command in (
-    demo.demo,
-    building.init,
-    *corpora.COMMANDS,
-    *building.COMMANDS,
-    *collecting.COMMANDS,
-    *voting.COMMANDS,
-    *modelling.COMMANDS,
-    *reading.COMMANDS,
-    *publishing.COMMANDS,
-    building.status,
+    demo,
+    init,
+    audit,
+    select,
+    triage,
+    export_tasks,
+    simulate,
+    serve,
+    pay,
+    withdraw,
+    aggregate,
+    vote,
+    train,
+    evaluate,
+    predict,
+    parse,
+    report,
+    release,
+    status,
 ):
     app.command()(command)

@@ -76,6 +76,3 @@ def withdraw(
     with running(as_json):
         study = ibc_build.Study(folder)
         show(ibc_build.withdraw(study, worker), "withdraw", as_json, study=study)
-
-
-COMMANDS = (serve, pay, withdraw)

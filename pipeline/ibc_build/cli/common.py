@@ -5,7 +5,7 @@ import gc
 import json
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -13,9 +13,11 @@ from typing import Annotated
 
 import typer
 
-from ibc_build.core import progress
-from ibc_build.core.errors import InputError
-from ibc_build.core.parsers import ParserName
+from ibc_build.io.files import decode_lines, read_lines
+from ibc_build.study.choices import ParserName
+from ibc_build.treebank.trees import MAX_CHARACTERS, MAX_TOKENS
+from ibc_build.util import progress
+from ibc_build.util.errors import InputError
 
 STUDY = Path("study")
 
@@ -76,9 +78,23 @@ def say(text: str, end: str = "\n") -> None:
 
 def show(result: object, template: str, as_json: bool, **more: object) -> None:
     """Print a stage's result as JSON, or through its template in templates/terminal."""
-    from ibc_build.core.rendering import render
+    from ibc_build.io.rendering import render
 
     if as_json:
         print_json(result)
     else:
         say(render(f"terminal/{template}.txt", **vars(result), **more), end="")
+
+
+def input_lines(file: Path, encoding: str) -> Iterable[str]:
+    if file != Path("-"):
+        return read_lines(file, encoding)
+    progress.pause()  # Someone may be typing.
+    return decode_lines(sys.stdin.buffer, "standard input", encoding)
+
+
+def note_too_long(lines: list[int]) -> None:
+    if lines:
+        shown = ", ".join(map(str, lines[:20]))
+        limit = f"{MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters"
+        note(f"Skipped {len(lines)} of more than {limit}, on line {shown}.")

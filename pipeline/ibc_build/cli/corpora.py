@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
-from ibc_build.core.errors import InputError
+from ibc_build.util.errors import InputError
 
 TextColumn = Annotated[str, Option(help="The column of texts.")]
 SideColumn = Annotated[str, Option(help="The column of sides or parties.")]
@@ -131,6 +131,3 @@ def _meanings(option: str, flags: list[str] | None, example: str) -> dict[str, s
                 f"--{option} {flag} must give one value one {option}, as in --{option} {example}."
             )
     return names
-
-
-COMMANDS = (audit, select)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ibc_build
 from ibc_build.cli.common import Folder, Json, Seed, note, print_json, running, say, show
-from ibc_build.core.errors import InputError
+from ibc_build.util.errors import InputError
 
 SINCE = 1981
 TASKS = 2000

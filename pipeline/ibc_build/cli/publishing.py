@@ -37,6 +37,3 @@ def release(folder: Folder = STUDY, seed: Seed = 0, as_json: Json = False) -> No
     """
     with running(as_json):
         show(ibc_build.release(ibc_build.Study(folder), seed=seed), "release", as_json)
-
-
-COMMANDS = (report, release)

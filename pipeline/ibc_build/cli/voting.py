@@ -66,6 +66,3 @@ def vote(
             encoding=encoding,
         )
         show(result.tally, "vote", as_json, output=output)
-
-
-COMMANDS = (aggregate, vote)

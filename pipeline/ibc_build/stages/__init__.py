@@ -1,1 +1,4 @@
-"""Layer 3: the stages, which join methods to a study and never import each other."""
+"""A module for each command, which reads a study, calls the other packages and writes the result.
+
+These are the functions that `import ibc_build` offers. No stage imports another.
+"""

@@ -7,24 +7,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from ibc_build.core import judgments
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, digest, paths, write_text
-from ibc_build.core.provenance import Provenance, read_provenance
-from ibc_build.core.settings import Method, WorkerSettings, check_method
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, write_csv, write_parquet
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.core.treebank import TREEBANK, Sentence, bracketed
-from ibc_build.core.trees import Span, read_tree
-from ibc_build.methods import labelling, statistics
-from ibc_build.methods.annotation import records
-from ibc_build.methods.annotation.database import opened
-from ibc_build.methods.crowd import Crowd, habits
-from ibc_build.methods.gold import answer_key, read_gold
-from ibc_build.methods.reports import read_report
-from ibc_build.methods.review import doubtful, read_review
-from ibc_build.methods.workers import Status, counted, score_workers
+from ibc_build.aggregation import judgments, labelling, statistics
+from ibc_build.aggregation.review import doubtful, read_review
+from ibc_build.aggregation.worker_model import WorkerModel
+from ibc_build.aggregation.worker_scores import WorkerStatus, counted_votes, score_workers
+from ibc_build.aggregation.worker_stats import worker_stats
+from ibc_build.io.files import AnyPath, digest, paths, write_text
+from ibc_build.io.tables import write_csv
+from ibc_build.platforms.reports import read_report
+from ibc_build.server import records
+from ibc_build.server.database import opened
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.settings import Method, WorkerSettings, check_method
+from ibc_build.tasks.gold import answer_key, read_gold
+from ibc_build.tasks.table import phrases_by_task
+from ibc_build.treebank.formats import TREEBANK, bracketed
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.treebank.trees import Span, read_tree
+from ibc_build.util.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,8 @@ def aggregate(
         workers = screen(answers, gold_tasks, key, settings.workers)
         first = judgments.nth_tries(answers, 1)
         ordinary = tasks[~tasks["gold"]]
-        ballots = counted(answers, workers, tasks)
-        crowd, rules = Crowd.fit(ballots, answers, key, settings.scheme), settings.vote
+        ballots = counted_votes(answers, workers, tasks)
+        crowd, rules = WorkerModel.fit(ballots, answers, key, settings.scheme), settings.vote
         trees = dict(zip(ordinary["id"], map(read_tree, ordinary["tree"]), strict=True))
         ours = {task: phrases[task] for task in trees}
         written = read_review(
@@ -97,7 +99,7 @@ def aggregate(
             for task, labels in zip(table["id"], table["labels"], strict=True)
         ]
         unfinished = labelling.judgments_needed(ballots, ordinary, crowd, study.settings.vote)
-        workers = workers.merge(habits(first, ballots, settings.scheme.sides), how="left")
+        workers = workers.merge(worker_stats(first, ballots, settings.scheme.sides), how="left")
 
         total = judgments.count_judgments(answers)
         summary = Aggregation(
@@ -140,6 +142,7 @@ def aggregate(
             options={"method": method} if method else {},
             sources=origin.sources,
             simulated=origin.simulated,
+            stage="aggregate",
             summary={name: value for name, value in asdict(summary).items() if name != "problems"},
         )
         write_parquet(study.treebank, table, TREEBANK, provenance)
@@ -214,7 +217,7 @@ def screen(
             "no judgment is of a path in gold.csv, so no worker can pass the quiz. Download the "
             "report with its test questions, or set workers.quiz_pass = 0 in study.toml."
         )
-    abroad = workers[workers["status"] == Status.WRONG_COUNTRY]
+    abroad = workers[workers["status"] == WorkerStatus.WRONG_COUNTRY]
     if 2 * abroad["tasks"].sum() > workers["tasks"].sum():
         countries = ", ".join(abroad["country"].value_counts().index[:10])
         raise InputError(

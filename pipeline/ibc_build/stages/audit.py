@@ -8,23 +8,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, paths, write_text
-from ibc_build.core.settings import Settings
-from ibc_build.core.sources import fingerprint
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output
-from ibc_build.methods.confound.experiments import Findings, run_experiments
-from ibc_build.methods.confound.speakers import SPEAKER, Documents
-from ibc_build.methods.confound.trained import ModelTest, across_periods
-from ibc_build.methods.confound.verdict import judge
-from ibc_build.methods.models.base import Model
-from ibc_build.methods.models.catalogue import load_model
-from ibc_build.methods.parsing.parser import Parser
-from ibc_build.methods.text.corpus import Columns, Corpus, files_of, read_documents
-from ibc_build.methods.text.lexicon import Lexicon
-from ibc_build.methods.text.liwc import built_in_lexicon, read_lexicon
-from ibc_build.methods.text.sides import Sides, flag, settings_for
+from ibc_build.confound.experiments import Findings, run_experiments
+from ibc_build.confound.speakers import SPEAKER, Documents
+from ibc_build.confound.trained import ModelTest, across_periods
+from ibc_build.confound.verdict import judge
+from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents
+from ibc_build.corpus.sides import Sides, flag, settings_for
+from ibc_build.io.files import AnyPath, fingerprint, paths, write_text
+from ibc_build.models.base import Model
+from ibc_build.models.registry import load_model
+from ibc_build.parsing.parser import Parser
+from ibc_build.selection.lexicon import Lexicon
+from ibc_build.selection.liwc import built_in_lexicon, read_lexicon
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.study.settings import Settings
+from ibc_build.util.errors import InputError
 
 LARGEST_SECTIONS = 3
 
@@ -107,6 +106,7 @@ def audit(
         seed=seed,
         sources=[fingerprint(file) for file in files_of(corpus) + paths(lexicon or [])],
         simulated=result.simulated,
+        stage="audit",
         summary=asdict(result),
     )
     with study.locked():

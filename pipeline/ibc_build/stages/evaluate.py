@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath
-from ibc_build.core.progress import track
-from ibc_build.core.provenance import Provenance, read_provenance
-from ibc_build.core.sources import find_source
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, write_parquet
-from ibc_build.methods import accuracy, splitting
-from ibc_build.methods.accuracy import PREDICTIONS, Accuracy
-from ibc_build.methods.examples import read_examples
-from ibc_build.methods.models.catalogue import KINDS, TABLE_1, Learner, check_models
-from ibc_build.methods.models.training import Training
-from ibc_build.methods.parsing.parser import Parser
-from ibc_build.methods.protocol import Labels, Rules, check_range
+from ibc_build.evaluation import accuracy, splitting
+from ibc_build.evaluation.accuracy import PREDICTIONS, Accuracy
+from ibc_build.evaluation.examples import read_examples
+from ibc_build.evaluation.protocol import EvaluationRules, Labels
+from ibc_build.io.files import AnyPath
+from ibc_build.models.hyperparameters import Hyperparameters
+from ibc_build.models.registry import MODELS, TABLE_1, Trainer, check_models
+from ibc_build.parsing.parser import Parser
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.sources import find_source
+from ibc_build.util.errors import InputError, check_range
+from ibc_build.util.progress import track
 
 BASELINE = "lr1"
 
@@ -76,18 +76,21 @@ def evaluate(
     *,
     models: str | Sequence[str] = (),
     folds: int = 10,
-    labels: str = Rules.labels,
-    protocol: str = Rules.protocol,
-    neutral: bool = Rules.neutral,
-    balance: bool = Rules.balance,
+    labels: str = EvaluationRules.labels,
+    protocol: str = EvaluationRules.protocol,
+    neutral: bool = EvaluationRules.neutral,
+    balance: bool = EvaluationRules.balance,
     seed: int = 0,
     **settings: Any,
 ) -> Evaluation:
     """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet.
 
-    `settings` are the fields of `Training`.
+    `settings` are the fields of `Hyperparameters`.
     """
-    rules, training = Rules(labels, protocol, neutral, balance), Training(**settings)
+    rules, training = (
+        EvaluationRules(labels, protocol, neutral, balance),
+        Hyperparameters(**settings),
+    )
     names = [models] if isinstance(models, str) else list(models)
     check_models(names, training)
     check_range("folds", folds, 2, 1000)
@@ -102,13 +105,14 @@ def evaluate(
     tested = [sentence for split in splits for sentence in split.held_out]
     if not names:
         has_phrases = any(len(sentence.labels) > 1 for sentence in tested)
-        names = [name for name in TABLE_1 if has_phrases or not KINDS[name].phrases]
+        names = [name for name in TABLE_1 if has_phrases or not MODELS[name].phrases]
+    provenance.stage = "evaluate"
     provenance.options = asdict(rules) | {"folds": len(splits)}
     provenance.seed, provenance.simulated = seed, examples.simulated
 
     runs: dict[str, _Run] = {}
     discarded: list[str] = []
-    learners = [Learner(name, training, tested) for name in dict.fromkeys([BASELINE, *names])]
+    learners = [Trainer(name, training, tested) for name in dict.fromkeys([BASELINE, *names])]
     for learner in learners:
         runs[learner.name] = _cross_validate(learner, splits, examples.labels, seed)
         # Each model is saved when it is done, because the next may take an hour. The baseline
@@ -119,7 +123,7 @@ def evaluate(
         with study.locked():
             earlier, lost = _earlier(study.evaluation, provenance, runs[BASELINE])
             discarded += lost
-            kept = {name: run for name in KINDS if (run := (earlier | runs).get(name))}
+            kept = {name: run for name in MODELS if (run := (earlier | runs).get(name))}
             summary = Evaluation(
                 treebank=source.name,
                 simulated=examples.simulated,
@@ -127,7 +131,7 @@ def evaluate(
                 protocol=str(protocol),
                 sentences=len(tested),
                 left_out=examples.counting_unused(len(tested)),
-                guessing=accuracy.guessing(runs[BASELINE].rows),
+                guessing=accuracy.majority_baseline(runs[BASELINE].rows),
                 folds=len(splits),
                 authors=splitting.count_authors(tested) if splits[0].by_author else None,
                 models={name: _result(run, kept[BASELINE], seed) for name, run in kept.items()},
@@ -140,7 +144,7 @@ def evaluate(
 
 
 def _cross_validate(
-    learner: Learner, splits: Sequence[splitting.Split], labels: list[str], seed: int
+    learner: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int
 ) -> _Run:
     started, tables = time.perf_counter(), []
     for fold, split in enumerate(track(splits, f"Folds of {learner.name}"), 1):

@@ -8,24 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import write_text
-from ibc_build.core.parsers import ParserName
-from ibc_build.core.provenance import read_provenance
-from ibc_build.core.settings import Settings
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, text_column, write_parquet
-from ibc_build.core.tasks import TASKS, check_sides, phrases_by_task
-from ibc_build.core.tokens import sentence_id, tokenize
-from ibc_build.methods import labelstudio
-from ibc_build.methods.crowdflower import job
-from ibc_build.methods.gold import GoldPath, answer_key, disguise, read_gold, skeleton, starter_gold
-from ibc_build.methods.parsing.parser import Parser
-from ibc_build.methods.paths import choose_path, shorten
-from ibc_build.methods.text.partisan import partisan_words
-from ibc_build.methods.text.words import Words, fold
-from ibc_build.methods.units import units_with_gold
-from ibc_build.methods.uploads import Format, suffix_of, write_upload
+from ibc_build.corpus.words import Words
+from ibc_build.io.files import write_text
+from ibc_build.io.tables import text_column
+from ibc_build.parsing.parser import Parser
+from ibc_build.platforms import labelstudio
+from ibc_build.platforms.crowdflower import job
+from ibc_build.platforms.uploads import Format, suffix_of, write_upload
+from ibc_build.study.choices import ParserName
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import read_provenance
+from ibc_build.study.settings import Settings
+from ibc_build.tasks.drawing import draw
+from ibc_build.tasks.gold import GoldPath, answer_key, disguise, read_gold, skeleton, starter_gold
+from ibc_build.tasks.partisan_words import partisan_words
+from ibc_build.tasks.paths import choose_path, shorten
+from ibc_build.tasks.table import TASKS, check_sides, phrases_by_task
+from ibc_build.tasks.units import units_with_gold
+from ibc_build.treebank.tokens import fold, sentence_id, tokenize
+from ibc_build.util.errors import InputError
 
 PAPERS_COUNT = 7000
 PARTISAN_SAMPLE = 100_000
@@ -147,7 +149,7 @@ def _extend(
     new += gold_rows(fresh_gold, [*ordinary["text"], *drawn["text"]], settings.tasks.max_phrases)
     if new:
         rows = pd.DataFrame(new, columns=TASKS.names, dtype=object).assign(batch=len(history))
-        provenance = study.provenance(seed=seed, summary={"batches": history})
+        provenance = study.provenance(seed=seed, stage="export-tasks", summary={"batches": history})
         write_parquet(study.tasks, pd.concat([tasks.astype(object), rows]), TASKS, provenance)
     return read_output(study.tasks), len(drawn)
 
@@ -167,26 +169,6 @@ def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
             "--parser bundled.",
             study.toml,
         )
-
-
-def draw(
-    candidates: pd.DataFrame,
-    tasks: pd.DataFrame,
-    count: int,
-    sides: tuple[str, str],
-    rng: np.random.Generator,
-) -> pd.DataFrame:
-    """The candidates that bring `tasks` to `count`, half per side, or as near as balance allows."""
-    spare = candidates[~candidates["id"].isin(tasks["id"])]
-    pools = [spare[spare["side"] == side] for side in sides]
-    have = [int((tasks["side"] == side).sum()) for side in sides]
-    most = min(len(pool) + taken for pool, taken in zip(pools, have, strict=True))
-    shares = [min(share, most) for share in (count - count // 2, count // 2)]
-    drawn = [
-        pool.sample(max(share - taken, 0), random_state=rng)
-        for pool, share, taken in zip(pools, shares, have, strict=True)
-    ]
-    return pd.concat(drawn).sort_values("id")
 
 
 def find_partisan_words(candidates: pd.DataFrame, settings: Settings) -> list[str]:

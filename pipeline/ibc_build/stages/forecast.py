@@ -5,23 +5,24 @@ from contextlib import closing
 from dataclasses import dataclass
 from random import Random
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.judgments import count_judgments
-from ibc_build.core.progress import track
-from ibc_build.core.scheme import UNSURE
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.core.trees import read_tree
-from ibc_build.methods import labelling, simulation
-from ibc_build.methods.annotation import records
-from ibc_build.methods.annotation.database import connect
-from ibc_build.methods.annotation.exam import check_gold
-from ibc_build.methods.annotation.job import Job
-from ibc_build.methods.annotation.rehearsal import Quality, rehearse
-from ibc_build.methods.crowd import Crowd
-from ibc_build.methods.gold import read_key
-from ibc_build.methods.workers import counted, score_workers
+from ibc_build.aggregation import labelling
+from ibc_build.aggregation.judgments import count_judgments
+from ibc_build.aggregation.worker_model import WorkerModel
+from ibc_build.aggregation.worker_scores import counted_votes, score_workers
+from ibc_build.server import records
+from ibc_build.server.database import connect
+from ibc_build.server.job import Job
+from ibc_build.server.qualification import check_gold
+from ibc_build.simulation import crowd
+from ibc_build.simulation.server_run import Quality, rehearse
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.study.scheme import UNSURE
+from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.table import phrases_by_task
+from ibc_build.treebank.trees import read_tree
+from ibc_build.util.errors import InputError
+from ibc_build.util.progress import track
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def forecast(
     check_gold(len(key), settings.workers, study.gold)
     job = Job.of(settings, tasks, key)
     truth = {
-        task: simulation.plant(len(path), side or rng.choice(scheme.sides), scheme, rng)
+        task: crowd.plant(len(path), side or rng.choice(scheme.sides), scheme, rng)
         for task, side, path in zip(
             tasks["id"], tasks["side"].fillna(""), tasks["path"], strict=True
         )
@@ -76,15 +77,19 @@ def forecast(
         truth[task][known.step - 1] = known.answer
 
     with closing(connect(None)) as database:
-        *_, desk = track(rehearse(database, job, truth, quality, rng), "Simulating workers")
-        answers, ledger, stock = records.read_answers(database), desk.ledger(), desk.pool.stock()
+        *_, sessions = track(rehearse(database, job, truth, quality, rng), "Simulating workers")
+        answers, ledger, totals = (
+            records.read_answers(database),
+            sessions.ledger(),
+            sessions.pool.totals(),
+        )
     workers = score_workers(answers, job.gold, key, settings.workers)
-    ballots, ordinary = counted(answers, workers, tasks), tasks[~tasks["gold"]]
+    ballots, ordinary = counted_votes(answers, workers, tasks), tasks[~tasks["gold"]]
     trees = dict(zip(ordinary["id"], map(read_tree, ordinary["tree"]), strict=True))
     nodes = labelling.label_nodes(
         ballots,
         labelling.nodes_of(ordinary, trees),
-        Crowd.fit(ballots, answers, key, scheme),
+        WorkerModel.fit(ballots, answers, key, scheme),
         settings,
     )
     nodes = nodes[~nodes["label"].isin(["", UNSURE])]
@@ -97,8 +102,8 @@ def forecast(
         settings.vote.method,
         settings.vote.adaptive,
         cost=ledger.spent,
-        tasks=stock.tasks,
-        finished_tasks=stock.finished_tasks,
+        tasks=totals.tasks,
+        finished_tasks=totals.finished_tasks,
         judgments=count_judgments(ballots),
         workers=dict(Counter(workers["status"])),
         sentences=len(roots),

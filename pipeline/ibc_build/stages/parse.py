@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.settings import Settings
-from ibc_build.core.study import Study
-from ibc_build.core.trees import Tree, read_tree
-from ibc_build.methods.parsing.parser import Parser
+from ibc_build.parsing.parser import Parser
+from ibc_build.study.folder import Study
+from ibc_build.study.settings import Settings
+from ibc_build.treebank.trees import Tree, read_tree
+from ibc_build.util.errors import InputError
 
 
 def parse(

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ibc_build.core import judgments
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, paths
-from ibc_build.core.judgments import VOID, Listing, Source
-from ibc_build.core.provenance import read_provenance
-from ibc_build.core.study import Study
-from ibc_build.core.tables import write_csv, write_parquet
-from ibc_build.methods import prolific
-from ibc_build.methods.annotation import listings, records
-from ibc_build.methods.annotation.database import opened
-from ibc_build.methods.annotation.guests import read_allow_list
-from ibc_build.methods.annotation.submissions import submissions
+from ibc_build.aggregation import judgments
+from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus
+from ibc_build.io.files import AnyPath, paths
+from ibc_build.io.tables import write_csv
+from ibc_build.platforms import prolific
+from ibc_build.server import reconciliation, records
+from ibc_build.server.allowlist import read_allow_list
+from ibc_build.server.database import opened
+from ibc_build.server.submissions import submissions
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import write_parquet
+from ibc_build.study.provenance import read_provenance
+from ibc_build.util.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def pay(
     study: Study,
     exports: AnyPath | Sequence[AnyPath] = (),
     *,
-    others: listings.Others | None = None,
+    others: reconciliation.Others | None = None,
     encoding: str = "utf-8",
 ) -> Payroll:
     """Check the submissions against Prolific's `exports`, if there are any, and write pay.csv.
@@ -59,11 +60,11 @@ def pay(
         if given:
             allowed = read_allow_list(study.allowed) if study.allowed.exists() else {}
             everyone = submissions(database, "worker NOT NULL")
-            records.mark(database, listings.check(everyone, given, allowed, others))
+            records.mark(database, reconciliation.check(everyone, given, allowed, others))
             _carry_over(study, records.read_answers(database))
         table = records.pay_list(submissions(database, "worker NOT NULL"), rules)
         write_csv(study.pay, table)
-    known = {*map(judgments.fingerprint, table["worker"]), *study.withdrawals()}
+    known = {*map(judgments.worker_hash, table["worker"]), *study.withdrawals()}
     listed = {
         worker
         for export in given
@@ -71,7 +72,9 @@ def pay(
         if set(sessions.values()) - set(VOID)
     }
     rewards, bonuses = (round(float(table[name].sum()), 2) for name in ("reward", "bonus"))
-    rewarded = table["listing"].isin(["unchecked", Listing.LISTED, Listing.APPROVED])
+    rewarded = table["listing"].isin(
+        ["unchecked", SubmissionStatus.LISTED, SubmissionStatus.APPROVED]
+    )
     return Payroll(
         file=str(study.pay),
         submissions=len(table),
@@ -80,8 +83,8 @@ def pay(
         rewards=rewards,
         bonuses=bonuses,
         fee=round((rewards + bonuses) * rules.fee, 2),
-        unlisted=table.loc[table["listing"] == Listing.UNLISTED, "worker"].tolist(),
-        without_work=sorted(each for each in listed if judgments.fingerprint(each) not in known),
+        unlisted=table.loc[table["listing"] == SubmissionStatus.UNLISTED, "worker"].tolist(),
+        without_work=sorted(each for each in listed if judgments.worker_hash(each) not in known),
         reward_unset=bool(
             (rewarded & (table["outcome"] == "finished") & (table["reward"] == 0)).any()
         ),

@@ -11,22 +11,23 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ibc_build.core import progress
-from ibc_build.core.batches import batched
-from ibc_build.core.cluster import map_batches
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, read_bytes, write_text
-from ibc_build.core.study import Study
-from ibc_build.core.tables import check_replaceable, write_csv
-from ibc_build.core.tasks import cut
-from ibc_build.core.treebank import polarity_switches
-from ibc_build.core.trees import Span, Tree, read_tree
-from ibc_build.methods.models.base import Floats, Model, verdict
-from ibc_build.methods.models.catalogue import load_model
-from ibc_build.methods.parsing.parser import Parser
-from ibc_build.methods.paths import OPEN_CLASS
-from ibc_build.methods.publishing.drawings import is_tree_page, tree_page
-from ibc_build.methods.text.sentences import split_sentences
+from ibc_build.corpus.sentences import split_sentences
+from ibc_build.io.files import AnyPath, read_bytes, write_text
+from ibc_build.io.tables import check_replaceable, write_csv
+from ibc_build.models.base import Model, top_label
+from ibc_build.models.registry import load_model
+from ibc_build.parsing.parser import Parser
+from ibc_build.reporting.drawings import is_tree_page, tree_page
+from ibc_build.study.folder import Study
+from ibc_build.tasks.paths import OPEN_CLASS
+from ibc_build.treebank.sentence import polarity_switches
+from ibc_build.treebank.tokens import cut
+from ibc_build.treebank.trees import Span, Tree, read_tree
+from ibc_build.util import progress
+from ibc_build.util.arrays import Floats
+from ibc_build.util.batches import batched
+from ibc_build.util.cluster import map_batches
+from ibc_build.util.errors import InputError
 
 COLUMNS = ["line", "sentence", "kind", "text", "label", "probability", "simulated", "switch"]
 AVERAGE_COLUMNS = ["group", "sentences", "label", "probability", "simulated"]
@@ -184,7 +185,7 @@ def _prediction(
 ) -> Prediction:
     open_class = (node.span for node in tree.nodes() if node.category in OPEN_CLASS)
     spans = [span for span in dict.fromkeys(open_class) if span != tree.span]
-    verdicts = {span: verdict(nodes[span], labels) for span in [tree.span, *spans]}
+    verdicts = {span: top_label(nodes[span], labels) for span in [tree.span, *spans]}
     switches = polarity_switches({span: each.predicted for span, each in verdicts.items()})
     phrases = [
         Phrase(*span, phrase, *verdicts[span], span in switches)
@@ -202,7 +203,7 @@ def _averages(
         members[group_of_line[sentence.line]].append(list(sentence.probabilities.values()))
     means = {group: np.mean(rows, axis=0) for group, rows in members.items()}
     return [
-        Average(group, len(members[group]), *verdict(mean, labels), _by_label(mean, labels))
+        Average(group, len(members[group]), *top_label(mean, labels), _by_label(mean, labels))
         for group, mean in means.items()
     ]
 

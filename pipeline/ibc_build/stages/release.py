@@ -9,19 +9,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import read_text, write_text
-from ibc_build.core.judgments import VOID, count_judgments, nth_tries, read_judgments, without
-from ibc_build.core.provenance import Provenance
-from ibc_build.core.rendering import render
-from ibc_build.core.spreadsheets import as_text
-from ibc_build.core.study import Study
-from ibc_build.core.summaries import Summary, is_of_the_corpus, summarise, summarise_selection
-from ibc_build.core.tables import read_output, read_table, text_column, write_parquet
-from ibc_build.core.tokens import content_id
-from ibc_build.core.treebank import TREEBANK, Sentence, bracketed, sentences
-from ibc_build.methods.publishing import dataset, tables
-from ibc_build.methods.workers import counted
+from ibc_build.aggregation.judgments import (
+    VOID,
+    count_judgments,
+    nth_tries,
+    read_judgments,
+    without,
+)
+from ibc_build.aggregation.worker_scores import counted_votes
+from ibc_build.io.files import read_text, write_text
+from ibc_build.io.rendering import render
+from ibc_build.io.spreadsheets import as_text
+from ibc_build.io.tables import read_table, text_column
+from ibc_build.reporting import dataset, tables
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import Provenance
+from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_selection
+from ibc_build.treebank.formats import TREEBANK, bracketed, sentences
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.treebank.tokens import content_id
+from ibc_build.util.errors import InputError
 
 _SEAL = re.compile(r"\n<!-- ibc-build (\w+) -->\n\Z")
 
@@ -85,7 +93,7 @@ def _judgments(study: Study, aggregation: Summary) -> pd.DataFrame:
     answers = without(read_judgments(study.judgments), study.withdrawals())
     workers = read_table(study.require(study.workers, "aggregate"), ["worker", "status"])
     workers["worker"] = workers["worker"].map({as_text(w): w for w in answers["worker"].unique()})
-    votes = counted(answers, workers, tasks)
+    votes = counted_votes(answers, workers, tasks)
     if count_judgments(votes) != aggregation.figures["counted_judgments"]:
         problem = f"this does not fit the treebank. Run `{study.command('aggregate')}` again."
         raise InputError(problem, study.workers)

@@ -8,28 +8,30 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, kind, write_text
-from ibc_build.core.judgments import nth_tries, read_judgments
-from ibc_build.core.rendering import render
-from ibc_build.core.study import Study
-from ibc_build.core.summaries import (
+from ibc_build.aggregation.judgments import nth_tries, read_judgments
+from ibc_build.io.files import AnyPath, kind, write_text
+from ibc_build.io.rendering import render
+from ibc_build.io.tables import TABLE_KINDS, read_table, text_column
+from ibc_build.models.ngrams import partisan_ngrams
+from ibc_build.models.registry import MODELS, load_model
+from ibc_build.reporting import audit_tables, charts, tables
+from ibc_build.reporting.drawings import payload, treebank_drawings
+from ibc_build.reporting.palette import ordered
+from ibc_build.reporting.tables import Table
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.study.summaries import (
     Figures,
     Summary,
     is_of_the_corpus,
     summarise,
     summarise_selection,
 )
-from ibc_build.core.tables import TABLE_KINDS, read_output, read_table, text_column
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.core.treebank import Sentence, read_treebank
-from ibc_build.methods.gold import read_key
-from ibc_build.methods.models.catalogue import KINDS, load_model
-from ibc_build.methods.models.ngrams import partisan_ngrams
-from ibc_build.methods.publishing import audit_tables, charts, tables
-from ibc_build.methods.publishing.drawings import payload, treebank_drawings
-from ibc_build.methods.publishing.palette import ordered
-from ibc_build.methods.publishing.tables import Table
+from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.table import phrases_by_task
+from ibc_build.treebank.formats import read_treebank
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.util.errors import InputError
 
 CHARTS = ("audit", "funnel", "workers", "depth", "accuracy")
 
@@ -46,7 +48,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     summary: Summary
     tables: Sequence[Table] = ()
     plots: Mapping[str, charts.Plot] = field(default_factory=dict)
@@ -76,16 +78,18 @@ def report(
     if aggregation and all(map(Path.exists, (study.workers, study.tasks, study.judgments))):
         sections["workers"] = _workers(study, aggregation)
     if aggregation:
-        sections["agreement"] = Section(aggregation, tables.agreement(aggregation.figures))
+        sections["agreement"] = ReportSection(aggregation, tables.agreement(aggregation.figures))
     if evaluation:
         sections["accuracy"] = _accuracy(evaluation)
     if evaluation and rows:
         switches = any(row["switches"] for row in rows)
-        sections["trees"] = Section(evaluation, details={"model": evaluated, "switches": switches})
+        sections["trees"] = ReportSection(
+            evaluation, details={"model": evaluated, "switches": switches}
+        )
     if sentences:
         whole = aggregation or Summary({}, simulated=any(each.simulated for each in sentences))
         sections["labels"] = _labels(whole, sentences, sides)
-        sections["treebank"] = Section(whole, details={"name": source.name})
+        sections["treebank"] = ReportSection(whole, details={"name": source.name})
     if sentences and trained:
         sections["ngrams"] = _ngrams(study, trained, sentences)
 
@@ -120,7 +124,7 @@ def _models(study: Study, evaluation: Summary | None, wanted: str | None) -> lis
     """The trained model and the evaluated one to show. By default each is the last in Table 1's
     order, because to take the best would flatter. The encoder needs PyTorch, so it runs only
     if asked for."""
-    trained = [name for name in KINDS if (study.models / name / "model.json").exists()]
+    trained = [name for name in MODELS if (study.models / name / "model.json").exists()]
     evaluated = list(evaluation.figures["models"]) if evaluation else []
     if wanted and wanted not in trained + evaluated:
         known = ", ".join(dict.fromkeys(trained + evaluated))
@@ -138,7 +142,7 @@ def _predictions(study: Study, model: str) -> list[Figures]:
     return cast(list[Figures], table[table["model"] == model].to_dict("records"))
 
 
-def _audit(summary: Summary, same_corpus: bool) -> Section:
+def _audit(summary: Summary, same_corpus: bool) -> ReportSection:
     audit, whole = summary.figures, summary.figures["corpus"]
     shown, plots, folded = [], {}, {}
     if whole["transfers"]:
@@ -150,22 +154,22 @@ def _audit(summary: Summary, same_corpus: bool) -> Section:
             folded[f"Only {name}"] = both
     if audit["model_test"]:
         shown.append(audit_tables.model_test(audit))
-    return Section(summary, shown, plots, {"folded": folded, "same_corpus": same_corpus})
+    return ReportSection(summary, shown, plots, {"folded": folded, "same_corpus": same_corpus})
 
 
-def _selection(summary: Summary) -> Section:
+def _selection(summary: Summary) -> ReportSection:
     selection = summary.figures
     shown = [tables.funnel(selection), *tables.bigrams(selection)]
-    return Section(summary, shown, {"funnel": charts.funnel(selection)})
+    return ReportSection(summary, shown, {"funnel": charts.funnel(selection)})
 
 
-def _workers(study: Study, summary: Summary) -> Section:
+def _workers(study: Study, summary: Summary) -> ReportSection:
     """No worker is named, because reports get passed around."""
     workers = read_table(study.workers, ["status", "gold_seen", "gold_correct"])
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
     plot = charts.workers(workers, study.settings.workers.gold_accuracy)
     shown = [tables.workers(summary.figures), tables.hardest_gold(_gold_record(study))]
-    return Section(summary, shown, {"workers": plot})
+    return ReportSection(summary, shown, {"workers": plot})
 
 
 def _gold_record(study: Study) -> pd.DataFrame:
@@ -178,22 +182,22 @@ def _gold_record(study: Study) -> pd.DataFrame:
     return questions.agg(seen="size", right="mean").reset_index()
 
 
-def _accuracy(summary: Summary) -> Section:
+def _accuracy(summary: Summary) -> ReportSection:
     run = summary.figures
-    return Section(summary, [tables.accuracies(run)], {"accuracy": charts.accuracies(run)})
+    return ReportSection(summary, [tables.accuracies(run)], {"accuracy": charts.accuracies(run)})
 
 
-def _labels(summary: Summary, sentences: Sequence[Sentence], sides: Sequence[str]) -> Section:
+def _labels(summary: Summary, sentences: Sequence[Sentence], sides: Sequence[str]) -> ReportSection:
     counts = tables.depth_counts(sentences, sides)
     shown = [tables.depths(counts), tables.size(sentences, sides)]
-    return Section(summary, shown, {"depth": charts.depths(counts)})
+    return ReportSection(summary, shown, {"depth": charts.depths(counts)})
 
 
-def _ngrams(study: Study, name: str, sentences: Sequence[Sentence]) -> Section:
+def _ngrams(study: Study, name: str, sentences: Sequence[Sentence]) -> ReportSection:
     model, made = load_model(study.models / name)
     found = partisan_ngrams(model, [sentence.tree for sentence in sentences])
     summary = Summary({}, made.simulated, study.changes(study.models / name / "model.json"))
-    return Section(summary, [tables.ngrams(name, found)])
+    return ReportSection(summary, [tables.ngrams(name, found)])
 
 
 def _texts(source: Path, sentences: Sequence[Sentence]) -> list[str]:

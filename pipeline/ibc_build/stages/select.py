@@ -10,22 +10,22 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from ibc_build.core.cluster import map_batches
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath, digest, paths
-from ibc_build.core.progress import contained, track
-from ibc_build.core.settings import Settings
-from ibc_build.core.study import Study
-from ibc_build.core.tables import write_parts
-from ibc_build.core.tasks import CANDIDATES, TREE
-from ibc_build.methods.selection.pool import Pool
-from ibc_build.methods.selection.screening import Flaw, Screener, as_lists
-from ibc_build.methods.selection.sticky import Sticky
-from ibc_build.methods.selection.strata import Strata
-from ibc_build.methods.text.corpus import Columns, Corpus, files_of, read_documents
-from ibc_build.methods.text.lexicon import Lexicon
-from ibc_build.methods.text.liwc import built_in_lexicon, category_name, read_lexicon
-from ibc_build.methods.text.sides import Sides, settings_for
+from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents
+from ibc_build.corpus.sides import Sides, settings_for
+from ibc_build.io.files import AnyPath, digest, paths
+from ibc_build.selection.lexicon import Lexicon
+from ibc_build.selection.liwc import built_in_lexicon, category_name, read_lexicon
+from ibc_build.selection.pool import SentencePool
+from ibc_build.selection.screening import Screener, SkipReason, as_lists
+from ibc_build.selection.sticky_bigrams import StickyBigrams
+from ibc_build.selection.strata import Strata
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import write_parts
+from ibc_build.study.settings import Settings
+from ibc_build.treebank.columns import CANDIDATES, TREE
+from ibc_build.util.cluster import map_batches
+from ibc_build.util.errors import InputError
+from ibc_build.util.progress import contained, track
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,7 @@ def select(
         options={"columns": columns._asdict(), "sides": sides, "encoding": encoding},
         seed=seed,
         sources=[(file.name, digest(file)) for file in files_of(corpus) + paths(lexicon or [])],
+        stage="select",
         summary=asdict(selection),
     )
     schema = CANDIDATES.append(TREE) if tree_column else CANDIDATES
@@ -125,11 +126,11 @@ def find_candidates(
         sides.check()
 
     screened = map_batches(Screener(rules, lexicon, categories), placed(), scheduler)
-    pool = Pool(track(screened, "Reading sentences", weight=lambda batch: len(batch.marks)))
+    pool = SentencePool(track(screened, "Reading sentences", weight=lambda batch: len(batch.marks)))
     pool.mark_repeats(strata.side)
-    sticky = Sticky.of(pool, strata, rules)
+    sticky = StickyBigrams.of(pool, strata, rules)
 
-    usable, by_bigram = pool.flaw == Flaw.NONE, np.zeros(len(pool.flaw), bool)
+    usable, by_bigram = pool.skip_reason == SkipReason.NONE, np.zeros(len(pool.skip_reason), bool)
     by_bigram[sticky.uses.sentence] = True
     either = np.flatnonzero(usable & pool.by_lexicon | by_bigram)
     steps = {"usable": usable, "lexicon": usable & pool.by_lexicon, "bigram": by_bigram}
@@ -147,7 +148,11 @@ def find_candidates(
         funnel=counts | {"balanced": strata.count(pool.stratum[chosen])},
         side_values=dict(sorted(sides.of_value.items())),
         other_values=sides.unplaced("side"),
-        skipped={flaw.name.lower(): int((pool.flaw == flaw).sum()) for flaw in Flaw if flaw},
+        skipped={
+            skip_reason.name.lower(): int((pool.skip_reason == skip_reason).sum())
+            for skip_reason in SkipReason
+            if skip_reason
+        },
         bigrams=sticky.bigrams,
         categories=sorted(categories),
         missing_categories=sorted(wanted - categories),
@@ -164,7 +169,7 @@ def _check_both_sides_remain(funnel: Mapping[str, Mapping[str, int]]) -> None:
         )
 
 
-def _candidates(sentences: pa.Table, strata: Strata, sticky: Sticky) -> pa.Table:
+def _candidates(sentences: pa.Table, strata: Strata, sticky: StickyBigrams) -> pa.Table:
     """With the columns of candidates.parquet. The lexicon's reasons come before the bigrams'."""
     by_lexicon = sentences["reasons"].combine_chunks()
     row, by_bigram = sticky.reasons(sentences["row"].to_numpy())

@@ -8,21 +8,21 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from ibc_build.core import judgments
-from ibc_build.core.errors import InputError
-from ibc_build.core.settings import read_settings
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output
-from ibc_build.core.tasks import check_sides, phrases_by_task
-from ibc_build.methods import web
-from ibc_build.methods.annotation import records
-from ibc_build.methods.annotation.database import opened
-from ibc_build.methods.annotation.exam import check_gold
-from ibc_build.methods.annotation.guests import read_allow_list
-from ibc_build.methods.annotation.job import Job
-from ibc_build.methods.annotation.site import Site
-from ibc_build.methods.annotation.submissions import Stage
-from ibc_build.methods.gold import read_key
+from ibc_build.aggregation import judgments
+from ibc_build.io import web
+from ibc_build.server import records
+from ibc_build.server.allowlist import read_allow_list
+from ibc_build.server.app import AnnotationApp
+from ibc_build.server.database import opened
+from ibc_build.server.job import Job
+from ibc_build.server.qualification import check_gold
+from ibc_build.server.submissions import Stage
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.study.settings import read_settings
+from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.table import check_sides, phrases_by_task
+from ibc_build.util.errors import InputError
 
 REFIT_SECONDS = 60
 
@@ -60,18 +60,18 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
         watcher = _Watcher(study)
         job = watcher.job
         listener = resources.enter_context(web.listen(host, port))
-        site = Site(study.database, job, watcher.newer_job)
+        site = AnnotationApp(study.database, job, watcher.newer_job)
         resources.callback(site.close)
-        desk = site.desk
-        stock, ledger = desk.pool.stock(), desk.ledger()
+        sessions = site.sessions
+        totals, ledger = sessions.pool.totals(), sessions.ledger()
         server = Server(site.app, listener, resources.pop_all().close)
     server.opening = Opening(
         url=f"{server.address}/",
-        researcher_url=f"{server.address}/researcher?token={desk.secrets['researcher_token']}",
-        finished_code=desk.codes[Stage.FINISHED],
-        screened_out_code=desk.codes[Stage.SCREENED_OUT],
-        tasks=stock.tasks,
-        judgments_needed=stock.judgments_needed,
+        researcher_url=f"{server.address}/researcher?token={sessions.secrets['researcher_token']}",
+        finished_code=sessions.codes[Stage.FINISHED],
+        screened_out_code=sessions.codes[Stage.SCREENED_OUT],
+        tasks=totals.tasks,
+        judgments_needed=totals.judgments_needed,
         batch_minutes=round(ledger.batch_minutes, 1),
         batch_cost=ledger.batch_cost,
         spent=ledger.spent,

@@ -10,17 +10,18 @@ from random import Random
 
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath
-from ibc_build.core.settings import Settings
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, read_table, write_csv
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.methods import simulation
-from ibc_build.methods.crowdflower import job
-from ibc_build.methods.crowdflower.report import SIMULATED_CHANNEL, simulated_rows
-from ibc_build.methods.gold import read_key
-from ibc_build.methods.units import units_with_gold
+from ibc_build.io.files import AnyPath
+from ibc_build.io.tables import read_table, write_csv
+from ibc_build.platforms.crowdflower import job
+from ibc_build.platforms.crowdflower.report import SIMULATED_CHANNEL, simulated_rows
+from ibc_build.simulation import crowd
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.study.settings import Settings
+from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.table import phrases_by_task
+from ibc_build.tasks.units import units_with_gold
+from ibc_build.util.errors import InputError
 
 _START = datetime(2014, 1, 6, 9)
 _SECONDS_PER_ANSWER = 4
@@ -74,7 +75,7 @@ def rehearse(
     sides: Mapping[str, str],
     settings: Settings,
     rng: Random,
-    crowd: Mapping[str, float] = simulation.CROWD,
+    mix: Mapping[str, float] = crowd.CROWD,
 ) -> Rehearsal:
     """Run a job on the rows of a task CSV. Labels are planted from the `sides` of their authors."""
     paths = [
@@ -83,7 +84,7 @@ def rehearse(
     ]
     shifts = {
         str(worker): shift
-        for worker, shift in enumerate(simulation.run_job(paths, settings, crowd, rng), 10_000_001)
+        for worker, shift in enumerate(crowd.run_job(paths, settings, mix, rng), 10_000_001)
     }
     units = upload.rename(columns={"_golden": "orig__golden"})
     units["simulated"] = "true"
@@ -98,17 +99,17 @@ def rehearse(
     )
 
 
-def _plant(row: Mapping[str, str], side: str, settings: Settings, rng: Random) -> simulation.Path:
+def _plant(row: Mapping[str, str], side: str, settings: Settings, rng: Random) -> crowd.PlantedTask:
     scheme = settings.scheme
-    truth = simulation.plant(int(row["steps"]), side or rng.choice(scheme.sides), scheme, rng)
+    truth = crowd.plant(int(row["steps"]), side or rng.choice(scheme.sides), scheme, rng)
     for step in range(1, len(truth) + 1):
         if answer := row[f"answer_{step}_gold"]:
             truth[step - 1] = answer
-            return simulation.Path(row["task_id"], truth, step)
-    return simulation.Path(row["task_id"], truth)
+            return crowd.PlantedTask(row["task_id"], truth, step)
+    return crowd.PlantedTask(row["task_id"], truth)
 
 
-def _rows(shifts: Mapping[str, simulation.Shift], country: str) -> Iterator[dict[str, object]]:
+def _rows(shifts: Mapping[str, crowd.WorkerRun], country: str) -> Iterator[dict[str, object]]:
     ids = count(1_000_000_001)
     for number, (worker, shift) in enumerate(shifts.items()):
         clock = _START + timedelta(minutes=3 * number)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ibc_build.core.provenance import read_provenance
-from ibc_build.core.study import Study
-from ibc_build.methods.annotation.database import opened, scalar
+from ibc_build.server.database import opened, scalar
+from ibc_build.study.folder import Study
+from ibc_build.study.provenance import Provenance, read_provenance
 
 
 @dataclass(frozen=True)
-class Step:
+class StageStatus:
     command: str
     output: str
     state: Literal["done", "stale", "missing"]
@@ -23,7 +23,7 @@ class Progress:
     study: str
     sides: tuple[str, str]
     simulated: bool
-    steps: list[Step]
+    steps: list[StageStatus]
     next: str
 
 
@@ -40,7 +40,7 @@ def status(study: Study) -> Progress:
         *(_step(study, f"train --model {model.parent.name}", model) for model in models),
     ]
     if not models:
-        steps.append(Step("train", "models", "missing"))
+        steps.append(StageStatus("train", "models", "missing"))
     waiting = [step.command for step in steps if step.state != "done"]
     return Progress(
         study=str(study.folder),
@@ -51,36 +51,44 @@ def status(study: Study) -> Progress:
     )
 
 
-def _serving(study: Study) -> Step:
+def _serving(study: Study) -> StageStatus:
     """New answers do not make the treebank stale, or nothing could be trained while they come."""
     with opened(study.database) as database:
         answers = scalar(database, "SELECT count(*) FROM answers")
-    summary = read_provenance(study.treebank).summary if study.treebank.exists() else {}
-    new = answers - summary.get("served_answers", 0)
+    made = read_provenance(study.treebank) if study.treebank.exists() else Provenance()
+    new = answers - (made.summary["served_answers"] if made.stage == "aggregate" else 0)
     detail = f"{answers:,} answers" + (f", {new:,} of them not yet aggregated" if new > 0 else "")
-    return Step("serve", study.database.name, "done", detail)
+    return StageStatus("serve", study.database.name, "done", detail)
 
 
-def _step(study: Study, command: str, output: Path) -> Step:
+def _step(study: Study, command: str, output: Path) -> StageStatus:
     name = output.relative_to(study.folder).as_posix().removesuffix("/model.json")
     if not output.exists():
-        return Step(command, name, "missing")
+        return StageStatus(command, name, "missing")
     made = read_provenance(output)
     if changes := study.changes(output):
-        return Step(command, name, "stale", f"{' and '.join(changes)} changed", made.simulated)
-    match made.summary:
-        case {"verdict": verdict}:
-            detail = verdict
-        case {"candidates": count, "kept": kept}:
-            detail = f"{kept:,} of {count:,} candidates kept"
-        case {"candidates": count}:
-            detail = f"{count:,} candidates"
-        case {"batches": batches}:
-            detail = " + ".join(f"{batch['tasks']:,}" for batch in batches) + " tasks"
-        case {"sentences": count, "unfinished_tasks": unfinished}:
-            detail = f"{count:,} sentences; {unfinished:,} tasks need more judgments"
-        case {"accuracy": float(accuracy), "held_out": count, "treebank": source}:
-            detail = f"{accuracy:.1%} on {count:,} held-out sentences of {source}"
-        case _:
-            detail = ""
-    return Step(command, name, "done", detail, made.simulated)
+        return StageStatus(
+            command, name, "stale", f"{' and '.join(changes)} changed", made.simulated
+        )
+    return StageStatus(command, name, "done", _describe(made), made.simulated)
+
+
+def _describe(made: Provenance) -> str:
+    """An output's main figures, in a few words."""
+    result = made.summary
+    match made.stage:
+        case "audit":
+            return str(result["verdict"])
+        case "select":
+            return f"{result['candidates']:,} candidates"
+        case "triage":
+            return f"{result['kept']:,} of {result['candidates']:,} candidates kept"
+        case "export-tasks":
+            return " + ".join(f"{batch['tasks']:,}" for batch in result["batches"]) + " tasks"
+        case "aggregate":
+            unfinished = result["unfinished_tasks"]
+            return f"{result['sentences']:,} sentences; {unfinished:,} tasks need more judgments"
+        case "train" if result["held_out"]:
+            tested = f"{result['held_out']:,} held-out sentences of {result['treebank']}"
+            return f"{result['accuracy']:.1%} on {tested}"
+    return ""

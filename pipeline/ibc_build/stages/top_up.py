@@ -7,14 +7,15 @@ from itertools import count
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.provenance import Provenance, read_provenance
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, read_table, write_parquet
-from ibc_build.core.tasks import phrases_by_task
-from ibc_build.methods.gold import read_key
-from ibc_build.methods.units import units_with_gold
-from ibc_build.methods.uploads import Format, suffix_of, write_upload
+from ibc_build.io.tables import read_table
+from ibc_build.platforms.uploads import Format, suffix_of, write_upload
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.table import phrases_by_task
+from ibc_build.tasks.units import units_with_gold
+from ibc_build.util.errors import InputError
 
 _ASKED = pa.schema([("task", pa.string()), ("judgments", pa.int32()), ("file", pa.string())])
 """Each task of each top-up, with the judgments that it had by then."""

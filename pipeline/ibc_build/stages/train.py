@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ibc_build.core.files import AnyPath
-from ibc_build.core.sources import find_source, fingerprint
-from ibc_build.core.study import Study
-from ibc_build.methods import accuracy, splitting
-from ibc_build.methods.accuracy import Accuracy
-from ibc_build.methods.examples import read_examples
-from ibc_build.methods.models.catalogue import Learner, check_models, save_model
-from ibc_build.methods.models.training import HELD_OUT, Training
-from ibc_build.methods.parsing.parser import Parser
-from ibc_build.methods.protocol import Labels, Rules, check_range
+from ibc_build.evaluation import accuracy, splitting
+from ibc_build.evaluation.accuracy import Accuracy
+from ibc_build.evaluation.examples import read_examples
+from ibc_build.evaluation.protocol import EvaluationRules, Labels
+from ibc_build.io.files import AnyPath, fingerprint
+from ibc_build.models.hyperparameters import HELD_OUT, Hyperparameters
+from ibc_build.models.registry import Trainer, check_models, save_model
+from ibc_build.parsing.parser import Parser
+from ibc_build.study.folder import Study
+from ibc_build.study.sources import find_source
+from ibc_build.util.errors import check_range
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,22 @@ def train(
     model: str | None = None,
     held_out: float = HELD_OUT,
     test: AnyPath | None = None,
-    labels: str = Rules.labels,
-    protocol: str = Rules.protocol,
-    neutral: bool = Rules.neutral,
-    balance: bool = Rules.balance,
+    labels: str = EvaluationRules.labels,
+    protocol: str = EvaluationRules.protocol,
+    neutral: bool = EvaluationRules.neutral,
+    balance: bool = EvaluationRules.balance,
     seed: int = 0,
     **settings: Any,
 ) -> Trained:
     """Fit a model to the study's treebank or another, and save it as models/NAME.
 
     The usual `model` is rnn2, or rnn2-w2v with `vectors`. It is tested on the treebank `test`, or
-    else on a share `held_out`. `settings` are the fields of `Training`.
+    else on a share `held_out`. `settings` are the fields of `Hyperparameters`.
     """
-    rules, training = Rules(labels, protocol, neutral, balance), Training(**settings)
+    rules, training = (
+        EvaluationRules(labels, protocol, neutral, balance),
+        Hyperparameters(**settings),
+    )
     model = model or ("rnn2-w2v" if training.vectors else "rnn2")
     check_models([model], training)
     check_range("held_out", held_out, 0, 0.9)
@@ -75,7 +79,7 @@ def train(
     else:
         split = splitting.hold_out(examples.sentences, held_out, rules, rng)
 
-    learner = Learner(model, training, split.training)
+    learner = Trainer(model, training, split.training)
     fit = learner.fit(split.training, examples.labels, rng)
     rows = accuracy.predictions(fit.model, split.held_out)
     overall = accuracy.on_sentences(rows)
@@ -98,7 +102,7 @@ def train(
     )
     provenance.options = learner.settings | asdict(rules) | {"held_out": held_out}
     provenance.seed, provenance.simulated = seed, examples.simulated
-    provenance.summary = asdict(summary)
+    provenance.stage, provenance.summary = "train", asdict(summary)
     study.create()
     with study.locked():
         save_model(study.models / model, model, fit.model, provenance)

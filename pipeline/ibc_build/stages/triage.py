@@ -6,20 +6,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_output, write_parquet
-from ibc_build.methods import web
-from ibc_build.methods.annotation.triage_labels import (
+from ibc_build.io import web
+from ibc_build.io.files import AnyPath
+from ibc_build.selection.active_learning.dualist import CLASSES
+from ibc_build.selection.active_learning.labels import (
     SENTENCE,
     WORD,
-    Learner,
+    ActiveLearner,
     read_labels,
     write_labels,
 )
-from ibc_build.methods.annotation.triage_site import triage_site
-from ibc_build.methods.dualist import CLASSES
+from ibc_build.selection.active_learning.page import triage_site
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.util.errors import InputError
 
 VERDICTS = pa.schema([("id", pa.string()), ("biased", pa.float32()), ("kept", pa.bool_())])
 
@@ -55,7 +55,7 @@ def triage(
         for kind, file in (SENTENCE, sentences), (WORD, words):
             labels += read_labels(Path(file), kind, encoding) if file else []
         labels = list(dict.fromkeys(labels[::-1]))[::-1]
-        model = Learner(candidates, study.settings.select.stop_words).fit(labels)
+        model = ActiveLearner(candidates, study.settings.select.stop_words).fit(labels)
         unused = sorted(model.words.keys() - model.bags.vocabulary.keys())
         taught = {*model.sentences.values(), *(model.words[w] for w in model.words.keys() - unused)}
         if missing := [label for label in CLASSES if label not in taught]:
@@ -77,7 +77,7 @@ def triage(
         )
         write_labels(study.triage_labels, labels)
         inputs = [study.candidates, study.triage_labels]
-        provenance = study.provenance(inputs=inputs, summary=asdict(result))
+        provenance = study.provenance(inputs=inputs, stage="triage", summary=asdict(result))
         write_parquet(study.triage, verdicts, VERDICTS, provenance)
     return result
 
@@ -86,7 +86,7 @@ def triage_in_browser(study: Study, *, port: int = 8001) -> TriagePage:
     """Start the triage page in the background, on this machine only. It stops at Finish."""
     candidates = read_output(study.require(study.candidates, "select CORPUS"))
     learner, token = (
-        Learner(candidates, study.settings.select.stop_words),
+        ActiveLearner(candidates, study.settings.select.stop_words),
         secrets.token_urlsafe(16),
     )
 

@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import AnyPath
-from ibc_build.core.settings import Method, check_method
-from ibc_build.core.tables import check_replaceable, write_csv
-from ibc_build.methods import confusions, voting
-from ibc_build.methods.agreement import Alpha
-from ibc_build.methods.ballots import Ballots, read_ballots
+from ibc_build.aggregation import dawid_skene, majority_vote
+from ibc_build.aggregation.agreement import Alpha
+from ibc_build.io.files import AnyPath
+from ibc_build.io.tables import check_replaceable, write_csv
+from ibc_build.platforms.judgment_tables import JudgmentTable, read_judgment_table
+from ibc_build.study.settings import Method, check_method
+from ibc_build.util.errors import InputError
 
 COLUMNS = ["task", "label", "confidence", "judgments", "tie"]
 MOST_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
-class Tally:
+class VoteSummary:
     method: str
     judgments: int
     blank_judgments: int
@@ -42,7 +42,7 @@ class Tally:
 @dataclass(frozen=True)
 class Vote:
     table: pd.DataFrame
-    tally: Tally
+    tally: VoteSummary
 
 
 def vote(
@@ -61,18 +61,18 @@ def vote(
         check_replaceable(Path(output), [COLUMNS], "voted labels")
     columns = task_column, worker_column, label_column
     if not isinstance(judgments, pd.DataFrame):
-        ballots = read_ballots(Path(judgments), *columns, encoding)
+        ballots = read_judgment_table(Path(judgments), *columns, encoding)
     elif missing := [name for name in columns if name not in judgments]:
         raise InputError(f"there is no column {missing[0]!r}, only {list(judgments.columns)}.")
     else:
-        ballots = Ballots.of(judgments, *columns)
+        ballots = JudgmentTable.of(judgments, *columns)
     result = count(ballots, method)
     if output:
         write_csv(Path(output), result.table)
     return result
 
 
-def count(ballots: Ballots, method: Method) -> Vote:
+def count(ballots: JudgmentTable, method: Method) -> Vote:
     filled = ballots.table["label"] != ""
     given = ballots.table if filled.all() else ballots.table[filled]
     if given.empty:
@@ -90,11 +90,11 @@ def count(ballots: Ballots, method: Method) -> Vote:
     size = len(labels)
     fits = size * len(tasks) <= MOST_CELLS
     if method == "majority":
-        winner, confidence, tie = voting.plurality(task, label)
+        winner, confidence, tie = majority_vote.plurality(task, label)
     elif fits and size * (size + 8) * max(len(workers), 8 * size) <= MOST_CELLS:
-        _, chances = confusions.fit(task, worker, label, np.eye(size), known)
+        _, chances = dawid_skene.fit(task, worker, label, np.eye(size), known)
         # Where few judgments overlap, the commonest label would otherwise overrule them.
-        allowed = np.broadcast_to(known != confusions.UNKNOWN, chances.shape).copy()
+        allowed = np.broadcast_to(known != dawid_skene.UNKNOWN, chances.shape).copy()
         allowed[label, task] = True
         chances = chances.round(9) - ~allowed
         winner, confidence = chances.argmax(axis=0), chances.max(axis=0)
@@ -110,7 +110,7 @@ def count(ballots: Ballots, method: Method) -> Vote:
     if fits:
         counts = np.bincount(task * size + label, minlength=len(tasks) * size).reshape(-1, size)
         agreement = Alpha.of(counts)
-    tally = Tally(
+    tally = VoteSummary(
         method,
         judgments=len(filled),
         blank_judgments=len(filled) - len(given),

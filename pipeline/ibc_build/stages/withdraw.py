@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ibc_build.core import judgments
-from ibc_build.core.errors import InputError
-from ibc_build.core.files import write_text
-from ibc_build.core.provenance import read_provenance
-from ibc_build.core.study import Study
-from ibc_build.core.tables import read_table, write_csv, write_parquet
-from ibc_build.methods.annotation import records
-from ibc_build.methods.annotation.database import opened
-from ibc_build.methods.annotation.pay import pay
-from ibc_build.methods.annotation.submissions import submissions
+from ibc_build.aggregation import judgments
+from ibc_build.io.files import write_text
+from ibc_build.io.tables import read_table, write_csv
+from ibc_build.server import records
+from ibc_build.server.database import opened
+from ibc_build.server.pay import pay
+from ibc_build.server.submissions import submissions
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import write_parquet
+from ibc_build.study.provenance import read_provenance
+from ibc_build.util.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def withdraw(study: Study, worker: str) -> Withdrawal:
         for table in tables + ([] if stored is None else [stored]):
             rows = table[table["worker"].astype("str").str.casefold() == folded]
             answers |= set(zip(rows["judgment"], rows["step"], strict=True))
-        mark, before = judgments.fingerprint(worker), study.withdrawals()
+        mark, before = judgments.worker_hash(worker), study.withdrawals()
         if not (theirs or answers or mark in before):
             raise InputError(
                 f"there is no worker {worker!r}. workers.csv and pay.csv have the ids.",

@@ -1,0 +1,172 @@
+"""A Bayesian model of how workers confuse labels, after Dawid and Skene 1979.
+
+Each item has a true label. A worker's answers to items of each label follow a row of their own
+confusion matrix. Dawid and Skene estimate that matrix from the worker's answers alone, which fails
+when those are few. Here it has a Dirichlet prior: the mean of the matrices of some kinds of worker,
+each weighted by how well it explains their answers. A kind is
+
+    the crowd's matrix        which labels get confused at all
+    raised to a skill         0 guesses, 1 is the crowd, and more is sharper
+    times a lean              towards one answer, or none
+
+So a newcomer is taken for an average worker, and their first answers tell mostly of their kind.
+Fitting alternates between the matrices and the items' labels, starting from the votes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+
+# docs/voting.md says how these were chosen.
+ROUNDS = 25
+MATRIX_PRIOR = 30
+KIND_PRIOR = 5
+SKILLS = np.linspace(0, 3, 7)
+LEAN = 3
+LAPSES = 0.03
+VOTE_ANCHOR = 0.25
+SHARED_ERROR = 0.1
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class ConfusionMatrices:
+    log_likelihood: Floats
+    """[label, answer, worker]. The last worker is one who has given no answer yet."""
+    log_prior: Floats
+    """[label]"""
+
+    def probabilities(self, worker: Integers, answer: Integers) -> Floats:
+        """[label, item], for new items with `answer[judgment, item]`, which may be `UNKNOWN`."""
+        given = answer != UNKNOWN
+        scores = (self.log_likelihood[:, answer, worker] * given).sum(axis=1)
+        return _discounted(scores + self.log_prior[:, None], given.sum(axis=0))
+
+
+def fit(
+    item: Integers,
+    worker: Integers,
+    answer: Integers,
+    meaning: Floats,
+    known: Integers,
+    task: Integers | None = None,
+) -> tuple[ConfusionMatrices, Floats]:
+    """The model, and the probabilities [label, item]. The first three number each judgment.
+
+    `meaning[label, answer]` is 1 where the answer names the label. An answer that names several,
+    as "unsure" names both sides, says nothing about which. `known[item]` is a label or `UNKNOWN`.
+    `task` numbers each judgment's task, if a task has several items.
+    """
+    (labels, answers), workers = meaning.shape, int(worker.max(initial=-1)) + 2
+    given = csr_array(
+        (np.ones(len(item)), (item, answer * workers + worker)), (len(known), answers * workers)
+    )
+    by_worker, is_gold = given.T, known != UNKNOWN
+    truths = np.eye(labels)[:, known[is_gold]]
+
+    share = meaning / meaning.sum(axis=0)
+    votes = (given @ np.repeat(share.T, workers, axis=0)).T
+    posterior = _normalised(np.ascontiguousarray(votes) + 0.25 / labels, axis=0)
+    by_votes, of_kind = posterior[:, ~is_gold].sum(axis=1), np.zeros(1)
+    for _ in range(ROUNDS):
+        posterior[:, is_gold] = truths
+        counts = np.stack([np.asarray(by_worker @ row) for row in posterior])
+        counts = counts.reshape(labels, answers, workers)
+        matrices, of_kind = _matrices(counts, share, of_kind)
+        log_likelihood = _as_meant(np.log(matrices), meaning)
+        # Few noisy answers hardly tell a rare label from one that workers overlook. Left free, the
+        # labels' shares then drift until one takes nearly every item.
+        by_model = posterior.sum(axis=1) - truths.sum(axis=1)
+        log_prior = np.log(VOTE_ANCHOR * by_votes + (1 - VOTE_ANCHOR) * by_model + 1)
+        scores = np.stack([np.asarray(given @ row) for row in log_likelihood.reshape(labels, -1)])
+        scores += log_prior[:, None]
+        last, posterior = posterior, _softmax(scores)
+    is_plain = meaning.sum(axis=0) == 1
+    scores -= _self_support(matrices, counts, last, is_plain, item, worker, answer, task)
+    posterior = _discounted(scores, np.bincount(item, minlength=len(known)))
+    posterior[:, is_gold] = truths
+    return ConfusionMatrices(log_likelihood, log_prior), posterior
+
+
+def _matrices(counts: Floats, share: Floats, of_kind: Floats) -> tuple[Floats, Floats]:
+    """Each worker's matrix from their `counts[label, answer, worker]`, and how many workers now
+    seem to be of each kind."""
+    seen = counts.sum(axis=1, keepdims=True)
+    # Past a point, more answers tell of a worker's own habits and not of their kind's.
+    typical = counts * (MATRIX_PRIOR + 1) / (MATRIX_PRIOR + seen)
+    kinds, expected = _kinds(_normalised(typical.sum(axis=2) + 1 + 2 * share, axis=1))
+    fits = np.log(kinds).T @ typical.reshape(len(kinds), -1)
+    kind = _softmax(fits + np.log(of_kind + expected)[:, None])
+    prior = MATRIX_PRIOR * (kinds @ kind).reshape(counts.shape)
+    return (counts + prior) / (seen + MATRIX_PRIOR), kind.sum(axis=1)
+
+
+def _kinds(crowd: Floats) -> tuple[Floats, Floats]:
+    """[label and answer, kind]: each kind's matrix. And how many of each to expect at first."""
+    answers = crowd.shape[1]
+    leans = np.column_stack([np.ones(answers), 1 + (LEAN - 1) * np.eye(answers)])
+    matrices = _normalised(crowd[:, :, None, None] ** SKILLS[:, None] * leans[:, None], axis=1)
+    matrices = (1 - LAPSES) * matrices + LAPSES / answers  # No slip is impossible for anyone.
+    expected = np.outer(np.exp(-((SKILLS - 1) ** 2)), [answers] + [1] * answers).ravel()
+    return matrices.reshape(crowd.size, -1), KIND_PRIOR * _normalised(expected, axis=0)
+
+
+def _as_meant(log_likelihood: Floats, meaning: Floats) -> Floats:
+    """A vague answer counts equally for the labels that it names, and at most half as much for
+    the rest."""
+    for vague in np.flatnonzero(meaning.sum(axis=0) > 1):
+        named, column = meaning[:, vague] > 0, log_likelihood[:, vague]
+        column[named] = level = column[named].mean(axis=0)
+        column[~named] = np.minimum(column[~named], level - np.log(2))
+    return log_likelihood
+
+
+def _self_support(
+    matrices: Floats,
+    counts: Floats,
+    posterior: Floats,
+    is_plain: NDArray[np.bool_],
+    item: Integers,
+    worker: Integers,
+    answer: Integers,
+    task: Integers | None,
+) -> Floats:
+    """[label, item]: the part of its score that comes from its own task's plain answers having
+    shaped their workers' matrices. Without this, a rare mistake would explain itself."""
+    _, answers, workers = counts.shape
+    support = np.zeros_like(posterior)
+    for label, totals in enumerate(counts.sum(axis=1) + MATRIX_PRIOR):
+        own = own_alike = posterior[label, item]
+        if task is not None:
+            sitting = task * workers + worker
+            own, own_alike = (
+                pd.Series(own).groupby(key).transform("sum").to_numpy()
+                for key in (sitting, sitting * answers + answer)
+            )
+        kept = 1 - own_alike / (matrices[label] * totals)[answer, worker]
+        kept /= 1 - own / totals[worker]
+        support[label] = -np.bincount(item, np.log(kept) * is_plain[answer], posterior.shape[1])
+    return support
+
+
+def _discounted(scores: Floats, judgments: Integers) -> Floats:
+    """A hard item misleads many workers at once, so ten judgments are worth less than ten
+    independent ones. This makes the probabilities more modest, and changes no label."""
+    return _softmax(scores / (1 + SHARED_ERROR * np.maximum(judgments - 1, 0)))
+
+
+def _softmax(scores: Floats) -> Floats:
+    """Over the first axis."""
+    return _normalised(np.exp(scores - scores.max(axis=0)), axis=0)
+
+
+def _normalised(weights: Floats, axis: int) -> Floats:
+    weights /= weights.sum(axis=axis, keepdims=True)
+    return weights

@@ -1,0 +1,128 @@
+"""The table of what workers answered: a row for each step of each judgment.
+
+`answer` is empty where it could not be read. `expected` is the gold answer that the platform had.
+`attempt` is the try at the quiz that the worker was on, and `listing` is what Prolific's export
+says of the submission.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from ibc_build.study.migrations import upgrade_judgments
+from ibc_build.study.outputs import read_output
+from ibc_build.study.provenance import read_provenance
+
+JUDGMENTS = pa.schema(
+    [
+        ("judgment", pa.string()),
+        ("task", pa.string()),
+        ("worker", pa.string()),
+        ("step", pa.int32()),
+        ("answer", pa.string()),
+        ("expected", pa.string()),
+        ("time", pa.timestamp("us", "UTC")),
+        ("country", pa.string()),
+        ("flagged", pa.bool_()),
+        ("simulated", pa.bool_()),
+        ("source", pa.string()),
+        ("attempt", pa.int32()),
+        ("listing", pa.string()),
+        ("seconds", pa.float32()),
+    ]
+)
+
+_IDENTITY = ["worker", "task", "judgment"]
+
+
+class Source(StrEnum):
+    CROWDFLOWER = "crowdflower"
+    LABEL_STUDIO = "labelstudio"
+    SERVER = "server"
+
+
+class SubmissionStatus(StrEnum):
+    """What Prolific's export says of a submission."""
+
+    UNCHECKED = ""
+    LISTED = "listed"
+    APPROVED = "approved"
+    SCREENED_OUT = "screened_out"
+    TIMED_OUT = "timed_out"
+    VOUCHED = "vouched"
+    """The researcher invited this worker by some other way."""
+    RETURNED = "returned"
+    """The worker took it back, and with it their consent."""
+    REJECTED = "rejected"
+    UNLISTED = "unlisted"
+    """Prolific never sent this worker, so the id is made up."""
+
+
+VOID = (SubmissionStatus.RETURNED, SubmissionStatus.REJECTED, SubmissionStatus.UNLISTED)
+
+
+class Judgment(NamedTuple):
+    worker: str
+    answers: list[str]
+    """One for each step."""
+
+
+def read_judgments(path: Path) -> pd.DataFrame:
+    return upgrade_judgments(read_output(path), read_provenance(path).format)
+
+
+def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """All the answers, once each and in time order, and the copies that changed one from `before`.
+
+    Of two copies of an answer the later is kept, unless it is empty.
+    """
+    copies = pd.concat(tables, ignore_index=True)
+    key = [*_IDENTITY, "step"]
+    copies["answer"] = copies["answer"].mask(copies["answer"] == "")
+    copies["answer"] = copies.groupby(key)["answer"].ffill()
+    copies["before"] = copies.groupby(key)["answer"].shift()
+    changes = copies[copies["before"].notna() & (copies["before"] != copies["answer"])]
+    answers = copies.drop_duplicates(key, keep="last").fillna({"answer": ""})
+    # The rows of one page share a time, and their ids are numbers that count up.
+    answers["digits"] = answers["judgment"].str.len()
+    in_order = answers.sort_values(
+        ["time", "digits", "judgment", *key[:2], "step"], ignore_index=True
+    )
+    return in_order.filter(JUDGMENTS.names), changes
+
+
+def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:
+    """Each worker's nth judgment of each task. Only on the first is the sentence new to them."""
+    return answers[answers.groupby(["worker", "task", "step"]).cumcount() == n - 1]
+
+
+def by_task(answers: pd.DataFrame) -> dict[str, list[Judgment]]:
+    """The judgments in a table that has one at most for each worker and task, steps in order."""
+    given: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    columns = (answers[name].tolist() for name in ("task", "worker", "answer"))
+    for task, worker, answer in zip(*columns, strict=True):
+        given[task].setdefault(worker, []).append(answer)
+    return {task: list(map(Judgment._make, theirs.items())) for task, theirs in given.items()}
+
+
+def worker_hash(worker: str) -> str:
+    """What is kept of a worker who has withdrawn, so that no report can bring them back."""
+    return hashlib.sha256(worker.casefold().encode()).hexdigest()
+
+
+def without(answers: pd.DataFrame, fingerprints: Collection[str]) -> pd.DataFrame:
+    gone = [each for each in answers["worker"].unique() if worker_hash(each) in fingerprints]
+    return answers[~answers["worker"].isin(gone)]
+
+
+def count_judgments(answers: pd.DataFrame) -> int:
+    return len(answers.drop_duplicates(_IDENTITY))
+
+
+NODE = ["task", "step"]

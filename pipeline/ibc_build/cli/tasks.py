@@ -1,0 +1,92 @@
+"""The commands that make tasks, and rehearse them."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import ibc_build
+from ibc_build.cli.common import (
+    STUDY,
+    Folder,
+    Json,
+    Parser,
+    Scheduler,
+    Seed,
+    running,
+    show,
+)
+from ibc_build.util.errors import InputError
+
+
+class Platform(StrEnum):
+    CROWDFLOWER = "crowdflower"
+    LABEL_STUDIO = "labelstudio"
+
+
+def export_tasks(
+    count: Annotated[
+        int | None,
+        Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
+    ] = None,
+    platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
+    parser: Parser = None,
+    scheduler: Scheduler = None,
+    top_up: Annotated[
+        bool, Option("--top-up", help="Only ask again for the unfinished tasks.")
+    ] = False,
+    folder: Folder = STUDY,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Parse candidates, pick a path in each, and write a job for workers.
+
+    Example: ibc-build export-tasks --count 500
+    """
+    with running(as_json):
+        study = ibc_build.Study(folder)
+        if top_up and count:
+            raise InputError("--top-up adds no tasks. Leave out either it or --count.")
+        if top_up:
+            show(ibc_build.top_up(study, format=platform.value), "top-up", as_json)
+            return
+        export = ibc_build.export_tasks(
+            study, count=count, format=platform.value, parser=parser, scheduler=scheduler, seed=seed
+        )
+        show(export, "export", as_json, study=study)
+
+
+def simulate(
+    output: Annotated[
+        Path | None, Option(help="By default simulated-report.csv in the study.")
+    ] = None,
+    budget: Annotated[
+        float | None, Option(help="Write nothing, and say what this would buy.")
+    ] = None,
+    accuracy: Annotated[float | None, Option(help="With --budget. By default 0.85.")] = None,
+    spammers: Annotated[
+        float | None, Option(help="Their share, with --budget. By default 0.1.")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(help="For an answer, with --budget. By default 4.")
+    ] = None,
+    folder: Folder = STUDY,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Rehearse a study with simulated workers, or see what a budget would buy.
+
+    Example: ibc-build simulate --output rehearsal.csv
+    """
+    with running(as_json):
+        study = ibc_build.Study(folder)
+        given = {"accuracy": accuracy, "spammers": spammers, "seconds": seconds}
+        quality = {name: value for name, value in given.items() if value is not None}
+        if budget is None and not quality:
+            report = ibc_build.simulate(study, output=output, seed=seed)
+            show(report, "simulate", as_json, study=study)
+        elif budget is None or output:
+            raise InputError("a forecast takes --budget, and no --output.")
+        else:
+            show(ibc_build.forecast(study, budget, seed=seed, **quality), "forecast", as_json)

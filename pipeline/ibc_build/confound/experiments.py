@@ -1,0 +1,173 @@
+"""The experiments of Hirst, Riabinin and Graham 2010, on one set of speakers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from ibc_build.confound import svm
+from ibc_build.confound.features import (
+    VECTORIZERS,
+    VectorizerConfig,
+    lexicon_features,
+    standardised,
+)
+from ibc_build.confound.resemblance import Resemblance, resemblance
+from ibc_build.confound.speakers import Documents, headcount
+from ibc_build.confound.svm import FOLDS, SpeakerAccuracy
+from ibc_build.util.arrays import Flags
+from ibc_build.util.progress import track
+
+TOP_WORDS = 10
+
+Vectors = Callable[[Flags], sparse.csr_array]
+"""Every document's vector, given which documents are of the training period."""
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A classifier of one period, tested on other speakers of that period and of the other."""
+
+    government: str
+    within: SpeakerAccuracy
+    across: SpeakerAccuracy | None
+
+
+@dataclass(frozen=True)
+class Variant:
+    recipe: VectorizerConfig
+    transfers: list[Transfer]
+
+
+@dataclass(frozen=True)
+class TopWords:
+    government: str
+    side: str
+    words: list[str]
+    swapped: list[str]
+    """Those that are also top words of the other side in the other period."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """An experiment is missing if there are fewer speakers of some kind than folds."""
+
+    speakers: dict[str, dict[str, int]]
+    """Under each government, the number on each side."""
+    transfers: list[Transfer] = field(default_factory=list)
+    """The paper's Tables 1, 3 and 5."""
+    resemblance: Resemblance | None = None
+    variants: list[Variant] = field(default_factory=list)
+    top_words: list[TopWords] = field(default_factory=list)
+    """Tables 2 and 4."""
+    pooled: dict[str, SpeakerAccuracy] = field(default_factory=dict)
+    """Tables 6 and 7."""
+    all_opposition: list[Transfer] = field(default_factory=list)
+    """Table 8. The classes are government and opposition, so across is high if status matters."""
+    lexicon: dict[str, list[Transfer]] = field(default_factory=dict)
+    """Table 9."""
+
+
+def run_experiments(
+    everyone: Documents,
+    sides: tuple[str, str],
+    language: str,
+    rng: np.random.Generator,
+    recipes: Sequence[VectorizerConfig] = VECTORIZERS,
+) -> Findings:
+    """`everyone` has a document for each speaker, those of other parties included."""
+    speakers = headcount(everyone.table, sides)
+    periods = [period for period, counts in speakers.items() if min(counts.values()) >= FOLDS]
+    if not periods:
+        return Findings(speakers)
+    everyone = everyone.subset(everyone.table["government"].isin(periods).to_numpy())
+    documents = everyone.subset(~everyone.marked("side", ""))
+    labels = documents.marked("side", sides[0])
+    by_side = _experiment(documents, labels, periods, rng)
+    governs = (everyone.table["side"] == everyone.table["government"]).to_numpy()
+    by_status = _experiment(everyone, governs, periods, rng)
+
+    forms = {False: documents, True: documents.stemmed(language)}
+    variants = {
+        recipe: by_side(partial(recipe.vectors, form.counts))
+        for recipe in track(recipes, "Cross-validating")
+        if (form := forms[recipe.stemmed])
+    }
+    changed = len(periods) == 2
+    return Findings(
+        speakers,
+        transfers=variants[VectorizerConfig()],
+        resemblance=resemblance(documents, sides[0]) if changed else None,
+        variants=[Variant(*each) for each in variants.items()],
+        top_words=_top_words(documents, sides, periods),
+        pooled=_pooled(documents, sides, rng) if changed else {},
+        all_opposition=by_status(partial(VectorizerConfig().vectors, everyone.counts)),
+        lexicon={
+            name: by_side(partial(standardised, features))
+            for name, features in lexicon_features(documents).items()
+        },
+    )
+
+
+def _experiment(
+    documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
+) -> Callable[[Vectors], list[Transfer]]:
+    """Train on each period in turn. All the vectors that it is given meet the same folds."""
+    folds, authors = svm.assign_folds(documents.table, rng), documents.table["author"]
+
+    def transfer(government: str, vectors: Vectors) -> Transfer:
+        period = documents.marked("government", government)
+        margins = svm.margins(vectors(period), labels, folds, period)
+        within, across = (
+            SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
+            if tested.any()
+            else None
+            for tested in (period, ~period)
+        )
+        assert within, "a period has speakers"
+        return Transfer(government, within, across)
+
+    return lambda vectors: [transfer(government, vectors) for government in periods]
+
+
+def _top_words(
+    documents: Documents, sides: tuple[str, str], periods: Sequence[str]
+) -> list[TopWords]:
+    top = {}
+    for government in periods:
+        period = documents.marked("government", government)
+        vectors = VectorizerConfig().vectors(documents.counts, period)
+        labels = documents.marked("side", sides[0])[period]
+        weights, _ = svm.fit(svm.inner_products(vectors, period)[period], labels)
+        leaning = weights @ vectors[period]
+        for side, lean in zip(sides, (leaning, -leaning), strict=True):
+            best = np.argsort(-lean, kind="stable")[:TOP_WORDS]
+            top[government, side] = [documents.vocabulary[word] for word in best if lean[word] > 0]
+    other = dict(zip(sides, sides[::-1], strict=True))
+    return [
+        TopWords(
+            government,
+            side,
+            words,
+            swapped=[w for w in words if w in top.get((other[government], other[side]), [])],
+        )
+        for (government, side), words in top.items()
+    ]
+
+
+def _pooled(
+    documents: Documents, sides: tuple[str, str], rng: np.random.Generator
+) -> dict[str, SpeakerAccuracy]:
+    in_both = documents.table.groupby("author")["government"].transform("nunique").to_numpy() == 2
+    scores = {}
+    for name, members in ("in both periods", in_both), ("in one period", ~in_both):
+        group = documents.subset(members)
+        labels, authors = group.marked("side", sides[0]), group.table["author"]
+        if min(authors[labels].nunique(), authors[~labels].nunique()) >= FOLDS:
+            everything = np.ones_like(labels)
+            vectors = VectorizerConfig().vectors(group.counts, everything)
+            margins = svm.margins(vectors, labels, svm.assign_folds(group.table, rng), everything)
+            scores[name] = SpeakerAccuracy.of(margins, labels, authors)
+    return scores

@@ -1,0 +1,86 @@
+"""A linear SVM over speakers, cross-validated so that it never tests one whom it has read.
+
+There are far fewer speakers than words, so it works on their inner products.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+from sklearn.svm import SVC
+
+from ibc_build.evaluation.accuracy import interval
+from ibc_build.util.arrays import Flags, Floats, Integers
+
+FOLDS = 5
+_WORDS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class SpeakerAccuracy:
+    speakers: int
+    accuracy: float
+    interval: tuple[float, float]
+    baseline: float
+    """The share of the larger class among those tested."""
+    auc: float
+    """How often a pair from the two classes is ranked the right way round. Chance is a half,
+    whatever the classes' sizes."""
+
+    @classmethod
+    def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str]") -> Self:
+        right, (speaker, names) = (margins > 0) == labels, pd.factorize(authors)
+        ranked_right = stats.mannwhitneyu(margins[labels], margins[~labels], method="asymptotic")
+        return cls(
+            speakers=len(names),
+            accuracy=float(right.mean()),
+            interval=interval(right, speaker),
+            baseline=float(max(labels.mean(), 1 - labels.mean())),
+            auc=float(ranked_right.statistic / labels.sum() / (~labels).sum()),
+        )
+
+
+def assign_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
+    """Each document's fold. An author has one fold, and each fold its share of each kind."""
+    kind = speakers["government"] + " " + speakers["side"]
+    kinds = kind.groupby(speakers["author"]).sum().sample(frac=1, random_state=rng)
+    in_turn = kinds.sort_values(kind="stable").index
+    return in_turn.get_indexer(pd.Index(speakers["author"])) % FOLDS
+
+
+def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:
+    """Of every document with those that `columns` marks. Dense blocks are the fast way."""
+    by_word = vectors.tocsc()
+    used = np.flatnonzero(abs(vectors[columns]).sum(axis=0))
+    products = np.zeros((len(columns), columns.sum()))
+    for start in range(0, len(used), _WORDS_AT_ONCE):
+        block = by_word[:, used[start : start + _WORDS_AT_ONCE]].toarray()
+        products += block @ block[columns].T
+    return products
+
+
+def fit(products: Floats, labels: Flags) -> tuple[Floats, float]:
+    """Each training document's weight, and the intercept.
+
+    C is one over the documents' variance, so that no weighting gains from its scale. The classes
+    weigh the same, so that the SVM cannot fall back on naming the larger.
+    """
+    variance = products.diagonal().mean() - products.mean()
+    weights = np.zeros(len(labels))
+    if variance <= 1e-6 * products.diagonal().mean():
+        return weights, 0.0
+    svm = SVC(kernel="precomputed", class_weight="balanced").fit(products / variance, labels)
+    weights[svm.support_] = svm.dual_coef_[0] / variance
+    return weights, float(svm.intercept_[0])
+
+
+def margins(vectors: sparse.csr_array, labels: Flags, folds: Integers, training: Flags) -> Floats:
+    """For every document, the margin of an SVM fitted to the `training` ones of the other folds."""
+    products, result = inner_products(vectors, training), np.zeros(len(labels))
+    for fold in range(FOLDS):
+        seen, tested = training & (folds != fold), folds == fold
+        weights, intercept = fit(products[np.ix_(seen, seen[training])], labels[seen])
+        result[tested] = products[np.ix_(tested, seen[training])] @ weights + intercept
+    return result

@@ -1,1 +1,0 @@
-"""Layer 1: the study, the scheme, trees and tables."""

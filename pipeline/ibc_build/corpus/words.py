@@ -1,0 +1,114 @@
+"""Many sentences as arrays of word numbers, so that filters run in NumPy and not word by word."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+
+from ibc_build.io.files import bundled, read_text
+from ibc_build.treebank.tokens import fold, is_word, tokenize
+from ibc_build.util.arrays import Flags, Integers, offsets
+
+
+def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
+    """The distinct strings in order, and each string's place among them."""
+    encoded = compute.dictionary_encode(strings)
+    order = compute.sort_indices(encoded.dictionary).to_numpy()
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), place[encoded.indices.to_numpy()]
+
+
+@dataclass(frozen=True)
+class Words:
+    vocabulary: list[str]
+    """Every distinct token, folded and sorted."""
+    ids: Integers
+    """For each token of the corpus, its place in the vocabulary."""
+    starts: Integers
+    """Where in `ids` each sentence starts, and where the last one ends."""
+
+    @classmethod
+    def of(cls, sentences: Iterable[str] | pa.Array) -> "Words":
+        if not isinstance(sentences, pa.Array):
+            sentences = pa.array(list(sentences), pa.large_string())
+        chunks = compute.utf8_split_whitespace(sentences)
+        encoded = compute.dictionary_encode(chunks.flatten())
+        # No token crosses a space, so the distinct chunks can be tokenised once, as one text.
+        # Their tokens cover them exactly, so lengths tell which token is from which chunk.
+        tokens = tokenize(" ".join(encoded.dictionary.to_pylist()))
+        firsts = np.searchsorted(
+            offsets(np.fromiter(map(len, tokens), int, len(tokens))),
+            offsets(compute.utf8_length(encoded.dictionary).to_numpy()),
+        )
+        unsplit = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
+        return unsplit._replaced(fold(" ".join(tokens)).split(), firsts)
+
+    def split(self, parts_of: Callable[[str], Iterable[str]]) -> "Words":
+        """The same sentences, with each token replaced by its parts."""
+        parts = pa.array(map(list, map(parts_of, self.vocabulary)), pa.large_list(pa.string()))
+        return self._replaced(parts.flatten(), parts.offsets.to_numpy())
+
+    def _replaced(self, parts: Sequence[str] | pa.Array, firsts: Integers) -> "Words":
+        """With `parts[firsts[word] : firsts[word + 1]]` in place of each word."""
+        vocabulary, numbers = numbered(pa.array(parts, pa.string()))
+        lists = pa.LargeListArray.from_arrays(firsts, numbers).take(self.ids)
+        starts = lists.offsets.to_numpy()[self.starts]
+        return Words(vocabulary.to_pylist(), lists.values.to_numpy(), starts)
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sentence(self) -> Integers:
+        """For each token, the number of its sentence."""
+        return np.repeat(np.arange(self.sentence_count, dtype=np.int32), np.diff(self.starts))
+
+    def lengths(self) -> Integers:
+        """How many words each sentence has, without punctuation."""
+        is_mark = ~np.fromiter(map(is_word, self.vocabulary), bool, len(self.vocabulary))
+        marks_before = np.searchsorted(np.flatnonzero(is_mark.take(self.ids)), self.starts)
+        return np.diff(self.starts - marks_before)
+
+    def subset(self, keep: Flags) -> "Words":
+        """The sentences that `keep` marks, numbered from 0 again."""
+        sizes = np.diff(self.starts)
+        return Words(self.vocabulary, self.ids[np.repeat(keep, sizes)], offsets(sizes[keep]))
+
+    def content_words(self, more_stop_words: Iterable[str] = ()) -> Flags:
+        """For each word of the vocabulary, whether it has two letters and is not a stop word."""
+        stop = [*read_text(bundled("data", "stop-words.txt")).split(), *more_stop_words]
+        vocabulary = pa.array(self.vocabulary, pa.string())
+        has_letters = compute.match_substring_regex(vocabulary, r"\pL.*\pL")
+        return np.asarray(compute.and_not(has_letters, compute.is_in(vocabulary, pa.array(stop))))
+
+    def matching(self, pattern: str) -> list[int]:
+        """The ids of the words that fit `pattern`. Next to letters, `*` stands for any others."""
+        stem, *rest = pattern.split("*") if is_word(pattern) else [pattern]
+        beyond = stem + ("\U0010ffff" if rest else "\0")
+        ids = range(bisect_left(self.vocabulary, stem), bisect_left(self.vocabulary, beyond))
+        if not any(rest):
+            return list(ids)
+        form = re.compile(".*".join(map(re.escape, [stem, *rest])))
+        return [word for word in ids if form.fullmatch(self.vocabulary[word])]
+
+    def positions(self, ids: Sequence[int] | Integers) -> Integers:
+        """Where in the corpus these words are."""
+        wanted = np.zeros(len(self.vocabulary), bool)
+        wanted[ids] = True
+        return np.flatnonzero(wanted.take(self.ids))
+
+    def with_neighbour(
+        self, positions: Integers, offset: int, ids: Sequence[int] | Integers
+    ) -> Integers:
+        """The positions that have one of these words `offset` tokens on, in the same sentence."""
+        positions = positions[(positions + offset >= 0) & (positions + offset < len(self.ids))]
+        same_sentence = self.sentence[positions + offset] == self.sentence[positions]
+        found: Flags = same_sentence & np.isin(self.ids[positions + offset], ids)
+        return positions[found]

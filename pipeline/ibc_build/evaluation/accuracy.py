@@ -1,0 +1,139 @@
+"""How often a model is right, and how sure we can be of that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+from ibc_build.evaluation.examples import by_lexicon
+from ibc_build.evaluation.splitting import Numbers, author_groups
+from ibc_build.models.base import Model, top_label
+from ibc_build.treebank.columns import SPAN_FIELDS
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.util.sampling import balance
+
+_VERDICT = [("label", pa.string()), ("predicted", pa.string()), ("probability", pa.float32())]
+
+PREDICTIONS = pa.schema(
+    [
+        ("id", pa.string()),
+        ("model", pa.string()),
+        ("fold", pa.int32()),
+        *_VERDICT,
+        ("phrases", pa.list_(pa.struct([*SPAN_FIELDS, *_VERDICT]))),
+        ("tree", pa.string()),
+        ("author", pa.string()),
+        ("switches", pa.bool_()),
+        ("by_lexicon", pa.bool_()),
+    ]
+)
+"""`probability` is that of the predicted label. `phrases` has the labelled nodes below the root,
+less those whose label the model does not know, such as neutral."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    sentences: int
+    accuracy: float
+    interval: tuple[float, float]
+    nodes: int
+    """How many labels were predicted in those sentences."""
+    guessing: float
+
+
+def predictions(model: Model, sentences: Sequence[Sentence]) -> pd.DataFrame:
+    """A row of `PREDICTIONS` for each sentence, but for its model and fold."""
+    rows = []
+    for each, nodes in zip(sentences, model.predict([s.tree for s in sentences]), strict=True):
+        judged = {
+            span: {"label": label, **top_label(nodes[span], model.labels)._asdict()}
+            for span, label in each.labels.items()
+            if label in model.labels
+        }
+        root = judged.pop(each.tree.span)
+        rows.append(
+            {"id": each.id, "tree": str(each.tree), "author": each.author, **root}
+            | {"phrases": [span._asdict() | phrase for span, phrase in judged.items()]}
+            | {"switches": each.switches, "by_lexicon": by_lexicon(each.reasons)}
+        )
+    return pd.DataFrame(rows, columns=PREDICTIONS.names)
+
+
+def on_sentences(rows: pd.DataFrame) -> Accuracy | None:
+    return _accuracy(rows, _groups(rows), len(rows))
+
+
+def on_phrases(rows: pd.DataFrame) -> Accuracy | None:
+    sizes = rows["phrases"].map(len).to_numpy(np.intp)
+    phrases = pd.DataFrame([phrase for cell in rows["phrases"] for phrase in cell])
+    return _accuracy(phrases, np.repeat(_groups(rows), sizes), int(np.count_nonzero(sizes)))
+
+
+def on_lexicon_picks(rows: pd.DataFrame, seed: int) -> Accuracy | None:
+    """On a balanced sample of the sentences that would have been selected without the bigrams."""
+    picked = rows[rows["by_lexicon"].astype(bool)]
+    if picked.empty:
+        return None
+    sample = balance(picked["label"].tolist(), set(rows["label"]), np.random.default_rng(seed))
+    return on_sentences(picked.iloc[sample])
+
+
+def majority_baseline(nodes: pd.DataFrame) -> float:
+    """What always giving the commonest label would score."""
+    return float(nodes["label"].value_counts(normalize=True).max())
+
+
+def paired_test(rows: pd.DataFrame, others: pd.DataFrame) -> float:
+    """The chance of so large a difference between two models that are equally good.
+
+    If they are, each author's lead for one could as well have been a lead for the other. This
+    counts all those reversals exactly. Without authors, it is McNemar's exact test.
+    """
+    leads = np.bincount(_groups(rows), 1.0 * _right(rows) - _right(others)).astype(int)
+    chance_of_total = np.ones(1)
+    for lead in np.abs(leads[leads != 0]):
+        chance_of_total = np.convolve(chance_of_total, [0.5, *[0] * (lead - 1), 0.5])
+    lesser_total = min(leads[leads > 0].sum(), -leads[leads < 0].sum())
+    return min(2 * float(chance_of_total[: lesser_total + 1].sum()), 1.0)
+
+
+def interval(right: NDArray[np.bool_], groups: Numbers) -> tuple[float, float]:
+    """Wilson's 95% interval. One author's sentences tend to be right or wrong together, so they
+    count as the number of independent ones that would vary as much (Korn and Graubard 1998)."""
+    share, size, count = float(right.mean()), float(len(right)), len(np.unique(groups))
+    z = float(ndtri(0.975))
+    if count == 1 < len(right):
+        return 0.0, 1.0  # One author says nothing about the next.
+    if count < len(right):
+        spread = np.square(np.bincount(groups, right - share)).sum() * count / (count - 1)
+        design_effect = spread / (size * share * (1 - share)) if 0 < share < 1 else size / count
+        size *= float((z / stdtrit(count - 1, 0.975)) ** 2 / max(design_effect, 1))
+    centre = size * share + z**2 / 2
+    margin = z * (size * share * (1 - share) + z**2 / 4) ** 0.5
+    low, high = np.clip(np.array([centre - margin, centre + margin]) / (size + z**2), 0, 1).tolist()
+    return low, high
+
+
+def _accuracy(nodes: pd.DataFrame, groups: Numbers, sentences: int) -> Accuracy | None:
+    if nodes.empty:
+        return None
+    right = _right(nodes)
+    return Accuracy(
+        sentences,
+        float(right.mean()),
+        interval(right, groups),
+        len(nodes),
+        majority_baseline(nodes),
+    )
+
+
+def _right(nodes: pd.DataFrame) -> NDArray[np.bool_]:
+    return (nodes["predicted"] == nodes["label"]).to_numpy()
+
+
+def _groups(rows: pd.DataFrame) -> Numbers:
+    return author_groups(rows["author"].tolist())

@@ -1,0 +1,31 @@
+"""The rules by which a model is tested."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ibc_build.util.errors import check_choice
+
+
+class Labels(StrEnum):
+    CROWD = "crowd"
+    SIDE = "side"
+    """Each sentence takes its author's side, as in the paper's experiment on Convote."""
+
+
+class Protocol(StrEnum):
+    HONEST = "honest"
+    PAPER = "paper"
+    """Sentences are split at random, whoever wrote them and however they were selected."""
+
+
+@dataclass(frozen=True)
+class EvaluationRules:
+    labels: str = Labels.CROWD
+    protocol: str = Protocol.HONEST
+    neutral: bool = False
+    """Whether neutral is a label to learn."""
+    balance: bool = True
+
+    def __post_init__(self) -> None:
+        check_choice("labels", self.labels, Labels)
+        check_choice("protocol", self.protocol, Protocol)

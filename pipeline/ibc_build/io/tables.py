@@ -1,0 +1,172 @@
+"""The one reader for users' tables, and the writers for ours."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ibc_build.io.files import kind, read_bytes, read_lines, write_text
+from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
+from ibc_build.io.rows import Row, column_name, delimited_rows, sheet_rows
+from ibc_build.io.spreadsheets import as_text
+from ibc_build.util.batches import batched
+from ibc_build.util.errors import InputError
+
+JSON_LINES = (".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_KINDS = (".csv", ".tsv", ".parquet", *JSON_LINES, *WORKBOOKS)
+_OTHER_KINDS = (
+    ".zip",
+    ".json",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".dta",
+    ".sav",
+    ".numbers",
+    ".docx",
+    ".pdf",
+)
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+_ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
+# Python's lists take ten times the room of the columns, so only a few rows are held at once.
+_CHARACTERS_AT_ONCE = 4_000_000
+
+
+class MissingColumnError(InputError):
+    def __init__(self, column: str, found: Sequence[str], remedy: str, path: Path):
+        self.found = found
+        listed = ", ".join(name[:40] for name in found[:30]) or "none"
+        if "\0" in listed:
+            remedy = "Their zero bytes suggest UTF-16. Save the file as UTF-8, or give --encoding."
+        super().__init__(
+            f"there is no column {column!r}. The columns are: {listed}. {remedy}", path
+        )
+
+
+def read_table(
+    path: Path, required: Sequence[str], remedy: str = "", encoding: str = "utf-8"
+) -> pd.DataFrame:
+    """A CSV, TSV, JSON Lines or Parquet file, gzipped or not, or a workbook, indexed by line.
+
+    Column names are lower-cased, and a repeated one gets its position. No type is guessed: `007`
+    and `NA` stay as they were written.
+    """
+    return pd.concat(stream_table(path, required, remedy, encoding))
+
+
+def stream_table(
+    path: Path,
+    required: Sequence[str],
+    remedy: str = "",
+    encoding: str = "utf-8",
+    only: Collection[str] | None = None,
+) -> Iterator[pd.DataFrame]:
+    """`read_table` in one or more parts. Columns that are not in `only` may be left out."""
+
+    def pick(header: Sequence[str]) -> list[int]:
+        """If a required column is missing, all are read, so that the error can list them."""
+        names = list(map(column_name, header))
+        wanted = only if only and set(required) <= set(names) else names
+        return [number for number, name in enumerate(names) if name in wanted]
+
+    if kind(path) == ".parquet":
+        parts = _parquet_parts(path, pick)
+    elif kind(path) in JSON_LINES:
+        parts = _json_parts(path, required, encoding)
+    elif kind(path) in WORKBOOKS:
+        parts = _row_parts(sheet_rows(path, required), pick)
+    elif kind(path) in _OTHER_KINDS:
+        raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
+    else:
+        parts = _row_parts(delimited_rows(path, required, encoding), pick)
+    for part in parts:
+        names = [column_name(name) for name in part.columns]
+        for name in required:
+            if name not in names:
+                raise MissingColumnError(name, names, remedy, path)
+            if names.count(name) > 1:
+                raise InputError(f"two columns are called {name!r}. Rename one.", path)
+        repeats = pd.Index(names).duplicated()
+        numbered = (f"{name} ({n})" if repeats[n - 1] else name for n, name in enumerate(names, 1))
+        yield part.set_axis(list(numbered), axis=1)
+
+
+def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+    """A column as stripped text, with "" for an empty cell or a column that is not there."""
+    if name not in table:
+        return pd.Series("", index=table.index, dtype="str")
+    return table[name].astype("str").fillna("").str.strip()
+
+
+def _parquet_parts(path: Path, pick: ColumnPicker) -> Iterator[pd.DataFrame]:
+    line = 1
+    for batch in parquet_batches(path, pick):
+        yield to_frame(batch).set_axis(pd.RangeIndex(line, line + len(batch)))
+        line += len(batch)
+
+
+def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[pd.DataFrame]:
+    def lines() -> Iterator[tuple[int, str]]:
+        return ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
+
+    keys: dict[str, Any] = {}
+    for number, line in lines():  # Any row may leave a key out, so look ahead for the required.
+        keys |= _json_object(line, path, number)
+        if set(required) <= set(map(column_name, keys)):
+            break
+    for part in batched(lines(), lambda line: len(line[1]), _CHARACTERS_AT_ONCE):
+        rows = [_json_object(line, path, number) for number, line in part]
+        for row in rows:
+            keys |= row
+        yield pd.DataFrame(rows, [number for number, _ in part], list(keys), dtype=object)
+
+
+def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."
+        raise InputError(problem, path, number)
+    if _ESCAPED_HALF.search(line) and (
+        half := _HALF_CHARACTER.search(json.dumps(row, ensure_ascii=False))
+    ):
+        problem = f"{half[0]!a} is half a character, as of a cut emoji. Remove it."
+        raise InputError(problem, path, number)
+    return row
+
+
+def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame]:
+    _, header = next(rows, (0, []))
+    kept = pick(header)
+    # Files that were joined repeat the header, and any byte-order mark before it.
+    body = (
+        (line, cells)
+        for line, cells in rows
+        if cells[1:] != header[1:] or cells[0].strip('\ufeff"') != header[0]
+    )
+    for part in batched(body, lambda row: len("".join(row[1])) + 20, _CHARACTERS_AT_ONCE):
+        columns = {n: pa.array([cells[n] for _, cells in part], pa.large_string()) for n in kept}
+        table = pd.DataFrame(columns, pd.Index([line for line, _ in part], dtype=int), dtype="str")
+        yield table.set_axis([header[n] for n in kept], axis=1)
+
+
+def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str) -> None:
+    """A CSV that a user names may replace an earlier one with such a header, and no other file."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"{content} are written as CSV. End the name in .csv.", path)
+    if not next(folder for folder in path.absolute().parents if folder.exists()).is_dir():
+        raise InputError("a file is in the way of this folder. Choose another.", path.parent)
+    start = read_bytes(path)[:500] if path.exists() else b""
+    if start and not start.startswith(tuple(",".join(header).encode() for header in headers)):
+        raise InputError(f"this exists and does not hold {content}. Choose another name.", path)
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    write_text(path, table.astype(object).map(as_text).to_csv(index=False, lineterminator="\n"))

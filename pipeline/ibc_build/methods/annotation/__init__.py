@@ -1,1 +1,0 @@
-"""Collecting judgments in the browser."""

@@ -1,1 +1,0 @@
-"""The government and opposition confound (Hirst, Riabinin and Graham 2010)."""

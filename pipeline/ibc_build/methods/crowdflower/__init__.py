@@ -1,1 +1,0 @@
-"""CrowdFlower's formats: the job that goes up, and the full report that comes back."""

@@ -1,1 +1,0 @@
-"""Models that label sentences and phrases."""

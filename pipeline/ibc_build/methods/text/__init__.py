@@ -1,1 +1,0 @@
-"""From documents to sentences, words, lexicon hits and sticky bigrams."""

@@ -1,0 +1,65 @@
+"""What all models have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.arrays import Floats
+
+if TYPE_CHECKING:
+    from ibc_build.models.training_data import TrainingData
+
+Item = TypeVar("Item")
+Arrays = dict[str, NDArray[Any]]
+
+
+class Model(Protocol):
+    """A trained model. It is whole in its labels, its vocabulary and its arrays."""
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @property
+    def vocabulary(self) -> list[str]: ...
+
+    @property
+    def dimensions(self) -> int: ...
+
+    def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
+        """For each node of each tree, the probability of each label."""
+
+    def arrays(self) -> Arrays: ...
+
+    @classmethod
+    def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self: ...
+
+    @classmethod
+    def fit(cls, data: "TrainingData") -> "Fit[Self]": ...
+
+
+Fitted = TypeVar("Fitted", bound=Model, covariant=True)
+
+
+@dataclass(frozen=True)
+class Fit(Generic[Fitted]):
+    model: Fitted
+    passes: int
+    """Gradient passes over the data."""
+
+
+class TopLabel(NamedTuple):
+    predicted: str
+    probability: float
+
+
+def top_label(probabilities: Floats, labels: Sequence[str]) -> TopLabel:
+    return TopLabel(labels[int(probabilities.argmax())], round(float(probabilities.max()), 4))
+
+
+def by_tree(spans: Sequence[Sequence[Span]], rows: Floats) -> list[dict[Span, Floats]]:
+    """Share out `rows`, which has one for each span of each tree in turn."""
+    remaining = iter(rows)
+    return [{span: next(remaining) for span in each} for each in spans]

@@ -1,0 +1,209 @@
+"""The logistic regression baselines (Iyyer et al. 2014, section 4.1), and one on tf-idf.
+
+A phrase's features are those of its tokens, so these models label phrases too.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.special import softmax
+
+from ibc_build.models.base import Arrays, Fit, by_tree
+from ibc_build.models.pseudo_words import Feature, pseudo_words
+from ibc_build.models.regression import choose_penalty, regress
+from ibc_build.models.training_data import TrainingData
+from ibc_build.models.vectors import Vectors, tokens, vocabulary_of
+from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.arrays import Floats
+from ibc_build.util.batches import in_chunks
+
+TF_IDF_PENALTY = 0.45
+TF_IDF_PHRASE_WEIGHT = 0.4
+_TREES_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class TokenCounts:
+    """A weight for each use of a token. The other bags change the features and how they count."""
+
+    labels: list[str]
+    vocabulary: list[str]
+    weights: Floats
+    """[word, label]"""
+    bias: Floats
+    _counts_repeats: ClassVar[bool] = True
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.vocabulary)
+
+    def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
+        return by_tree([tree.spans() for tree in trees], softmax(self.scores(trees), axis=1))
+
+    def scores(self, trees: Sequence[Tree]) -> Floats:
+        """[span, label]: the logits for each span of each tree in turn."""
+        scores = [np.empty((0, len(self.labels)))]
+        for chunk in in_chunks(trees, _TREES_AT_ONCE):
+            counts = self.count(chunk, [tree.spans() for tree in chunk], self.vocabulary)
+            scores.append(self._weigh(counts) @ self.weights + self.bias)
+        return np.concatenate(scores)
+
+    def arrays(self) -> Arrays:
+        return {"weights": self.weights, "bias": self.bias}
+
+    @classmethod
+    def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self:
+        return cls(labels, vocabulary, arrays["weights"], arrays["bias"])
+
+    @classmethod
+    def fit(cls, data: TrainingData) -> Fit[Self]:
+        vocabulary = cls._vocabulary(data.trees)
+        counts = cls.count(data.trees, data.spans, vocabulary)
+        weights, bias, passes = regress(counts, data.targets(), choose_penalty(counts, data))
+        return Fit(cls(data.labels, vocabulary, weights, bias), passes)
+
+    @classmethod
+    def count(
+        cls, trees: Sequence[Tree], spans: Sequence[Sequence[Span]], vocabulary: Sequence[str]
+    ) -> csr_array:
+        """[span, feature]: how often each feature lies within each span of each tree."""
+        column = {name: number for number, name in enumerate(vocabulary)}
+        columns, sizes = [np.empty(0, np.int32)], [np.zeros(1, np.intp)]
+        for tree, wanted in zip(trees, spans, strict=True):
+            known = [(a, b, column[name]) for a, b, name in cls._features(tree) if name in column]
+            starts, ends, numbers = np.array(known, np.int32).reshape(-1, 3).T
+            start, end = np.transpose(wanted)[:, :, None]
+            inside = (start <= starts) & (ends <= end)
+            columns.append(numbers[inside.nonzero()[1]])
+            sizes.append(inside.sum(axis=1))
+        indices, bounds = np.concatenate(columns), np.concatenate(sizes).cumsum(dtype=np.int32)
+        counts = csr_array((np.ones(len(indices)), indices, bounds), (len(bounds) - 1, len(column)))
+        counts.sum_duplicates()
+        return counts if cls._counts_repeats else counts.sign()
+
+    @staticmethod
+    def _features(tree: Tree) -> Iterator[Feature]:
+        return ((position, position + 1, word) for position, word in enumerate(tokens(tree)))
+
+    @classmethod
+    def _vocabulary(cls, trees: Sequence[Tree]) -> list[str]:
+        return sorted({name for tree in trees for *_, name in cls._features(tree)})
+
+    def _weigh(self, counts: csr_array) -> csr_array:
+        return counts
+
+
+class BagOfWords(TokenCounts):
+    """Whether each word is there, alone or in a compound. This is a harder baseline than counts."""
+
+    _counts_repeats = False
+
+    @staticmethod
+    def _features(tree: Tree) -> Iterator[Feature]:
+        for start, end, token in TokenCounts._features(tree):
+            for word in re.findall(r"\w+", token) or [token]:
+                yield start, end, word
+
+
+class BagOfPseudoWords(BagOfWords):
+    @staticmethod
+    def _features(tree: Tree) -> Iterator[Feature]:
+        yield from BagOfWords._features(tree)
+        yield from pseudo_words(tree)
+
+
+@dataclass(frozen=True)
+class TfIdf(TokenCounts):
+    """Words, pairs of words, and runs of four and five characters within a word."""
+
+    idf: Floats
+
+    def arrays(self) -> Arrays:
+        return super().arrays() | {"rarity": self.idf}
+
+    @classmethod
+    def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self:
+        return cls(labels, vocabulary, arrays["weights"], arrays["bias"], arrays["rarity"])
+
+    @classmethod
+    def fit(cls, data: TrainingData) -> Fit[Self]:
+        trees, vocabulary = data.trees, cls._vocabulary(data.trees)
+        in_sentences = cls.count(trees, [[tree.span] for tree in trees], vocabulary).indices
+        idf = 1 + np.log((1 + len(trees)) / (1 + np.bincount(in_sentences)))
+        features = _tf_idf(cls.count(trees, data.spans, vocabulary), idf)
+        targets = data.targets(TF_IDF_PHRASE_WEIGHT)
+        weights, bias, passes = regress(features, targets, TF_IDF_PENALTY)
+        return Fit(cls(data.labels, vocabulary, weights, bias, idf), passes)
+
+    @staticmethod
+    def _features(tree: Tree) -> Iterator[Feature]:
+        for start, pair in enumerate(pairwise(tokens(tree))):
+            yield start, start + 2, " ".join(pair)
+        for start, end, word in TokenCounts._features(tree):
+            yield start, end, word
+            for size in 4, 5:
+                for first in range(len(word) + 3 - size):
+                    yield start, end, "#" + f"<{word}>"[first : first + size]
+
+    def _weigh(self, counts: csr_array) -> csr_array:
+        return _tf_idf(counts, self.idf)
+
+
+@dataclass(frozen=True)
+class MeanVector:
+    labels: list[str]
+    vectors: Vectors
+    weights: Floats
+    """[dimension, label]"""
+    bias: Floats
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return self.vectors.words
+
+    @property
+    def dimensions(self) -> int:
+        return self.vectors.dimensions
+
+    def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
+        spans, words = [tree.spans() for tree in trees], vocabulary_of(trees)
+        scores = _shares(trees, spans, words) @ (self.vectors.of(words) @ self.weights)
+        return by_tree(spans, softmax(scores + self.bias, axis=1))
+
+    def arrays(self) -> Arrays:
+        return {"words": self.vectors.matrix, "weights": self.weights, "bias": self.bias}
+
+    @classmethod
+    def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self:
+        return cls(labels, Vectors(vocabulary, arrays["words"]), arrays["weights"], arrays["bias"])
+
+    @classmethod
+    def fit(cls, data: TrainingData) -> Fit[Self]:
+        assert data.vectors
+        trees, words = data.trees, vocabulary_of(data.trees)
+        means = _shares(trees, data.spans, words) @ data.vectors.of(words)
+        centre, spread = means.mean(axis=0), means.std(axis=0).mean() or 1
+        means = (means - centre) / spread
+        weights, bias, passes = regress(means, data.targets(), choose_penalty(means, data))
+        weights /= spread
+        return Fit(cls(data.labels, data.vectors, weights, bias - centre @ weights), passes)
+
+
+def _tf_idf(counts: csr_array, idf: Floats) -> csr_array:
+    from sklearn.preprocessing import normalize
+
+    weights = (1 + np.log(counts.data)) * idf[counts.indices]
+    return csr_array(normalize(csr_array((weights, counts.indices, counts.indptr), counts.shape)))
+
+
+def _shares(
+    trees: Sequence[Tree], spans: Sequence[Sequence[Span]], words: Sequence[str]
+) -> csr_array:
+    """[span, word]: what share of the span's tokens are that word."""
+    counts = TokenCounts.count(trees, spans, words)
+    return csr_array(diags_array(1 / counts.sum(axis=1)) @ counts)

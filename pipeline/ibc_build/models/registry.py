@@ -1,0 +1,155 @@
+"""The models by name, and how a trained one is kept in a folder."""
+
+import hashlib
+import io
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ibc_build.io.files import fingerprint, read_bytes, replacing, write_text
+from ibc_build.models.base import Fit, Model
+from ibc_build.models.encoder import Encoder, require_extra
+from ibc_build.models.hyperparameters import Hyperparameters, Optimizer
+from ibc_build.models.linear import BagOfPseudoWords, BagOfWords, MeanVector, TokenCounts
+from ibc_build.models.random_baseline import RandomBaseline
+from ibc_build.models.rnn.model import RecursiveNetwork
+from ibc_build.models.training_data import TrainingData
+from ibc_build.models.vector_files import read_vectors
+from ibc_build.models.vectors import Vectors, vocabulary_of
+from ibc_build.study.migrations import upgrade_model
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.treebank.sentence import Sentence
+from ibc_build.util.errors import InputError
+
+COMMONEST_WORDS = 20_000
+ENCODER_EPOCHS = 2
+ITERATIONS = {Optimizer.LBFGS: 20, Optimizer.ADAM: 4}
+
+
+class ModelSpec(NamedTuple):
+    model: type[Model]
+    phrases: bool = False
+    """Whether it learns from the labels of phrases."""
+    vectors: bool = False
+    settings: Callable[[Hyperparameters], dict[str, Any]] = lambda training: {}
+    """The other `Hyperparameters` that it uses, with its defaults filled in."""
+
+
+def _rnn(training: Hyperparameters, usual: Optimizer = Optimizer.ADAM) -> dict[str, Any]:
+    optimizer = Optimizer(training.optimizer or usual)
+    iterations = training.iterations or ITERATIONS[optimizer]
+    return {"optimizer": optimizer, "iterations": iterations, "l2": training.l2}
+
+
+def _random_rnn(training: Hyperparameters) -> dict[str, Any]:
+    return _rnn(training, Optimizer.LBFGS) | {"dimensions": training.dimensions}
+
+
+def _encoder(training: Hyperparameters) -> dict[str, Any]:
+    require_extra()
+    return {
+        "encoder": os.fspath(training.encoder),
+        "iterations": training.iterations or ENCODER_EPOCHS,
+    }
+
+
+MODELS = {
+    "random": ModelSpec(RandomBaseline),
+    "lr1": ModelSpec(BagOfWords),
+    "lr2": ModelSpec(BagOfWords, phrases=True),
+    "lr3": ModelSpec(BagOfPseudoWords),
+    "lr-w2v": ModelSpec(MeanVector, vectors=True),
+    "rnn1": ModelSpec(RecursiveNetwork, settings=_random_rnn),
+    "rnn2": ModelSpec(RecursiveNetwork, phrases=True, settings=_random_rnn),
+    "rnn1-w2v": ModelSpec(RecursiveNetwork, vectors=True, settings=_rnn),
+    "rnn2-w2v": ModelSpec(RecursiveNetwork, phrases=True, vectors=True, settings=_rnn),
+    "encoder": ModelSpec(Encoder, phrases=True, settings=_encoder),
+}
+TABLE_1 = [name for name in MODELS if name not in ("rnn2", "encoder")]
+_SAVED = {name: spec.model for name, spec in MODELS.items()} | {"token-counts": TokenCounts}
+"""The class of each model that can be loaded, also of one that can no longer be trained."""
+
+
+class Trainer:
+    """A kind of model with its settings, ready to be fitted to any of `sentences`."""
+
+    def __init__(self, name: str, training: Hyperparameters, sentences: Sequence[Sentence]):
+        self.name, self._kind = name, spec_of(name)
+        self.settings = self._kind.settings(training)
+        self._training = replace(training, **self.settings)
+        self._vectors, self._common = None, 0
+        if self._kind.vectors and training.vectors:
+            file = Path(training.vectors)
+            self.settings["vectors"], self.settings["vectors_sha256"] = fingerprint(file)
+            needed = set(vocabulary_of(sentence.tree for sentence in sentences))
+            self._vectors, self._common = read_vectors(file, needed, COMMONEST_WORDS)
+            if not 0 < (largest := np.abs(self._vectors.matrix).max()) < 1e9:
+                raise InputError(f"its largest number is {largest:g}. Give trained vectors.", file)
+        elif self._kind.vectors:
+            self.settings["vectors"], self._vectors = "built-in", Vectors.built_in()
+            self._common = len(self._vectors.words)
+
+    def fit(
+        self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator
+    ) -> Fit[Model]:
+        if not self._kind.phrases:
+            sentences = [sentence.without_phrases() for sentence in sentences]
+        data = TrainingData(sentences, labels, self._training, rng, self._vectors_for(sentences))
+        return self._kind.model.fit(data)
+
+    def _vectors_for(self, sentences: Sequence[Sentence]) -> Vectors | None:
+        """The common words and those of `sentences`. A saved model will have no others, so a
+        tested one must have no others."""
+        if not self._vectors:
+            return None
+        seen = set(vocabulary_of(sentence.tree for sentence in sentences))
+        words = self._vectors.words
+        kept = words[: self._common] + [word for word in words[self._common :] if word in seen]
+        return Vectors(kept, self._vectors.of(kept))
+
+
+def spec_of(name: str) -> ModelSpec:
+    if name not in MODELS:
+        raise InputError(f"there is no model {name!r}. Choose one of {', '.join(MODELS)}.")
+    return MODELS[name]
+
+
+def check_models(names: Sequence[str], training: Hyperparameters) -> None:
+    """Refuse a name that is not a model's, and vectors that none of the models would use."""
+    kinds = list(map(spec_of, names))
+    if training.vectors and kinds and not any(kind.vectors for kind in kinds):
+        users = ", ".join(name for name, kind in MODELS.items() if kind.vectors)
+        raise InputError(f"--vectors is not for {' or '.join(names)}. Choose one of {users}.")
+
+
+def save_model(folder: Path, name: str, model: Model, provenance: Provenance) -> None:
+    """model.json names its arrays by their content, so replacing it swaps the model in one step."""
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **model.arrays())
+    arrays = folder / f"arrays-{hashlib.sha256(buffer.getbuffer()).hexdigest()[:12]}.npz"
+    with replacing(arrays) as partial:
+        partial.write_bytes(buffer.getbuffer())
+    record = {"model": name, "labels": model.labels, "arrays": arrays.name}
+    record |= provenance.model_dump() | {"vocabulary": model.vocabulary}
+    write_text(folder / "model.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+    for earlier in set(folder.glob("arrays-*.npz")) - {arrays}:
+        earlier.unlink()
+
+
+def load_model(folder: Path) -> tuple[Model, Provenance]:
+    provenance = read_provenance(folder / "model.json")
+    try:
+        record = json.loads(read_bytes(folder / "model.json"))
+        content = io.BytesIO(read_bytes(folder / record["arrays"]))
+        arrays = dict(np.load(content, allow_pickle=False))
+        name, arrays = upgrade_model(record["model"], arrays, provenance.format)
+        model = _SAVED[name].from_arrays(record["labels"], record["vocabulary"], arrays)
+        return model, provenance
+    except (KeyError, TypeError, ValueError, EOFError, BadZipFile) as error:
+        raise InputError(f"this model is damaged ({error}). Train it again.", folder) from None

@@ -1,0 +1,83 @@
+"""L-BFGS with parameter averaging (Nocedal and Wright 2006, chapter 7; Hashimoto et al. 2013).
+
+SciPy's version works in float64 and handles bounds. With millions of weights its own arithmetic
+costs nearly as much as the gradient, and it takes no first guess at the curvature.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from scipy.linalg import get_blas_funcs
+
+from ibc_build.util.arrays import Floats
+
+MEMORY = 6
+_SUFFICIENT_DECREASE = 1e-4
+_MOST_BACKTRACKS = 12
+
+
+class Iterate(NamedTuple):
+    theta: Floats
+    average: Floats
+    """The mean of the accepted iterates so far. The next iteration changes it in place."""
+    cost: float
+    passes: int
+    """How often the objective has been called."""
+
+
+class _Change(NamedTuple):
+    step: Floats
+    gradient: Floats
+    curvature: float
+
+
+def minimize(
+    objective: Callable[[Floats], tuple[float, Floats]], theta: Floats, preconditioner: Floats
+) -> Iterator[Iterate]:
+    """Each accepted iterate, until no step lowers the cost.
+
+    `preconditioner` estimates the diagonal of the inverse Hessian, up to a constant factor.
+    """
+    cost, gradient = objective(theta)
+    history: deque[_Change] = deque(maxlen=MEMORY)
+    average, accepted, passes = theta.copy(), 0, 1
+    while gradient.any():
+        step = _direction(gradient, history, preconditioner)
+        for _ in range(_MOST_BACKTRACKS):
+            trial = theta + step
+            new_cost, new_gradient = objective(trial)
+            passes += 1
+            if new_cost < cost + _SUFFICIENT_DECREASE * float(gradient @ step):
+                break
+            step *= 0.3
+        else:
+            return
+        change = new_gradient - gradient
+        if (curvature := float(step @ change)) > 0:
+            history.append(_Change(step, change, curvature))
+        else:
+            history.clear()
+        theta, cost, gradient = trial, new_cost, new_gradient
+        accepted += 1
+        average += (theta - average) / accepted
+        yield Iterate(theta, average, cost, passes)
+
+
+def _direction(gradient: Floats, history: Sequence[_Change], preconditioner: Floats) -> Floats:
+    """The two-loop recursion: minus the gradient, times the estimated inverse Hessian."""
+    if not history:
+        return preconditioner * gradient / -math.sqrt(gradient @ (preconditioner * gradient))
+    add_multiple = get_blas_funcs("axpy", (gradient,))  # in place, with no temporary array
+    direction, shares = -gradient, []
+    for change in reversed(history):
+        shares.append(float(change.step @ direction) / change.curvature)
+        add_multiple(change.gradient, direction, a=-shares[-1])
+    latest = history[-1]
+    direction *= preconditioner
+    direction *= latest.curvature / float(latest.gradient @ (preconditioner * latest.gradient))
+    for change, share in zip(history, reversed(shares), strict=True):
+        correction = share - float(change.gradient @ direction) / change.curvature
+        add_multiple(change.step, direction, a=correction)
+    return direction

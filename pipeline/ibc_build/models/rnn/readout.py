@@ -1,0 +1,65 @@
+"""Labelling a node from its own vector and from all the vectors beneath it.
+
+Most words are far below the root, and little of them reaches it. So, as in the paper's
+experiments, a logistic regression on both gives the label.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ibc_build.evaluation.splitting import Numbers
+from ibc_build.models.regression import regress
+from ibc_build.models.rnn.tree_batch import TreeBatch
+from ibc_build.treebank.trees import Span
+from ibc_build.util.arrays import Floats
+
+PENALTY = 10
+PHRASE_WEIGHT = 0.5
+
+
+class Pooling(NamedTuple):
+    """Where some spans of a forest are, among its phrases' rows followed by its words'."""
+
+    own: Numbers
+    beneath: csr_array
+    """[span, row]. A sum of n nodes is divided by 2√n, so that its noise does not depend on n."""
+
+    @classmethod
+    def of(cls, batch: TreeBatch, spans: Sequence[Sequence[Span]]) -> "Pooling":
+        own, columns, counts = [], [], []
+        for row_of, wanted in zip(batch.nodes(), spans, strict=True):
+            own += [row_of[span] for span in wanted]
+            starts, ends = np.transpose(list(row_of))
+            start, end = np.transpose(wanted)[:, :, None]
+            inside = (start <= starts) & (ends <= end)
+            columns.append(np.array(list(row_of.values()))[inside.nonzero()[1]])
+            counts.append(inside.sum(axis=1))
+        sizes = np.concatenate(counts)
+        shares = np.repeat(0.5 / np.sqrt(sizes, dtype=np.float32), sizes)
+        parts = shares, np.concatenate(columns), np.concatenate([[0], sizes.cumsum()])
+        return cls(np.array(own), csr_array(parts, (len(sizes), batch.size)))
+
+    def features(self, vectors: Floats) -> Floats:
+        return np.hstack([vectors[self.own], self.beneath @ vectors])
+
+
+class ReadOut(NamedTuple):
+    own: Floats
+    beneath: Floats
+    """Both [dimension, label]."""
+    bias: Floats
+
+    @classmethod
+    def fit(cls, features: Floats, targets: Floats) -> "ReadOut":
+        scale = float(features.std()) * (features.shape[1] / 2) ** 0.5
+        weights, bias, _ = regress(features / scale, targets, PENALTY)
+        own, beneath = np.split((weights / scale).astype(features.dtype), 2)
+        return cls(own, beneath, bias)
+
+    def scores(self, vectors: Floats, pooling: Pooling) -> Floats:
+        """`pooling.features(vectors)` times the weights, in the order that is far less work."""
+        beneath = pooling.beneath @ (vectors @ self.beneath)
+        return np.asarray((vectors @ self.own)[pooling.own] + beneath + self.bias)

@@ -1,0 +1,147 @@
+"""Training the recursive network: its cost for some sentences, where it starts, and the route."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ibc_build.models.hyperparameters import Optimizer
+from ibc_build.models.rnn import adam, lbfgs
+from ibc_build.models.rnn.network import Map, Objective, Shape, Weights
+from ibc_build.models.rnn.tree_batch import TREES_AT_ONCE, TreeBatch, binarize
+from ibc_build.models.training_data import TrainingData
+from ibc_build.models.vectors import vocabulary_of
+from ibc_build.treebank.sentence import Sentence, propagate
+from ibc_build.util.arrays import Floats
+from ibc_build.util.batches import in_chunks
+from ibc_build.util.progress import track
+
+TREES_PER_BATCH = 32
+INHERITED = 0.3 / 0.7
+"""The weight of a node that has its label from an ancestor."""
+RANDOM_RATES = adam.Rates(words=5e-4, compose=3e-5, classify=3e-3)
+PRETRAINED_RATES = adam.Rates(words=2e-3, compose=4e-6, classify=2e-2)
+"""With one label a sentence. See `_pretrained_rates`."""
+
+
+def objective(
+    sentences: Sequence[Sentence],
+    labels: Sequence[str],
+    vocabulary: Sequence[str],
+    dimensions: int,
+    l2: float,
+    each: Map = map,
+) -> Objective:
+    """The cost of the sentences' labels, once they have spread to every node.
+
+    A node whose label is not among `labels`, such as a neutral one, is left out.
+    """
+    column = {label: number for number, label in enumerate(labels)}
+    batches, of_phrases = [], []
+    of_words = np.zeros((len(vocabulary), len(labels)), np.float32)
+    for chunk in in_chunks(sentences, TREES_AT_ONCE):
+        binary = [binarize(sentence.tree) for sentence in chunk]
+        batch = TreeBatch.of(binary, vocabulary)
+        cells, weights = [], []
+        for sentence, tree, row_of in zip(chunk, binary, batch.nodes(), strict=True):
+            for span, source in propagate(tree, {span: span for span in sentence.labels}).items():
+                if (label := sentence.labels[source]) in column:
+                    cells.append(row_of[span] * len(labels) + column[label])
+                    weights.append(sentence.weight(source) * (1 if span == source else INHERITED))
+        targets = np.bincount(cells, weights, batch.size * len(labels)).reshape(-1, len(labels))
+        batches.append(batch)
+        of_phrases.append(targets[: len(batch.parent)].astype(np.float32))
+        of_words += targets[len(batch.parent) :]
+    total = sum(float(targets.sum()) for targets in (of_words, *of_phrases))
+    shape, means = Shape(len(vocabulary), dimensions, len(labels)), [t / total for t in of_phrases]
+    return Objective(shape, batches, means, of_words / total, l2, each)
+
+
+def random_weights(shape: Shape, rng: np.random.Generator) -> Floats:
+    """Small random weights, around a composition that averages the two children."""
+    d = shape.dimensions
+    theta = _averaging_weights(shape, rng.normal(0, 0.01, (shape.words, d)))
+    weights = Weights.of(theta, shape)
+    weights.compose[:] += rng.normal(0, 0.08 / d**0.5, weights.compose.shape)
+    weights.classify[:] = rng.normal(0, (2 / d) ** 0.5, weights.classify.shape)
+    return theta
+
+
+def _averaging_weights(shape: Shape, words: Floats) -> Floats:
+    """W_L = W_R = I/2 (section 2.2)."""
+    theta = np.zeros(shape.size, np.float32)
+    weights = Weights.of(theta, shape)
+    weights.words[:], weights.compose[:] = words, np.eye(shape.dimensions) / 2
+    return theta
+
+
+def train(
+    data: TrainingData, vocabulary: Sequence[str], words: Floats | None
+) -> tuple[Weights, int]:
+    """The weights, and how many passes they took. `words` are pretrained vectors to start from."""
+    dimensions = data.training.dimensions if words is None else words.shape[1]
+    shape = Shape(len(vocabulary), dimensions, len(data.labels))
+    theta = random_weights(shape, data.rng) if words is None else _averaging_weights(shape, words)
+    if data.training.optimizer == Optimizer.ADAM:
+        rates = RANDOM_RATES if words is None else _pretrained_rates(data)
+        theta, passes = _by_adam(theta, shape, data, vocabulary, rates)
+    else:
+        theta, passes = _by_lbfgs(theta, shape, data, vocabulary)
+    return Weights.of(theta, shape), passes
+
+
+def _pretrained_rates(data: TrainingData) -> adam.Rates:
+    """Averaging good vectors is hard to improve on, and only labelled phrases show how. So the
+    composition moves from it in proportion to the labels that a sentence has."""
+    labels_each = sum(map(len, data.spans)) / len(data.sentences)
+    return PRETRAINED_RATES._replace(compose=PRETRAINED_RATES.compose * labels_each)
+
+
+def _by_lbfgs(
+    theta: Floats, shape: Shape, data: TrainingData, vocabulary: Sequence[str]
+) -> tuple[Floats, int]:
+    iterations, l2, passes = data.iterations, data.training.l2, 1
+    with all_cores() as each:
+        cost = objective(data.sentences, data.labels, vocabulary, shape.dimensions, l2, each)
+        iterates = islice(lbfgs.minimize(cost, theta, _preconditioner(cost)), iterations)
+        for iterate in track(iterates, "Training", iterations):
+            theta, passes = iterate.average, iterate.passes
+    return theta, passes
+
+
+def _by_adam(
+    theta: Floats, shape: Shape, data: TrainingData, vocabulary: Sequence[str], rates: adam.Rates
+) -> tuple[Floats, int]:
+    epochs, batches = data.iterations, []
+    shuffled = [data.sentences[i] for i in data.rng.permutation(len(data.sentences))]
+    for sentences in in_chunks(shuffled, TREES_PER_BATCH):
+        words = vocabulary_of(sentence.tree for sentence in sentences)
+        cost = objective(sentences, data.labels, words, shape.dimensions, data.training.l2)
+        batches.append(adam.Batch(np.array([bisect_left(vocabulary, w) for w in words]), cost))
+    steps = [batches[i] for _ in range(epochs) for i in data.rng.permutation(len(batches))]
+    with threadpool_limits(1, "blas"):
+        adam.descend(theta, shape, rates, steps)
+    return theta, epochs
+
+
+def _preconditioner(cost: Objective) -> Floats:
+    """The cost curves along a word's vector in proportion to the word's frequency. Without longer
+    steps for rare words, L-BFGS spends most of its iterations on "the" and the comma."""
+    tokens = [word for batch in cost.batches for words in batch.words for word in words]
+    counts = np.bincount(tokens, minlength=cost.shape.words)
+    preconditioner = np.ones(cost.shape.size, np.float32)
+    Weights.of(preconditioner, cost.shape).words[:] = (len(tokens) / 4 / (counts + 100))[:, None]
+    return preconditioner
+
+
+@contextmanager
+def all_cores() -> Iterator[Map]:
+    """A thread for each core, each with its own forests. Unlike the threads of BLAS, these share
+    out tanh and indexing too, and the result does not depend on how many there are."""
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield pool.map

@@ -1,0 +1,54 @@
+"""The parser that ships with the package. Its model card is data/parser/README.md."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from threading import Lock
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from ibc_build.io.files import bundled, digest, read_text
+from ibc_build.parsing.decoding import LabelSet
+from ibc_build.parsing.pieces import PieceReader
+
+_loading = Lock()
+
+
+class Bundled:
+    """Each sentence goes through the network alone, so no tree depends on another sentence."""
+
+    def fingerprint(self) -> str:
+        return digest(bundled("data", "parser/parser.onnx"))
+
+    def parse(self, texts: Sequence[str], tokens: Sequence[Sequence[str]]) -> list[str]:
+        with _loading:
+            network, reader, labels = _load()
+
+        def tree(words: Sequence[str]) -> str:
+            """Each is decoded at once, while the other threads are in the network."""
+            inputs = {
+                name: np.array(row, np.int64) for name, row in reader(words)._asdict().items()
+            }
+            return labels.decode(words, *(array.tolist() for array in network.run(None, inputs)))
+
+        return list(map(tree, tokens))
+
+
+@cache
+def _load() -> tuple[onnxruntime.InferenceSession, PieceReader, LabelSet]:
+    folder, options = bundled("data", "parser"), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # The cores take a batch each.
+    options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
+    network = onnxruntime.InferenceSession(
+        folder / "parser.onnx",
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # It is slower than its two parts.
+    )
+    return (
+        network,
+        PieceReader(Tokenizer.from_file(str(folder / "tokenizer.json"))),
+        LabelSet(**json.loads(read_text(folder / "labels.json"))),
+    )

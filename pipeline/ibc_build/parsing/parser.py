@@ -1,0 +1,91 @@
+"""Parsing many sentences with a study's parser: each only once, on all cores or on a cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import metadata
+from itertools import tee
+from pathlib import Path
+from typing import Protocol
+
+from ibc_build.parsing.cache import open_cache
+from ibc_build.study.choices import ParserName
+from ibc_build.study.settings import Settings
+from ibc_build.treebank.tokens import tokenize
+from ibc_build.treebank.trees import MAX_CHARACTERS, MAX_TOKENS, Tree, read_tokens, read_tree
+from ibc_build.util.batches import batched
+from ibc_build.util.cluster import map_batches
+from ibc_build.util.errors import InputError
+from ibc_build.util.progress import track
+
+_BATCH_CHARACTERS = 10_000
+
+
+class Engine(Protocol):
+    """It is sent to a cluster's workers, so it loads its model only once it parses."""
+
+    def fingerprint(self) -> str:
+        """This changes whenever the trees might."""
+
+    def parse(self, texts: Sequence[str], tokens: Sequence[Sequence[str]]) -> list[str]:
+        """Each text's brackets, with exactly its tokens as the leaves."""
+
+
+@dataclass(frozen=True)
+class Parser:
+    settings: Settings
+    cache: Path | None = None
+    choice: str | None = None
+    """A parser's name, in place of that in the settings."""
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name not in (names := list(ParserName)):
+            raise InputError(f"there is no parser {self.name!r}. Choose {' or '.join(names)}.")
+
+    @property
+    def name(self) -> str:
+        return str(self.choice or self.settings.parser.name)
+
+    def trees(self, texts: Sequence[str], given: Sequence[str] = ()) -> list[Tree | None]:
+        """Each text's tree, or None if it is empty or too long. Those `given` are only read."""
+        given = given or [""] * len(texts)
+        missing = [text for text, own in zip(texts, given, strict=True) if not own]
+        parsed = iter(list(self.brackets(missing)) if missing else [])
+        return [read_tree(tree) if (tree := own or next(parsed)) else None for own in given]
+
+    def brackets(self, texts: Iterable[str], tokenized: bool = False) -> Iterator[str]:
+        """Each text's brackets, or "" if it is empty or too long."""
+        total = len(texts) if isinstance(texts, Sequence) else None
+        return track(self._brackets(texts, tokenized), "Parsing", total)
+
+    def _brackets(self, texts: Iterable[str], tokenized: bool) -> Iterator[str]:
+        engine = self._engine()
+        version = f"{metadata.version('ibc-build')} {engine.fingerprint()} {tokenized}"
+        with open_cache(self.cache, version) as cache:
+            batches = batched(texts, lambda text: len(text) + 10, _BATCH_CHARACTERS)
+            ahead, behind = tee((batch, cache.get(batch)) for batch in batches)
+            unknown = (
+                [t for t in dict.fromkeys(batch) if t not in known] for batch, known in ahead
+            )
+            results = map_batches(partial(_parse, engine, tokenized), unknown, self.scheduler)
+            for new, (batch, known) in zip(results, behind, strict=True):
+                cache.add(new)
+                yield from (new.get(text) or known.get(text, "") for text in batch)
+
+    def _engine(self) -> Engine:
+        if self.name == ParserName.STANZA:
+            from ibc_build.parsing.stanza import Stanza
+
+            return Stanza.of(self.settings)
+        from ibc_build.parsing.bundled import Bundled
+
+        return Bundled()
+
+
+def _parse(engine: Engine, tokenized: bool, texts: Sequence[str]) -> dict[str, str]:
+    split = read_tokens if tokenized else tokenize
+    tokens = {text: split(text) for text in texts if len(text) <= MAX_CHARACTERS}
+    tokens = {text: words for text, words in tokens.items() if 0 < len(words) <= MAX_TOKENS}
+    trees = engine.parse(list(tokens), list(tokens.values())) if tokens else []
+    return dict(zip(tokens, trees, strict=True))

@@ -1,0 +1,158 @@
+"""From a platform's report to judgments. Addresses and places but the country are left behind."""
+
+import html
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ibc_build.aggregation.judgments import JUDGMENTS, Source
+from ibc_build.io.files import kind
+from ibc_build.io.spreadsheets import YES
+from ibc_build.io.tables import text_column
+from ibc_build.platforms.crowdflower.report import read_full_report, simulated_rows
+from ibc_build.platforms.labelstudio import read_export
+from ibc_build.util.errors import InputError
+
+_UNKNOWN_COUNTRY = ("-", "--", "?", "N/A", "NA", "NAN", "NONE", "NULL", "UNKNOWN")
+_CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+_TIME_FORMATS = [
+    *(f"%m/%d/{year} {clock}" for year in ("%Y", "%y") for clock in _CLOCKS),
+    "ISO8601",
+]
+
+
+@dataclass(frozen=True)
+class PlatformReport:
+    answers: pd.DataFrame
+    """The columns of `JUDGMENTS`, and each answer's `place` in the file."""
+    problems: list[str]
+    """What could not be used, each with its file and line."""
+
+
+def read_report(
+    path: Path,
+    phrases: Mapping[str, Sequence[str]],
+    choices: Sequence[str],
+    encoding: str = "utf-8",
+) -> PlatformReport:
+    """The answers in a report on our tasks, whose `phrases` are given by id."""
+    source = Source.LABEL_STUDIO if kind(path) == ".json" else Source.CROWDFLOWER
+    if source == Source.LABEL_STUDIO:
+        table = read_export(path, encoding)
+    else:
+        table = read_full_report(path, ["task_id", "answer_1"], encoding)
+    country = text_column(table, "_country").str.upper()
+    judgments = pd.DataFrame(
+        {
+            "judgment": platform_ids(table, "_id"),
+            "task": text_column(table, "task_id").str.lower(),
+            "worker": platform_ids(table, "_worker_id"),
+            "time": times_given(table),
+            "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
+            "flagged": text_column(table, "_tainted").str.lower().isin(YES),
+            "simulated": simulated_rows(table).any(),
+            "source": str(source),
+            "attempt": 1,
+            "listing": "",
+            "place": text_column(table, "_place"),
+        }
+    )
+    given, shown, gold = (_by_step(table, f) for f in ("answer_{}", "phrase_{}", "answer_{}_gold"))
+    rows, problems = [], []
+    for line, where, task, *ids in judgments[["place", "task", "worker", "judgment"]].itertuples():
+        if not all([task, *ids]):
+            problems.append(f"{where}: task_id, _worker_id or _id is empty. Download it again.")
+        elif mismatch := _mismatch(task, given[line], shown[line], phrases.get(task)):
+            problems.append(f"{where}: {mismatch}. Check --study.")
+        else:
+            for step in range(1, len(phrases[task]) + 1):
+                answer = given[line].get(step, "")
+                if answer.lower() not in choices:
+                    problems.append(
+                        f"{where}: answer_{step} is {answer!r}, not one of {', '.join(choices)}. "
+                        "Correct it and aggregate again."
+                    )
+                    answer = ""
+                rows.append((line, step, answer.lower(), gold[line].get(step, "").lower()))
+    steps = pd.DataFrame(rows, columns=["line", "step", "answer", "expected"])
+    answers = steps.join(judgments, on="line")
+    answers["seconds"] = _seconds_each(answers, table)
+    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems)
+
+
+def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+    """The ids as the platform wrote them, though pandas may have made 17 into 17.0."""
+    ids = text_column(table, name).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+    rounded = ids[ids.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d+")]
+    _refuse(rounded, f"{name} was rounded by a spreadsheet", table)
+    return ids
+
+
+def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
+    if len(cells):
+        remedy = "Give the report as it was downloaded."
+        raise InputError(f"{problem}: {cells.iloc[0]!r}. {remedy}", table["_place"][cells.index[0]])
+
+
+def _by_step(table: pd.DataFrame, field: str) -> dict[int, dict[int, str]]:
+    """For each line, the cells that are not empty under `field` with 1, 2 and so on filled in."""
+    cells: dict[int, dict[int, str]] = {line: {} for line in table.index}
+    for name in table.columns:
+        if found := re.fullmatch(field.format(r"(\d+)"), name):
+            column = text_column(table, name)
+            filled = column[column != ""]
+            for line, cell in zip(filled.index.tolist(), filled.tolist(), strict=True):
+                cells[line][int(found[1])] = cell
+    return cells
+
+
+def _mismatch(
+    task: str, given: dict[int, str], shown: dict[int, str], ours: Sequence[str] | None
+) -> str | None:
+    """Why a judgment cannot be one of this task."""
+    if ours is None:
+        return f"task {task!r} is not in this study"
+    if (last := max(given, default=0)) > len(ours):
+        return f"there is an answer_{last}, but task {task} has {len(ours)} steps"
+    for step, phrase in enumerate(ours, 1):
+        cell = shown.get(step, phrase)
+        theirs = html.unescape(cell)
+        if phrase not in (cell, theirs) and _ascii_letters(theirs) != _ascii_letters(phrase):
+            return f"phrase_{step} is {theirs!r}, but this study's is {phrase!r}"
+    return None
+
+
+def _ascii_letters(text: str) -> str:
+    """The part of a phrase that survives a trip through a spreadsheet."""
+    return re.sub("[^a-z]", "", text.encode("ascii", "ignore").decode().lower())
+
+
+def _times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    times = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us, UTC]")
+    for form in _TIME_FORMATS:
+        times = times.fillna(
+            pd.to_datetime(cells[times.isna()], format=form, errors="coerce", utc=True)
+        )
+    return times
+
+
+def times_given(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
+    cells = text_column(table, "_created_at")
+    times = _times(cells)
+    unread = cells[times.isna() & (cells != "")]
+    _refuse(unread, "_created_at is not like 3/24/2016 17:57:02, with the month first", table)
+    return times
+
+
+def _seconds_each(answers: pd.DataFrame, table: pd.DataFrame) -> "pd.Series[float]":
+    """Platforms time a whole page, so its answers share that time evenly."""
+    if "_seconds" in table:
+        seconds, page = answers["line"].map(table["_seconds"].astype(float)), ["line"]
+    else:
+        started = _times(text_column(table, "_started_at")).loc[answers["line"]]
+        seconds = (answers["time"] - started.set_axis(answers.index)).dt.total_seconds()
+        page = ["worker", "time"]
+    return seconds / answers.groupby(page)["step"].transform("size")

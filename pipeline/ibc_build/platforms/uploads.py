@@ -1,0 +1,33 @@
+"""A file of tasks, in the format of either platform."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from ibc_build.io.files import write_text
+from ibc_build.io.tables import write_csv
+from ibc_build.platforms import labelstudio
+from ibc_build.platforms.crowdflower import job
+from ibc_build.study.settings import Settings
+from ibc_build.tasks.units import Unit
+from ibc_build.util.errors import InputError
+
+Format = Literal["crowdflower", "labelstudio"]
+_SUFFIXES = {"crowdflower": ".csv", "labelstudio": ".json"}
+
+
+def suffix_of(format: Format) -> str:
+    if format not in _SUFFIXES:
+        raise InputError(f"there is no format {format!r}. Choose {' or '.join(_SUFFIXES)}.")
+    return _SUFFIXES[format]
+
+
+def write_upload(
+    file: Path, units: Sequence[Unit], phrases: Mapping[str, Sequence[str]], settings: Settings
+) -> None:
+    """Label Studio needs a field for every step of the longest path among the study's `phrases`."""
+    if file.suffix == ".csv":
+        write_csv(file, job.upload(units))
+    else:
+        steps = max(map(len, phrases.values()))
+        write_text(file, labelstudio.upload(units, steps, settings.workers.quiz_size))

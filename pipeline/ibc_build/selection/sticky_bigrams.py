@@ -1,0 +1,75 @@
+"""Each side's sticky bigrams in a pool of sentences, and the sentences that have them."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from ibc_build.corpus.words import Words
+from ibc_build.selection.bigrams import BigramCounts, Occurrences, distinctive, find, stickiest
+from ibc_build.selection.pool import SentencePool
+from ibc_build.selection.screening import SkipReason
+from ibc_build.selection.status_bigrams import status_bigrams
+from ibc_build.selection.strata import Strata
+from ibc_build.study.settings import SelectSettings
+from ibc_build.util.arrays import Flags, Integers, ranges
+
+
+@dataclass(frozen=True)
+class StickyBigrams:
+    bigrams: dict[str, list[str]]
+    left_out: list[str] | None
+    """Those that gave up their place because they follow status."""
+    names: pa.Array
+    """Each bigram as a reason, such as `bigram:conservative:death tax`."""
+    uses: Occurrences
+
+    @classmethod
+    def of(cls, pool: SentencePool, strata: Strata, rules: SelectSettings) -> "StickyBigrams":
+        usable, side = pool.skip_reason == SkipReason.NONE, strata.side[pool.stratum]
+        best = {
+            name: _stickiest(pool, usable & (side == number), rules, f"Counting {name} bigrams")
+            for number, name in enumerate(strata.sides)
+        }
+        bigrams, left_out = distinctive(best, rules.bigrams), None
+        if strata.by_status:
+            every = sorted(set(chain(*best.values())))
+            sentence, bigram = _search(pool, every)
+            misleading = status_bigrams(
+                every,
+                Occurrences(np.cumsum(usable)[sentence] - 1, bigram),
+                on_first_side=side[usable] == 0,
+                governs=strata.governs(pool.stratum[usable]),
+            )
+            left_out = [each for each in chain(*bigrams.values()) if each in misleading]
+            bigrams = distinctive(best, rules.bigrams, without=misleading)
+        named = {f"bigram:{name}:{each}": each for name in bigrams for each in bigrams[name]}
+        uses = _search(pool, [named[name] for name in sorted(named)])
+        return cls(bigrams, left_out, pa.array(sorted(named), pa.string()), uses)
+
+    def reasons(self, rows: Integers) -> tuple[Integers, pa.Array]:
+        """For each use of a bigram in these rows of the pool, the row's place and the reason."""
+        first, end = (np.searchsorted(self.uses.sentence, each) for each in (rows, rows + 1))
+        used = self.uses.bigram[ranges(first, end - first)]
+        return np.repeat(np.arange(len(rows)), end - first), self.names.take(used)
+
+
+def _stickiest(pool: SentencePool, among: Flags, rules: SelectSettings, step: str) -> list[str]:
+    def tally(words: Words, rows: slice) -> BigramCounts:
+        return BigramCounts.of(words.subset(among[rows]), words.content_words(rules.stop_words))
+
+    return stickiest(pool.map_words(tally, step), rules.bigram_pool)
+
+
+def _search(pool: SentencePool, bigrams: list[str]) -> Occurrences:
+    """In the usable sentences."""
+
+    def search(words: Words, rows: slice) -> Occurrences:
+        sentence, bigram = find(bigrams, words)
+        usable = pool.skip_reason[rows][sentence] == SkipReason.NONE
+        return Occurrences(rows.start + sentence[usable], bigram[usable])
+
+    return Occurrences(
+        *map(np.concatenate, zip(*pool.map_words(search, "Finding bigrams"), strict=True))
+    )

@@ -1,0 +1,50 @@
+"""The groups that candidates are balanced over: the sides, each split by status if it is known."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ibc_build.util.arrays import Flags, Integers
+from ibc_build.util.errors import InputError
+from ibc_build.util.sampling import balance
+
+STATUSES = ("government", "opposition")
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Numbered by side in alphabetical order, and within a side by status."""
+
+    sides: tuple[str, str]
+    by_status: bool
+
+    @cached_property
+    def side(self) -> Integers:
+        """For each stratum, the place of its side in `sides`."""
+        return np.repeat(np.argsort(self.sides), 1 + self.by_status).astype(np.int8)
+
+    def of(self, documents: pd.DataFrame) -> Integers:
+        side = np.array(documents["side"] == max(self.sides), np.int8)
+        if not self.by_status:
+            return side
+        return 2 * side + np.array(documents["government"] != documents["side"], np.int8)
+
+    def governs(self, strata: Integers) -> Flags:
+        return np.equal(strata % 2, 0)
+
+    def count(self, strata: Integers) -> dict[str, int]:
+        """How many are on each side."""
+        second = int(np.count_nonzero(self.side[strata]))
+        return dict(zip(self.sides, [len(strata) - second, second], strict=True))
+
+    def balance(self, strata: Integers, rng: np.random.Generator) -> Integers:
+        """The positions of a sample with equally many from each stratum."""
+        if empty := [number for number in range(len(self.side)) if number not in strata]:
+            raise InputError(
+                f"there is no {self.sides[self.side[empty[0]]]} sentence from "
+                f"{STATUSES[empty[0] % 2]}, so side and status cannot be balanced. Add text from a "
+                "time when the other side governed, or leave out --government-column."
+            )
+        return balance(strata, range(len(self.side)), rng)

@@ -1,0 +1,154 @@
+"""Who may come in, and which page is theirs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from ibc_build.aggregation.judgments import worker_hash
+from ibc_build.server import pay
+from ibc_build.server.database import scalar
+from ibc_build.server.sessions import Sessions
+from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
+
+
+class Visitor(NamedTuple):
+    worker: str
+    device: str
+    """From their signed cookie. All the rest is from the URL, which anyone can write."""
+    prolific: bool = False
+    study: str = ""
+    session: str = ""
+
+
+class EntryPage(StrEnum):
+    """The pages that a visitor gets when they have no submission to go on with."""
+
+    CONSENT = "consent"
+    REJOIN = "rejoin"
+    FULL = "full"
+    BUSY = "busy"
+    NO_ROOM = "no_room"
+    TAKEN_PART = "taken_part"
+    NOT_INVITED = "not_invited"
+    OTHER_DEVICE = "other_device"
+
+
+@dataclass(frozen=True)
+class CurrentPage:
+    page: Stage | EntryPage
+    turn: str = ""
+    """Names this showing of a page that takes a reply. A reply to any other changes nothing."""
+    submission: Submission | None = None
+
+
+def current_page(sessions: Sessions, visitor: Visitor, now: float) -> CurrentPage:
+    worker, job = visitor.worker, sessions.job
+    if job.allowed is not None and worker.casefold() not in job.allowed:
+        return CurrentPage(EntryPage.NOT_INVITED)
+    theirs = submissions(
+        sessions.database, "worker = (SELECT id FROM workers WHERE id = ?)", worker
+    )
+    if not theirs:
+        withdrawn = worker_hash(worker) in job.withdrawn
+        return CurrentPage(EntryPage.TAKEN_PART) if withdrawn else _admission(sessions, worker, now)
+    device = scalar(sessions.database, "SELECT device FROM workers WHERE id = ?", worker)
+    if device != visitor.device:
+        return (
+            CurrentPage(EntryPage.OTHER_DEVICE)
+            if device
+            else CurrentPage(EntryPage.REJOIN, EntryPage.REJOIN)
+        )
+    latest = theirs[-1]
+    if latest.stage not in ENDS:
+        # While they were idle, the money for the rest of their batch was free for others.
+        if latest.away and (ledger := sessions.ledger(returning=latest)).promised > ledger.budget:
+            return CurrentPage(EntryPage.NO_ROOM)
+        return CurrentPage(latest.stage, f"{latest.id}.{latest.turn}", latest)
+    if same := [each for each in theirs if visitor.session in ("", each.session)]:
+        ended = latest if same[-1].stage == Stage.SUPERSEDED else same[-1]
+        return CurrentPage(ended.stage, submission=ended)
+    # This is a new submission on Prolific, so the old code would be paid again for no work.
+    can_be_tested = sessions.qualification.hidden_question(latest.worker)
+    if latest.stage == Stage.FINISHED and sessions.trusts(latest.worker) and can_be_tested:
+        return _admission(sessions, latest.worker, now)
+    return CurrentPage(EntryPage.TAKEN_PART)
+
+
+def _admission(sessions: Sessions, worker: str, now: float) -> CurrentPage:
+    if not sessions.rules.new_workers_per_hour or sessions.pool.task_for(worker) is None:
+        return CurrentPage(EntryPage.FULL)
+    recent = scalar(
+        sessions.database, "SELECT count(*) FROM submissions WHERE began > ?", now - 3600
+    )
+    if recent >= sessions.rules.new_workers_per_hour:
+        return CurrentPage(EntryPage.BUSY)
+    ledger = sessions.ledger()
+    if ledger.spent + ledger.batch_cost > ledger.budget:
+        return CurrentPage(EntryPage.FULL)
+    # One who found no work after the quiz would still get the whole reward.
+    if not ledger.can_admit or (sessions.rules.reward and not sessions.has_work_to_spare()):
+        return CurrentPage(EntryPage.BUSY)
+    return CurrentPage(EntryPage.CONSENT, sessions.job.consent_version)
+
+
+def reply(
+    sessions: Sessions, visitor: Visitor, turn: str, form: dict[str, str], shown: float, now: float
+) -> bool:
+    """Act on a form from the page that was `shown` then. False if that is no longer their page."""
+    place, database = current_page(sessions, visitor, now), sessions.database
+    if not place.turn or place.turn != turn:
+        return False
+    if submission := place.submission:
+        is_known = "SELECT 1 FROM submissions WHERE worker = ? AND session = ?"
+        if visitor.session and not scalar(database, is_known, submission.worker, visitor.session):
+            submission = _supersede(sessions, submission, visitor, now)
+        sessions.accept(submission, form, now)
+        return True
+    worker = scalar(
+        database,
+        """INSERT INTO workers (id, device) VALUES (?, ?)
+        ON CONFLICT DO UPDATE SET device = excluded.device RETURNING id""",
+        (sessions.job.allowed or {}).get(visitor.worker.casefold(), visitor.worker),
+        visitor.device,
+    )
+    if place.page == EntryPage.CONSENT:
+        version = sessions.job.consent_version
+        database.execute(
+            "INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, sessions.rules.consent]
+        )
+        reading = min(max(now - shown, 0), pay.MOST_SECONDS_TO_READ)
+        start = {"worker": worker, "consent": version, "stage": Stage.INSTRUCTIONS}
+        _begin(sessions, visitor, **start, began=now, seen=now, seconds=reading)
+    return True
+
+
+def _supersede(sessions: Sessions, old: Submission, visitor: Visitor, now: float) -> Submission:
+    """Go on under a new submission, as after one has timed out on Prolific. The work and its time
+    move there, since that is the one that will be paid."""
+    names = "worker", "consent", "stage", "seen", "seconds", "turn", "assignment", "away"
+    new = _begin(sessions, visitor, **{name: getattr(old, name) for name in names}, began=now)
+    sessions.database.execute(
+        "UPDATE submissions SET stage = ?, assignment = NULL, seconds = 0, turn = 0 WHERE id = ?",
+        [Stage.SUPERSEDED, old.id],
+    )
+    sessions.database.execute(
+        "UPDATE assignments SET submission = ? WHERE worker = ? AND submission = ?",
+        [new.id, old.worker, old.id],
+    )
+    sessions.pool.review(new.worker, trusted=True)
+    return new
+
+
+def _begin(sessions: Sessions, visitor: Visitor, **values: object) -> Submission:
+    values |= {"prolific": visitor.prolific, "study": visitor.study, "session": visitor.session}
+    values |= sessions.rules.model_dump(include={"hourly_rate", "reward", "screen_out_reward"})
+    added = sessions.database.execute(
+        f"INSERT INTO submissions ({', '.join(values)}) VALUES (:{', :'.join(values)}) RETURNING *",
+        values,
+    )
+    return Submission(*added.fetchone())
+
+
+def release(sessions: Sessions, worker: str) -> None:
+    """Let the next device that opens the worker's link take their place."""
+    sessions.database.execute("UPDATE workers SET device = NULL WHERE id = ?", [worker])

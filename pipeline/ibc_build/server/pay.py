@@ -1,0 +1,117 @@
+"""What workers have earned, and whether the budget has room for more."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ibc_build.aggregation.judgments import SubmissionStatus
+from ibc_build.server.submissions import Stage, Submission
+from ibc_build.study.settings import ServeSettings, Settings
+
+# A page that stays open for longer is a break, and the rest of its time is not paid.
+MOST_SECONDS_TO_ANSWER = 60
+MOST_SECONDS_TO_READ = 300
+
+_GUESSED_SECONDS_PER_PAGE = 5
+_PAGES_THE_GUESS_IS_WORTH = 100
+
+
+class Pay(NamedTuple):
+    reward: float
+    """What the platform pays for the completion code."""
+    bonus: float
+    """What brings that up to the hourly rate."""
+
+
+def pay(submission: Submission, rules: ServeSettings) -> Pay:
+    """Everyone is paid for their time, whatever their gold score and wherever they stopped."""
+    finished, screened_out = _rewards(submission, rules)
+    match submission.listing:
+        case SubmissionStatus.UNLISTED | SubmissionStatus.REJECTED:
+            return Pay(0.0, 0.0)
+        case SubmissionStatus.RETURNED | SubmissionStatus.TIMED_OUT:
+            reward = 0.0
+        case SubmissionStatus.APPROVED:
+            reward = finished
+        case SubmissionStatus.SCREENED_OUT:
+            reward = screened_out
+        case _:
+            by_code = {Stage.FINISHED: finished, Stage.SCREENED_OUT: screened_out}
+            reward = by_code.get(submission.stage, 0.0)
+    earned = wage(submission.seconds, submission.hourly_rate)
+    return Pay(reward, round(max(earned - reward, 0.0), 2))
+
+
+def _rewards(submission: Submission, rules: ServeSettings) -> tuple[float, float]:
+    """Those of when it began. One that had not been entered yet can be put right afterwards."""
+    if not submission.prolific:
+        return 0.0, 0.0
+    return (
+        submission.reward or rules.reward,
+        submission.screen_out_reward or rules.screen_out_reward,
+    )
+
+
+def wage(seconds: float, hourly_rate: float) -> float:
+    """Rounded up to a cent.
+
+    >>> wage(601, 12)
+    2.01
+    """
+    return math.ceil(round(seconds * hourly_rate / 36, 6)) / 100
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Sums of money include the platform's fee."""
+
+    budget: float
+    spent: float
+    promised: float
+    """What will have been spent once those at work have finished their batches."""
+    unavoidable: float
+    """The same, if they stop after one more task."""
+    batch_minutes: float
+    """How long a newcomer is expected to take, quiz included."""
+    batch_cost: float
+
+    @classmethod
+    def of(cls, everyone: Sequence[Submission], settings: Settings, steps: float) -> "Ledger":
+        """`steps` is the mean length of a task. The pace is a guess until it has been measured."""
+        rules = settings.serve
+        guess = _GUESSED_SECONDS_PER_PAGE * _PAGES_THE_GUESS_IS_WORTH
+        pace = (guess + sum(each.seconds for each in everyone)) / (
+            _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
+        )
+        batch = pace * (settings.workers.quiz_size * (steps + 1) + rules.batch * steps)
+
+        def cost(each: Submission, seconds: float) -> float:
+            return max(wage(seconds, each.hourly_rate), *_rewards(each, rules))
+
+        def with_fee(amount: float) -> float:
+            return round(amount * (1 + rules.fee), 2)
+
+        settled = sum(sum(pay(each, rules)) for each in everyone if not each.is_active)
+        active = [each for each in everyone if each.is_active]
+        soonest = [(each, each.seconds + pace * steps) for each in active]
+        spent = settled + sum(sum(pay(each, rules)) for each in active)
+        promised = settled + sum(cost(each, max(seconds, batch)) for each, seconds in soonest)
+        unavoidable = settled + sum(cost(each, seconds) for each, seconds in soonest)
+        newcomer = max(wage(batch, rules.hourly_rate), rules.reward, rules.screen_out_reward)
+        return cls(
+            rules.budget,
+            with_fee(spent),
+            with_fee(promised),
+            with_fee(unavoidable),
+            batch_minutes=batch / 60,
+            batch_cost=with_fee(newcomer),
+        )
+
+    @property
+    def can_admit(self) -> bool:
+        return round(self.promised + self.batch_cost, 2) <= self.budget
+
+    @property
+    def is_spent(self) -> bool:
+        return self.unavoidable > self.budget

@@ -1,0 +1,81 @@
+"""What other commands read from judgments.sqlite and change in it, even while the server runs."""
+
+import sqlite3
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+import pyarrow as pa
+
+from ibc_build.aggregation.judgments import JUDGMENTS, Source, SubmissionStatus
+from ibc_build.server.database import transaction
+from ibc_build.server.pay import pay
+from ibc_build.server.submissions import ENDS, Submission
+from ibc_build.study.settings import ServeSettings
+
+PAY_COLUMNS = [
+    "worker", "study", "session", "outcome", "listing", "minutes", "reward", "bonus", "consent",
+]  # fmt: skip
+
+
+def read_answers(database: sqlite3.Connection) -> pd.DataFrame:
+    """Every answer in time order, with the columns of `JUDGMENTS`."""
+    answers = pd.read_sql(
+        """SELECT CAST(a.id AS TEXT) AS judgment, task, a.worker, step, answer, time, attempt,
+            listing, answers.seconds
+        FROM answers JOIN assignments a ON a.id = answers.assignment
+        JOIN submissions s ON s.id = submission ORDER BY time""",
+        database,
+    )
+    table = answers.assign(
+        time=pd.to_datetime((answers["time"] * 1e6).astype("int64"), unit="us", utc=True),
+        source=str(Source.SERVER),
+        expected="",
+        country="",
+        flagged=False,
+        simulated=False,
+    )
+    # Through Arrow, so that a table with no rows has the right types too.
+    typed: pd.DataFrame = pa.Table.from_pandas(table, JUDGMENTS).to_pandas(ignore_metadata=True)
+    return typed
+
+
+def read_profiles(database: sqlite3.Connection) -> pd.DataFrame:
+    """Each `worker`, the versions of the `consent` text they agreed to, and their `politics`."""
+    return pd.read_sql(
+        """SELECT worker, group_concat(DISTINCT consent) AS consent, ifnull(politics, '') politics
+        FROM submissions JOIN workers ON workers.id = worker GROUP BY worker""",
+        database,
+        dtype="str",
+    )
+
+
+def pay_list(everyone: Collection[Submission], rules: ServeSettings) -> pd.DataFrame:
+    rows = [
+        (
+            *(each.worker, each.study, each.session),
+            each.stage if each.stage in ENDS else "unfinished",
+            each.listing or ("unchecked" if each.prolific else ""),
+            round(each.seconds / 60, 1),
+            *pay(each, rules),
+            each.consent,
+        )
+        for each in everyone
+    ]
+    return pd.DataFrame(rows, columns=PAY_COLUMNS)
+
+
+def mark(database: sqlite3.Connection, listings: Mapping[int, SubmissionStatus]) -> None:
+    with transaction(database):
+        database.executemany("UPDATE submissions SET listing = ?2 WHERE id = ?1", listings.items())
+
+
+def erase(database: sqlite3.Connection, worker: str) -> None:
+    """Delete all that is known of a worker but the cost of their time, from the log as well."""
+    with transaction(database):
+        database.execute(
+            """UPDATE submissions SET study = '', session = '', assignment = NULL, away = 1,
+            began = 0, seen = 0 WHERE worker = ?""",
+            [worker],
+        )
+        database.execute("DELETE FROM workers WHERE id = ?", [worker])
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,240 @@
+"""The worker's way through a submission.
+
+    instructions ─ quiz ⇄ feedback ─ passed ─ task … task ─ (politics) ─ finished
+                    ↑        │                  │
+                  retry ─────┴──────────────────┴─ screened out
+
+All state is in the database. A method that changes it must be called inside a transaction.
+"""
+
+import sqlite3
+from random import Random
+from typing import Any, Literal, NamedTuple
+
+from ibc_build.aggregation.worker_scores import WorkerStatus
+from ibc_build.server import pay
+from ibc_build.server.database import scalar
+from ibc_build.server.job import Job
+from ibc_build.server.qualification import ATTEMPTS, Qualification
+from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
+from ibc_build.server.task_queue import TaskQueue
+from ibc_build.util.errors import InputError
+
+NEITHER = "neither"
+
+
+class Assignment(NamedTuple):
+    task: str
+    answers: list[str]
+
+
+class Sessions:
+    def __init__(self, database: sqlite3.Connection, job: Job, rng: Random):
+        self.database, self.job, self.rules = database, job, job.settings.serve
+        self._rng = rng
+        self.secrets = dict(database.execute("SELECT name, value FROM secrets"))
+        self.codes = {
+            Stage.FINISHED: self.rules.finished_code or self.secrets["finished_code"],
+            Stage.SCREENED_OUT: self.rules.screened_out_code or self.secrets["screened_out_code"],
+        }
+        self.qualification = Qualification(database, job, rng)
+        everyone = submissions(database, "worker NOT NULL")
+        gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
+        self.pool = TaskQueue(database, job, [worker for worker in gone if not self.trusts(worker)])
+        self._out_of_money = self.ledger().is_spent
+
+    def trusts(self, worker: str) -> bool:
+        return self.qualification.status(worker) == WorkerStatus.TRUSTED
+
+    def ledger(self, returning: Submission | None = None) -> pay.Ledger:
+        """As it is, or as it would be if an idle submission were taken up again."""
+        everyone = [
+            s._replace(away=False) if s == returning else s for s in submissions(self.database)
+        ]
+        return pay.Ledger.of(everyone, self.job.settings, self.job.mean_length)
+
+    def has_work_to_spare(self) -> bool:
+        """Whether any judgment is needed beyond what is left of the batches under way."""
+        totals, share = self.pool.totals(), 1 - 1 / self.rules.gold_every
+        active = [each for each in submissions(self.database) if each.is_active]
+        left = (share * (self.rules.batch - len(self._kinds(each))) for each in active)
+        most = totals.tasks - totals.finished_tasks
+        return totals.judgments_needed > sum(min(tasks, most) for tasks in left)
+
+    def maintain(self, now: float) -> None:
+        """Take tasks back from workers who have left, and look at the budget."""
+        cutoff = now - 60 * self.rules.idle_minutes
+        idle = "seen < ? AND NOT away AND stage NOT IN (?, ?, ?)"
+        for submission in submissions(self.database, idle, cutoff, *ENDS):
+            self._update(submission, away=True)
+            self._review(submission)
+        self._out_of_money = self.ledger().is_spent
+
+    def show(self, submission: Submission) -> dict[str, Any]:
+        """What the submission's page needs, which is never a phrase that is yet to be revealed."""
+        match submission.stage:
+            case Stage.QUIZ | Stage.TASK:
+                task, answers = self.assignment(submission)
+                steps = self.job.steps(task)
+                return self._position(submission) | {
+                    "earlier": list(zip(steps, answers, strict=False)),
+                    "step": steps[len(answers)],
+                    "steps": len(steps),
+                }
+            case Stage.FEEDBACK:
+                task, answers = self.assignment(submission)
+                known = self.job.gold.get(task)
+                return self._position(submission) | {
+                    "known": known,
+                    "phrase": known and self.job.steps(task)[known.step - 1].phrase,
+                    "given": known and answers[known.step - 1],
+                }
+            case Stage.INSTRUCTIONS:
+                return {"has_quiz": self._needs_quiz(submission), "attempts": ATTEMPTS}
+            case Stage.FINISHED | Stage.SCREENED_OUT:
+                return {"code": self.codes[submission.stage], "prolific": submission.prolific}
+        return {}
+
+    def accept(self, submission: Submission, form: dict[str, str], now: float) -> None:
+        """Record the reply to the submission's page, and move on to the next."""
+        is_phrase = submission.stage in (Stage.QUIZ, Stage.TASK)
+        # A worker's answers are ordered by time, even if the clock is set back.
+        now = max(now, submission.seen + 1e-3)
+        most = pay.MOST_SECONDS_TO_ANSWER if is_phrase else pay.MOST_SECONDS_TO_READ
+        seconds = min(now - submission.seen, most)
+        self._update(
+            submission, seen=now, seconds=submission.seconds + seconds, turn=submission.turn + 1
+        )
+        if is_phrase:
+            stage = self._answer(submission, form.get("answer", ""), now, seconds)
+        elif submission.stage == Stage.POLITICS:
+            stage = self._note_politics(submission, form.get("politics", ""))
+        elif self._needs_quiz(submission):
+            stage = self._next_in_quiz(submission)
+        else:
+            stage = self._next_task(submission)
+        if stage != submission.stage or submission.away:
+            self._update(submission, stage=stage, away=False)
+        if stage in ENDS:
+            self._update(submission, assignment=None)
+            self._review(submission)
+        elif submission.away:
+            self.pool.review(submission.worker, trusted=True)
+
+    def _answer(self, submission: Submission, answer: str, now: float, seconds: float) -> Stage:
+        if answer not in self.job.settings.scheme.answers:
+            raise InputError("Choose one of the four answers.")
+        task, answers = self.assignment(submission)
+        step, is_task = len(answers) + 1, task in self.job.lengths
+        self.database.execute(
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+            [submission.assignment, step, answer, now, seconds],
+        )
+        if step < len(self.job.steps(task)):
+            went_to_others = submission.away and is_task and not self.pool.has_room(task)
+            return self._next_task(submission) if went_to_others else submission.stage
+        self.database.execute(
+            "UPDATE assignments SET finished = 1 WHERE id = ?", [submission.assignment]
+        )
+        if is_task:
+            self.pool.recount([task])
+        return Stage.FEEDBACK if submission.stage == Stage.QUIZ else self._next_task(submission)
+
+    def _needs_quiz(self, submission: Submission) -> bool:
+        if submission.stage != Stage.INSTRUCTIONS:
+            return submission.stage != Stage.PASSED
+        earlier = submissions(
+            self.database, "worker = ? AND stage = ?", submission.worker, Stage.FINISHED
+        )
+        return self.job.settings.workers.quiz_size > 0 and not earlier
+
+    def _next_in_quiz(self, submission: Submission) -> Stage:
+        worker = submission.worker
+        if submission.stage == Stage.RETRY:
+            self.database.execute("UPDATE workers SET attempt = attempt + 1 WHERE id = ?", [worker])
+        left = self.job.settings.workers.quiz_size - self._asked(worker)
+        undecided = left > 0 or self.qualification.status(worker) == WorkerStatus.UNFINISHED_QUIZ
+        if undecided and (question := self.qualification.quiz_question(worker, left)):
+            self._assign(submission, question, "quiz")
+            return Stage.QUIZ
+        if self.qualification.status(worker) in (WorkerStatus.TRUSTED, WorkerStatus.REMOVED):
+            return Stage.PASSED
+        attempt = scalar(self.database, "SELECT attempt FROM workers WHERE id = ?", worker)
+        return Stage.RETRY if attempt < ATTEMPTS else Stage.SCREENED_OUT
+
+    def _next_task(self, submission: Submission) -> Stage:
+        worker, every = submission.worker, self.rules.gold_every
+        if self.qualification.must_stop(worker):
+            return Stage.SCREENED_OUT
+        kinds = self._kinds(submission)
+        task = self.pool.task_for(worker)
+        if len(kinds) >= self.rules.batch or self._out_of_money or task is None:
+            unasked = "SELECT politics IS NULL FROM workers WHERE id = ?"
+            ask = self.rules.ask_politics and scalar(self.database, unasked, worker)
+            return Stage.POLITICS if ask else Stage.FINISHED
+        # Each run of `every` sentences holds one gold path, equally likely in any place.
+        run = kinds[len(kinds) // every * every :]
+        is_due = "gold" not in run and not self._rng.randrange(every - len(run))
+        if is_due and (question := self.qualification.hidden_question(worker)):
+            self._assign(submission, question, "gold")
+        else:
+            self._assign(submission, task, "task")
+            self.pool.recount([task])
+        return Stage.TASK
+
+    def _note_politics(self, submission: Submission, politics: str) -> Stage:
+        if politics not in (*self.job.settings.scheme.sides, NEITHER, ""):
+            raise InputError("Choose one of the answers, or none.")
+        self.database.execute(
+            "UPDATE workers SET politics = ? WHERE id = ?", [politics, submission.worker]
+        )
+        return Stage.FINISHED
+
+    def _review(self, submission: Submission) -> None:
+        """A dip in a worker's gold score puts their tasks back only once they have left."""
+        self.pool.review(submission.worker, self.trusts(submission.worker))
+
+    def _assign(
+        self, submission: Submission, task: str, kind: Literal["quiz", "gold", "task"]
+    ) -> None:
+        added = self.database.execute(
+            """INSERT INTO assignments (submission, worker, task, kind, attempt)
+            SELECT ?, id, ?, ?, attempt FROM workers WHERE id = ?""",
+            [submission.id, task, kind, submission.worker],
+        )
+        self._update(submission, assignment=added.lastrowid)
+
+    def assignment(self, submission: Submission) -> Assignment:
+        rows = self.database.execute(
+            """SELECT task, answer FROM assignments LEFT JOIN answers ON assignment = id
+            WHERE id = ? ORDER BY step""",
+            [submission.assignment],
+        ).fetchall()
+        return Assignment(rows[0][0], [answer for _, answer in rows if answer])
+
+    def _position(self, submission: Submission) -> dict[str, Any]:
+        if submission.stage == Stage.TASK:
+            return {"number": len(self._kinds(submission)), "total": self.rules.batch}
+        asked = self._asked(submission.worker)
+        return {"number": asked, "total": max(asked, self.job.settings.workers.quiz_size)}
+
+    def _kinds(self, submission: Submission) -> list[str]:
+        """Of the submission's assignments since the quiz, in order."""
+        rows = self.database.execute(
+            """SELECT kind FROM assignments
+            WHERE worker = ? AND submission = ? AND kind != 'quiz' ORDER BY id""",
+            [submission.worker, submission.id],
+        )
+        return [kind for (kind,) in rows]
+
+    def _asked(self, worker: str) -> int:
+        """How many questions their latest attempt at the quiz has had."""
+        query = """SELECT count(*) FROM assignments a JOIN workers w
+            ON w.id = a.worker AND w.attempt = a.attempt WHERE a.worker = ? AND kind = 'quiz'"""
+        return int(scalar(self.database, query, worker))
+
+    def _update(self, submission: Submission, **values: object) -> None:
+        columns = ", ".join(f"{name} = :{name}" for name in values)
+        self.database.execute(
+            f"UPDATE submissions SET {columns} WHERE id = :id", values | {"id": submission.id}
+        )

@@ -1,0 +1,90 @@
+"""The tasks that still need workers.
+
+The pool follows from the assignments, and is kept in temporary tables. So it is rolled back with
+the change that altered it, and a restart has nothing to repair.
+"""
+
+import json
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ibc_build.aggregation.judgments import VOID, Judgment
+from ibc_build.server.database import scalar
+from ibc_build.server.job import Job
+
+_TABLES = (
+    "DROP TABLE IF EXISTS temp.pool",
+    "DROP TABLE IF EXISTS temp.distrusted",
+    "CREATE TEMP TABLE distrusted (worker TEXT PRIMARY KEY)",
+    "CREATE TEMP TABLE pool (task TEXT PRIMARY KEY, judged INT, held INT, needed INT)",
+    # Tasks that are under way go first, so that a study which stops early has whole ones.
+    "CREATE INDEX temp.queue ON pool (judged + held DESC, task) WHERE needed > held",
+)
+
+
+class QueueTotals(NamedTuple):
+    tasks: int
+    finished_tasks: int
+    judgments: int
+    judgments_needed: int
+
+
+class TaskQueue:
+    def __init__(self, database: sqlite3.Connection, job: Job, distrusted: Collection[str]):
+        self._database, self._job = database, job
+        for statement in _TABLES:
+            database.execute(statement)
+        database.executemany("INSERT INTO distrusted VALUES (?)", zip(distrusted))
+        self.recount(job.lengths)
+
+    def task_for(self, worker: str) -> str | None:
+        task: str | None = scalar(
+            self._database,
+            """SELECT task FROM pool WHERE needed > held
+            AND NOT EXISTS (SELECT 1 FROM assignments WHERE worker = ? AND task = pool.task)
+            ORDER BY judged + held DESC, task LIMIT 1""",
+            worker,
+        )
+        return task
+
+    def has_room(self, task: str) -> bool:
+        return bool(scalar(self._database, "SELECT needed > held FROM pool WHERE task = ?", task))
+
+    def totals(self) -> QueueTotals:
+        totals = "SELECT count(*), sum(needed = 0), sum(judged), sum(needed) FROM pool"
+        return QueueTotals(*self._database.execute(totals).fetchone())
+
+    def review(self, worker: str, trusted: bool) -> None:
+        """Count all of a worker's judgments, or put their tasks back."""
+        self._database.execute("DELETE FROM distrusted WHERE worker = ?", [worker])
+        if not trusted:
+            self._database.execute("INSERT INTO distrusted VALUES (?)", [worker])
+        theirs = "SELECT task FROM assignments WHERE worker = ? AND kind = 'task'"
+        self.recount([task for (task,) in self._database.execute(theirs, [worker])])
+
+    def recount(self, tasks: Collection[str]) -> None:
+        """A task is held by each worker who is at it now, and judged by each who finished it."""
+        rows = self._database.execute(
+            """SELECT task, a.worker, finished, (
+                SELECT group_concat(answer)
+                FROM (SELECT answer FROM answers WHERE assignment = a.id ORDER BY step)
+            )
+            FROM assignments a JOIN submissions s ON s.id = submission
+            WHERE task IN (SELECT value FROM json_each(?))
+            AND (finished OR (a.id = s.assignment AND NOT away))
+            AND a.worker NOT IN distrusted AND listing NOT IN (?, ?, ?)""",
+            [json.dumps(list(tasks)), *VOID],
+        )
+        judged, held = defaultdict[str, list[Judgment]](list), Counter[str]()
+        for task, worker, finished, answers in rows:
+            if finished:
+                judged[task].append(Judgment(worker, answers.split(",")))
+            else:
+                held[task] += 1
+        everything = ((task, [*self._job.elsewhere.get(task, ()), *judged[task]]) for task in tasks)
+        self._database.executemany(
+            "REPLACE INTO pool VALUES (?, ?, ?, ?)",
+            [(task, len(all_), held[task], self._job.needed(all_)) for task, all_ in everything],
+        )

@@ -1,0 +1,155 @@
+"""The folder that holds everything about one dataset."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ibc_build.io.files import AnyPath, bundled, digest, read_text, write_text
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.settings import Settings, read_settings
+from ibc_build.util.errors import InputError
+
+
+class Study:
+    """A study's files. Nothing is written until a stage has something to write."""
+
+    def __init__(self, folder: AnyPath = "study"):
+        self.folder = Path(folder)
+        self.toml = self.folder / "study.toml"
+        self.gold = self.folder / "gold.csv"
+        self.candidates = self.folder / "candidates.parquet"
+        self.triage_labels = self.folder / "triage.csv"
+        self.triage = self.folder / "triage.parquet"
+        self.tasks = self.folder / "tasks.parquet"
+        self.export = self.folder / "export"
+        self.simulated_report = self.folder / "simulated-report.csv"
+        self.judgments = self.folder / "judgments.parquet"
+        self.database = self.folder / "judgments.sqlite"
+        self.allowed = self.folder / "allowed.txt"
+        self.withdrawn = self.folder / "withdrawn.txt"
+        self.pay = self.folder / "pay.csv"
+        self.workers = self.folder / "workers.csv"
+        self.votes = self.folder / "votes.csv"
+        self.review = self.folder / "review.csv"
+        self.unfinished = self.folder / "unfinished.csv"
+        self.treebank = self.folder / "treebank.parquet"
+        self.models = self.folder / "models"
+        self.evaluation = self.folder / "evaluation.parquet"
+        self.audit = self.folder / "audit.json"
+        self.report = self.folder / "report.html"
+        self.figures = self.folder / "figures"
+        self.release = self.folder / "release"
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def batch_file(self, batch: int, suffix: str = ".csv") -> Path:
+        return (self.export / ("tasks" if batch == 1 else f"tasks-{batch}")).with_suffix(suffix)
+
+    def brackets(self, simulated: bool) -> Path:
+        return self.folder / ("treebank-simulated.txt" if simulated else "treebank.txt")
+
+    @property
+    def settings(self) -> Settings:
+        """What study.toml says now, or the defaults if the study is new."""
+        return read_settings(self.toml) if self.toml.exists() else Settings()
+
+    @property
+    def parses(self) -> Path | None:
+        """The cache of trees, unless there is no study to keep it in or it is read-only."""
+        cache = self.folder / "parses.sqlite"
+        is_writable = all(
+            os.access(path, os.W_OK) for path in (self.folder, cache) if path.exists()
+        )
+        return cache if self.toml.exists() and is_writable else None
+
+    def withdrawals(self) -> set[str]:
+        """The fingerprints of the workers who have withdrawn."""
+        return set(read_text(self.withdrawn).split()) if self.withdrawn.exists() else set()
+
+    def create(self, settings: Settings | None = None) -> None:
+        """Write study.toml and gold.csv, unless the study has been created already."""
+        from ibc_build.io.rendering import render
+
+        if not self.toml.exists():
+            if not self.gold.exists():
+                write_text(self.gold, read_text(bundled("gold", "gold.csv")))
+            write_text(self.toml, render("study.toml", **dict(settings or Settings())))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait for any other command that is changing the study, and keep the next one waiting."""
+        from filelock import FileLock
+
+        with FileLock(self.folder / ".lock"):
+            yield
+
+    def provenance(
+        self, settings: Iterable[str] = (), inputs: Iterable[Path] = (), **rest: Any
+    ) -> Provenance:
+        """A record for an output that depends on these settings and files of the study."""
+        return Provenance(
+            settings=self._values(settings),
+            inputs={path.name: digest(path) for path in inputs},
+            **rest,
+        )
+
+    def changes(self, output: Path) -> list[str]:
+        """The settings and files that have changed since `output` was made from them."""
+        made = read_provenance(output)
+        now = self._values(made.settings)
+        return [name for name, value in made.settings.items() if now[name] != value] + [
+            name
+            for name, content in made.inputs.items()
+            if not (self.folder / name).exists() or digest(self.folder / name) != content
+        ]
+
+    @property
+    def aggregate(self) -> str:
+        """The arguments that make the treebank, by the method that it was last made with."""
+        if not (self.judgments.exists() or self.database.exists()):
+            return "aggregate REPORT"
+        method = self.treebank.exists() and read_provenance(self.treebank).options.get("method")
+        return f"aggregate --method {method}" if method else "aggregate"
+
+    def find_model(self, model: AnyPath) -> Path:
+        """The folder of a model, which is named in the study or is a folder itself."""
+        for folder in self.models / model, Path(model):
+            if (folder / "model.json").is_file():
+                return folder
+        names = sorted(record.parent.name for record in self.models.glob("*/model.json"))
+        remedy = f"Choose one of {', '.join(names)}" if names else f"Run `{self.command('train')}`"
+        raise InputError(f"there is no model {str(model)!r}. {remedy}.", self.models)
+
+    def command(self, arguments: str) -> str:
+        """A command on this study, ready to paste."""
+        option = "" if self.folder == Path("study") else f" --study {shlex.quote(str(self.folder))}"
+        return f"ibc-build {arguments}{option}"
+
+    def require(self, output: Path, made_by: str) -> Path:
+        """`output`, or an error that names the command that makes or renews it."""
+        if not output.exists():
+            raise InputError(f"this does not exist yet. Run `{self.command(made_by)}`.", output)
+        if output.suffix != ".csv" and (changes := self.changes(output)):
+            raise InputError(
+                f"this is stale, because {' and '.join(changes)} changed. "
+                f"Run `{self.command(made_by)}` again.",
+                output,
+            )
+        return output
+
+    def _values(self, names: Iterable[str]) -> dict[str, Any]:
+        """The settings with these dotted names. A section's name stands for all that it holds."""
+        settings = self.settings.model_dump(mode="json")
+        values: dict[str, Any] = {}
+        for name in names:
+            value = reduce(lambda table, key: table[key], name.split("."), settings)
+            if isinstance(value, dict):
+                values |= {f"{name}.{key}": each for key, each in value.items()}
+            else:
+                values[name] = value
+        return values

@@ -1,0 +1,53 @@
+"""Converting what earlier releases saved, so that the rest of the code knows only today's format.
+
+Files are converted as they are read, and stay as they are on disk. Each function takes the
+`version` of the format that its file was saved in. tests/saved has a study in each.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # `status` reads provenance, and should not wait for these.
+    import pandas as pd
+    from numpy.typing import NDArray
+
+Record = dict[str, Any]
+
+# Up to format 3 an output did not name its stage, but each stage's summary had a field of its own.
+_STAGE_BY_FIELD = {
+    "funnel": "select",
+    "verdict": "audit",
+    "kept": "triage",
+    "batches": "export-tasks",
+    "votes": "aggregate",
+    "passes": "train",
+    "folds": "evaluate",
+}
+
+
+def upgrade_provenance(record: Record, version: int) -> Record:
+    summary = record["summary"]
+    if version <= 3 and not record["stage"]:
+        record["stage"] = next((s for field, s in _STAGE_BY_FIELD.items() if field in summary), "")
+    if version == 1 and record["stage"] == "select":
+        summary["status_bigrams"] = None
+    if version == 1 and record["stage"] == "aggregate":
+        summary |= {"method": "majority", "served_answers": 0, "agreement": None}
+        summary["sources"] = {"crowdflower": summary["counted_judgments"]}
+        summary["votes"]["corrections"] = 0
+    return record
+
+
+def upgrade_judgments(answers: "pd.DataFrame", version: int) -> "pd.DataFrame":
+    if version == 1:
+        return answers.assign(source="crowdflower", attempt=1, listing="", seconds=float("nan"))
+    return answers
+
+
+def upgrade_model(
+    name: str, arrays: "dict[str, NDArray[Any]]", version: int
+) -> "tuple[str, dict[str, NDArray[Any]]]":
+    """The model's name and its arrays."""
+    if version == 1 and name == "lr1":  # It counted tokens, and saved the second label's log-odds.
+        weights, bias = arrays["weights"][:, None] * [0, 1], arrays["bias"] * [0, 1]
+        return "token-counts", {"weights": weights, "bias": bias}
+    return name, arrays

@@ -1,0 +1,48 @@
+"""Writing and reading the stages' Parquet files, each with its provenance."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, parquet
+
+from ibc_build.io.files import replacing
+from ibc_build.io.parquet import parquet_batches, to_frame
+from ibc_build.study.provenance import FORMAT, PARQUET_KEY, Provenance, read_provenance
+
+
+def write_parquet(
+    path: Path, table: pd.DataFrame, schema: pa.Schema, provenance: Provenance
+) -> None:
+    write_parts(
+        path, [pa.Table.from_pandas(table, schema, preserve_index=False)], schema, provenance
+    )
+
+
+def write_parts(
+    path: Path, parts: Iterable[pa.Table], schema: pa.Schema, provenance: Provenance
+) -> None:
+    """One Parquet file of all the parts, which are never in memory together."""
+    record = provenance.model_copy(update={"format": FORMAT}).model_dump_json()
+    schema = schema.with_metadata({PARQUET_KEY: record})
+    with (
+        replacing(path) as partial,
+        parquet.ParquetWriter(partial, schema, compression="zstd") as writer,
+    ):
+        for part in parts:
+            writer.write_table(part)
+
+
+def read_output(
+    path: Path, columns: Collection[str] | None = None, ids: Iterable[str] | None = None
+) -> pd.DataFrame:
+    """A Parquet file that a stage wrote, or some of it, once its format has been checked."""
+    read_provenance(path)
+    batches = parquet_batches(
+        path, lambda names: [n for n, name in enumerate(names) if name in (columns or names)]
+    )
+    if ids is not None:
+        wanted = pa.array(list(ids), pa.string())
+        batches = (batch.filter(compute.is_in(batch["id"], wanted)) for batch in batches)
+    return to_frame(pa.Table.from_batches(batches))

@@ -1,0 +1,186 @@
+"""study.toml. The defaults are the paper's, and templates/study.toml explains each one."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from ibc_build.io.files import read_text
+from ibc_build.study.choices import ParserName
+from ibc_build.study.provenance import FORMAT, check_format
+from ibc_build.study.scheme import Scheme, Section
+from ibc_build.util.errors import InputError
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Country = Annotated[str, StringConstraints(to_upper=True, strip_whitespace=True)]
+Method = Literal["majority", "bayes"]
+Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]*$")]
+
+
+class SelectSettings(Section):
+    language: str = "en"
+    min_words: PositiveInt = 4
+    max_words: int = Field(default=100, gt=0, le=200)
+    categories: tuple[Word, ...] = ("negemo", "posemo", "cause", "anger", "kill")
+    bigrams: NonNegativeInt = 100
+    bigram_pool: PositiveInt = 1000
+    stop_words: tuple[Word, ...] = ()
+
+
+class ParserSettings(Section):
+    name: ParserName = ParserName.BUNDLED
+    language: str = ""
+    package: str = "default"
+    folder: str = ""
+    categories: dict[str, Annotated[str, StringConstraints(pattern=r"^[^\s()]+$")]] = Field(
+        default_factory=dict
+    )
+
+
+class TaskSettings(Section):
+    partisan_words: tuple[Word, ...] = ()
+    max_phrases: NonNegativeInt = 0
+
+
+class WorkerSettings(Section):
+    countries: tuple[Country, ...] = ("USA",)
+    quiz_size: NonNegativeInt = 8
+    quiz_pass: NonNegativeInt = 6
+    gold_accuracy: float = Field(default=0.75, ge=0, le=1)
+    keep_flagged: bool = False
+
+    @model_validator(mode="after")
+    def _check_quiz(self) -> Self:
+        if self.quiz_pass > self.quiz_size:
+            raise ValueError("quiz_pass cannot be more than quiz_size")
+        return self
+
+
+class VoteSettings(Section):
+    judgments: PositiveInt = 3
+    min_votes: PositiveInt = 2
+    method: Method = "majority"
+    min_probability: float = Field(default=0.6, ge=0, le=1)
+    adaptive: bool = False
+    confidence: float = Field(default=0.7, ge=0, le=1)
+
+    @property
+    def fewest_judgments(self) -> int:
+        """How many a node must have to get a label."""
+        return 1 if self.adaptive and self.method == "bayes" else self.min_votes
+
+    @property
+    def first_round(self) -> int:
+        """How many judgments a platform should collect before any top-up."""
+        return self.min_votes if self.adaptive else self.judgments
+
+    @model_validator(mode="after")
+    def _check_votes(self) -> Self:
+        if self.min_votes > self.judgments:
+            raise ValueError("min_votes cannot be more than judgments")
+        return self
+
+
+class PaySettings(Section):
+    per_task: NonNegativeFloat = 0.03
+    fee: NonNegativeFloat = 0.2
+    rows_per_page: int = Field(default=8, ge=2)
+
+
+class ServeSettings(Section):
+    consent: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = (
+        "This is a research study of political language. You will read sentences from political "
+        "texts, some of which you may find objectionable, and say which side they suggest.\n\n"
+        "We record your participant id, your answers and how long they take. One cookie keeps "
+        "your place. Your answers may be published, without your id.\n\n"
+        "Taking part is voluntary, and you can stop at any time. To have your data deleted, write "
+        "to the researcher who invited you."
+    )
+    ask_politics: bool = False
+    batch: PositiveInt = 50
+    gold_every: int = Field(default=5, ge=2)
+    idle_minutes: PositiveFloat = 30
+    new_workers_per_hour: NonNegativeInt = 300
+    hourly_rate: NonNegativeFloat = 12.0
+    reward: NonNegativeFloat = 0.0
+    screen_out_reward: NonNegativeFloat = 0.0
+    fee: NonNegativeFloat = 0.3333
+    budget: NonNegativeFloat = 5000.0
+    finished_code: Code = ""
+    screened_out_code: Code = ""
+
+    @model_validator(mode="after")
+    def _check_codes(self) -> Self:
+        if self.finished_code and self.finished_code == self.screened_out_code:
+            raise ValueError("finished_code and screened_out_code must differ")
+        return self
+
+
+class Settings(Section):
+    format: int = FORMAT
+    scheme: Scheme = Scheme()
+    select: SelectSettings = SelectSettings()
+    parser: ParserSettings = ParserSettings()
+    tasks: TaskSettings = TaskSettings()
+    workers: WorkerSettings = WorkerSettings()
+    vote: VoteSettings = VoteSettings()
+    pay: PaySettings = PaySettings()
+    serve: ServeSettings = ServeSettings()
+
+    def changed(self, section: str, **values: object) -> "Settings":
+        """A copy with these values, which must have been checked."""
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+    def with_sides(self, sides: Sequence[str]) -> "Settings":
+        try:
+            scheme = Scheme.model_validate({"sides": sides})
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+        same = set(scheme.sides) == set(self.scheme.sides)
+        return self if same else self.model_copy(update={"scheme": scheme})
+
+
+def check_method(name: str) -> None:
+    if name not in get_args(Method):
+        raise InputError(f"there is no method {name!r}. Choose {' or '.join(get_args(Method))}.")
+
+
+def read_settings(path: Path) -> Settings:
+    text = read_text(path)
+    try:
+        values = tomllib.loads(text)
+        check_format(values.get("format", FORMAT), path)
+        settings = Settings.model_validate(values)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"this is not valid TOML: {error}.", path) from None
+    except ValidationError as error:
+        names = [name for name in error.errors()[0]["loc"] if isinstance(name, str)]
+        found = re.search(rf"^\W*{re.escape(names[-1])}\s*[=\]]", text, re.MULTILINE)
+        line = found and text.count("\n", 0, found.end()) + 1
+        raise InputError(explain(error), path, line) from None
+    if folder := settings.parser.folder:
+        return settings.changed(
+            "parser", folder=str(path.absolute().parent / Path(folder).expanduser())
+        )
+    return settings
+
+
+def explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name = ".".join(part for part in first["loc"] if isinstance(part, str))
+    if first["type"] == "extra_forbidden":
+        return f"there is no setting {name}. Check its spelling and its section."
+    value = "" if isinstance(first["input"], dict) else f" = {first['input']!r}"
+    return f"{name}{value}: {first['msg'].removeprefix('Value error, ')}."

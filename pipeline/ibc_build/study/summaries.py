@@ -1,0 +1,52 @@
+"""What the stages have recorded about a study, for the pages that describe it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ibc_build.io.files import kind
+from ibc_build.study.folder import Study
+from ibc_build.study.provenance import read_provenance
+
+Figures = dict[str, Any]
+"""A stage's result, as its output stores it. One from an earlier release may lack some."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    figures: Figures
+    simulated: bool
+    stale: Sequence[str] = ()
+    """The settings and files that have changed since."""
+    inputs: Collection[str] = ()
+    """The names of the study's files that it was made from."""
+    sources: Collection[tuple[str, str]] = ()
+    """The name and hash of each file from outside."""
+
+
+def summarise(study: Study, output: Path) -> Summary | None:
+    if not output.exists() or not (made := read_provenance(output)).summary:
+        return None
+    return Summary(
+        made.summary, made.simulated, study.changes(output), list(made.inputs), made.sources
+    )
+
+
+def is_of_the_corpus(study: Study, audit: Summary) -> bool:
+    """Whether `select` read the same files, lexicons aside. Of DataFrames nothing can be told."""
+    if not (selection := summarise(study, study.candidates)):
+        return True
+    audited, selected = (
+        {digest for name, digest in each.sources if kind(Path(name)) not in (".dic", ".dicx")}
+        for each in (audit, selection)
+    )
+    return audited == selected
+
+
+def summarise_selection(study: Study) -> Summary | None:
+    """With triage as the funnel's last step, if it was of these candidates."""
+    selection, triage = summarise(study, study.candidates), summarise(study, study.triage)
+    if selection and triage and not triage.stale:
+        selection.figures["funnel"]["triaged"] = triage.figures["kept_by_side"]
+    return selection

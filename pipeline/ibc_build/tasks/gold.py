@@ -1,0 +1,144 @@
+"""Gold paths: tasks with one node whose answer is known."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ibc_build.io.files import bundled
+from ibc_build.io.spreadsheets import NO, YES
+from ibc_build.io.tables import read_table, text_column
+from ibc_build.study.scheme import Scheme
+from ibc_build.treebank.tokens import content_id, cut, dedup_key, locate, tokenize
+from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.errors import InputError
+
+_COLUMNS = ("path", "phrase", "answer", "reason", "retired")
+
+
+@dataclass(frozen=True)
+class GoldPath:
+    id: str
+    """Follows from the words and brackets alone, so the answer can be corrected later."""
+    text: str
+    path: list[Span]
+    node: Span
+    answer: str
+    reason: str
+    line: int
+
+
+def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
+    """The paths in a gold.csv that have not been retired."""
+    table = read_table(path, _COLUMNS, f"Gold needs the columns {', '.join(_COLUMNS)}.")
+    columns = (text_column(table, name) for name in _COLUMNS)
+    paths: dict[str, GoldPath] = {}
+    for line, marked, phrase, answer, reason, retired in zip(table.index, *columns, strict=True):
+        if retired.lower() in YES:
+            continue
+        try:
+            if retired.lower() not in NO:
+                raise InputError(f"retired is {retired!r}. Write yes, or leave it empty.")
+            gold = _gold_path(marked, phrase, answer.lower(), reason, line)
+            if gold.answer not in answers:
+                raise InputError(
+                    f"{answer!r} is not one of this study's answers ({', '.join(answers)}). "
+                    "Correct it. The starter rows are about US politics: for other sides, replace "
+                    "them with your own in the same form, as the tutorial shows."
+                )
+            if gold.id in paths:
+                raise InputError(f"this path is on line {paths[gold.id].line} too. Remove one.")
+        except InputError as error:
+            raise InputError(str(error), path, line) from None
+        paths[gold.id] = gold
+    return list(paths.values())
+
+
+def starter_gold() -> list[GoldPath]:
+    return read_gold(bundled("gold", "gold.csv"), Scheme().answers)
+
+
+def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) -> GoldPath:
+    text, path = unbracket(marked)
+    phrases = cut(text, tokenize(text), path)
+    keys = [dedup_key(each) for each in phrases]
+    if len(set(keys)) < len(path):
+        raise InputError(f"two steps of {marked!r} have the same words. Remove a pair of brackets.")
+    if phrase and dedup_key(phrase) not in keys:
+        raise InputError(f"{phrase!r} is not on the path. Copy one of {phrases}.")
+    node = path[keys.index(dedup_key(phrase)) if phrase else -1]
+    name = content_id("|".join(["gold", *keys]))
+    return GoldPath(name, text, path, node, answer, reason, line)
+
+
+def answer_key(
+    gold: Sequence[GoldPath], phrases: Mapping[str, Sequence[str]], source: Path
+) -> pd.DataFrame:
+    """The `task`, `step`, `correct` answer and `reason` of each gold path that was exported."""
+    rows = []
+    for path in gold:
+        if path.id in phrases:
+            shown = [dedup_key(phrase) for phrase in phrases[path.id]]
+            [known] = map(dedup_key, cut(path.text, tokenize(path.text), [path.node]))
+            if known not in shown:
+                problem = (
+                    "this phrase was not shown to workers. Change it back, or retire the path."
+                )
+                raise InputError(problem, source, path.line)
+            rows.append((path.id, shown.index(known) + 1, path.answer, path.reason))
+    key = pd.DataFrame(rows, columns=["task", "step", "correct", "reason"])
+    return key.astype({"task": "str", "step": int, "correct": "str"})
+
+
+def read_key(
+    path: Path, answers: Sequence[str], phrases: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    """The `answer_key` of a gold.csv."""
+    return answer_key(read_gold(path, answers), phrases, path)
+
+
+def unbracket(marked: str) -> tuple[str, list[Span]]:
+    """The sentence, and the path that its square brackets draw.
+
+    >>> unbracket("We [cut [taxes]].")
+    ('We cut taxes.', [Span(start=2, end=3), Span(start=1, end=3), Span(start=0, end=4)])
+    """
+    pieces = re.split(r"[\[\]]", " ".join(marked.split()))
+    brackets, depth = re.sub(r"[^\[\]]", "", marked), len(pieces) // 2
+    text = "".join(pieces)
+    if brackets != "[" * depth + "]" * depth or not dedup_key(pieces[depth]):
+        raise InputError(f"{marked!r} is not a path. Put each phrase's [ ] inside the next one's.")
+    offsets = locate(tokenize(text), text)
+    marks = [len("".join(pieces[:count])) for count in range(1, len(pieces))]
+    if any(start < mark < end for mark in marks for start, end in offsets):
+        raise InputError(f"{marked!r} has a bracket inside a word. Move it.")
+    gaps = [sum(end <= mark for _, end in offsets) for mark in marks]
+    path = [Span(gaps[depth - 1 - step], gaps[depth + step]) for step in range(depth)]
+    return " ".join(text.split()), [*path, Span(0, len(offsets))]
+
+
+def skeleton(words: Sequence[str], path: Sequence[Span]) -> Tree:
+    """A tree whose only phrases are those of the path."""
+    nodes = [Tree.leaf("X", word, position) for position, word in enumerate(words)]
+    for span in path:
+        inside = [node for node in nodes if span.covers(node.span)]
+        first = nodes.index(inside[0])
+        nodes[first : first + len(inside)] = [Tree.phrase("X", *inside)]
+    return Tree.phrase("ROOT", *nodes)
+
+
+def disguise(gold: Sequence[str], tasks: Sequence[str]) -> list[str]:
+    """The gold sentences with the tasks' style of quotes, and lower-cased as often as they are."""
+    sample = "".join(tasks)
+    curly = sample.count("’") + sample.count("”") > sample.count("'") + sample.count('"')
+    lower_cased = round(len(gold) * sum(map(str.islower, tasks)) / len(tasks))
+
+    def requote(text: str) -> str:
+        text = text.translate(str.maketrans("“”‘’", "\"\"''"))
+        if curly:
+            return re.sub(r'(?<![^\s(])"', "“", text).replace('"', "”").replace("'", "’")
+        return text
+
+    return [requote(text.lower() if i < lower_cased else text) for i, text in enumerate(gold)]

@@ -1,0 +1,4 @@
+"""Tokens, constituency trees, labelled sentences, and the files that hold them.
+
+Start with trees.py, and then sentence.py, where labels spread through a tree.
+"""

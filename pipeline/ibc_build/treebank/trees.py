@@ -1,0 +1,157 @@
+"""Constituency trees, and their Penn Treebank brackets."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ibc_build.util.errors import InputError
+
+MAX_DEPTH = 200
+MAX_TOKENS = 300
+MAX_CHARACTERS = 15_000
+"""A sentence past either of these is not parsed."""
+
+
+class Span(NamedTuple):
+    """Tokens `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen one is slow to make.
+class Tree:
+    """A phrase with children, or a word under its part of speech.
+
+    >>> tree = read_tree("(NP (DT the) (NN death) (NN tax))")
+    >>> tree.category, tree.span, tree.words()
+    ('NP', Span(start=0, end=3), ['the', 'death', 'tax'])
+    """
+
+    category: str
+    span: Span
+    children: tuple["Tree", ...] = ()
+    word: str = ""
+
+    @classmethod
+    def leaf(cls, tag: str, word: str, position: int) -> "Tree":
+        return cls(tag, Span(position, position + 1), word=word)
+
+    @classmethod
+    def phrase(cls, category: str, *children: "Tree") -> "Tree":
+        return cls(category, Span(children[0].span.start, children[-1].span.end), children)
+
+    def nodes(self) -> Iterator["Tree"]:
+        """Every node, parents first and left to right."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack += node.children[::-1]
+
+    def spans(self) -> list[Span]:
+        """The span of every node, once each."""
+        return list(dict.fromkeys(node.span for node in self.nodes()))
+
+    def leaves(self) -> list["Tree"]:
+        return [node for node in self.nodes() if not node.children]
+
+    def words(self) -> list[str]:
+        return [leaf.word for leaf in self.leaves()]
+
+    def __str__(self) -> str:
+        return write_tree(self)
+
+
+def write_tree(tree: Tree, name: Callable[[Tree], str] = lambda node: node.category) -> str:
+    """Brackets on one line, with each node called `name(node)`."""
+    inside = " ".join([write_tree(child, name) for child in tree.children]) or _escape(tree.word)
+    return f"({name(tree)} {inside})"
+
+
+def write_leaf(tag: str, word: str) -> str:
+    return f"({tag} {_escape(word)})"
+
+
+_span = lru_cache(maxsize=2**14)(Span)  # Trees share them, which saves time and memory.
+
+# With re.ASCII a no-break space stays inside its word.
+_PIECE = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
+
+
+def read_tree(brackets: str) -> Tree:
+    """The tree in `brackets`. A bracket without a category is the ROOT."""
+    # For each bracket that has yet to close: its category, its start, and its siblings so far
+    stack: list[tuple[str, int, list[Tree]]] = []
+    nodes, position = list[Tree](), 0
+    for tag, word, category, close, stray in _PIECE.findall(brackets):
+        if word:
+            nodes.append(Tree(tag, _span(position, position + 1), (), _unescape(word)))
+            position += 1
+        elif stray:
+            raise InputError(f"the tree has {stray!r} outside a word's brackets. Write (TAG word).")
+        elif not close:
+            stack.append((category or "ROOT", position, nodes))
+            nodes = []
+            if len(stack) >= MAX_DEPTH:
+                raise InputError(f"the tree is deeper than the limit of {MAX_DEPTH}. Remove it.")
+        elif stack and nodes:
+            children, (category, start, nodes) = tuple(nodes), stack.pop()
+            nodes.append(Tree(category, _span(start, position), children))
+        else:
+            raise InputError(f"the tree has an empty or extra bracket after word {position}.")
+    if stack or len(nodes) != 1:
+        raise InputError(f"{brackets[:40]!r} is not one whole tree. Check that its brackets match.")
+    return nodes[0]
+
+
+def read_parses(brackets: str) -> list[Tree]:
+    """Another program's trees, each under a ROOT, without empty elements or function tags.
+
+    >>> print(*read_parses("( (S (NP-SBJ (-NONE- *)) (VP (VB Go)))) (NP (NN now))"))
+    (ROOT (S (VP (VB Go)))) (ROOT (NP (NN now)))
+    """
+
+    def plain(node: Tree) -> str:
+        if not node.children:
+            return "" if node.category == "-NONE-" else str(node)
+        inside = "".join(map(plain, node.children))
+        is_root = node.category in ("ROOT", "TOP")
+        return inside if is_root else inside and f"({bare(node.category)} {inside})"
+
+    trees = map(plain, read_tree(f"(TOP {brackets})").children)
+    return [read_tree(f"(ROOT {tree})") for tree in trees if tree]
+
+
+def bare(category: str) -> str:
+    """NP, of NP-SBJ-1 or NP=2."""
+    return re.sub(r"(?<=[A-Z])[-=|].+", "", category)
+
+
+def read_words(brackets: str) -> list[str]:
+    """`read_tree(brackets).words()`, without the cost of building the tree."""
+    return [_unescape(word) for _, word, *_ in _PIECE.findall(brackets) if word]
+
+
+def read_tokens(line: str) -> list[str]:
+    """The words of a line that is tokenised as a treebank's leaves are."""
+    return [_unescape(word) for word in re.findall(r"\S+", line, re.ASCII)]
+
+
+def escape_brackets(word: str) -> str:
+    return word.replace("(", "-LRB-").replace(")", "-RRB-")
+
+
+def _escape(word: str) -> str:
+    word = escape_brackets(word)
+    # NLTK reads a backslash before the closing bracket as an escape.
+    return word + " " if word.endswith("\\") else word
+
+
+def _unescape(word: str) -> str:
+    return word.replace("-LRB-", "(").replace("-RRB-", ")")

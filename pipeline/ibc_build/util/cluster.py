@@ -1,0 +1,113 @@
+"""Mapping a function over batches: on this machine's cores, or on a Dask cluster."""
+
+import operator
+import os
+import pickle
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from importlib import metadata
+from typing import Any, TypeVar
+
+from ibc_build.util.errors import InputError
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+SCHEDULER_SECONDS = 10
+WORKER_SECONDS = 60
+"""How long a cluster may be without any worker."""
+# Python's lock leaves further threads little to do, and each holds a batch in memory.
+_MAX_THREADS = 8
+
+
+def map_batches(
+    function: Callable[[Batch], Result], batches: Iterable[Batch], scheduler: str | None = None
+) -> Iterator[Result]:
+    """The results in order. Only a few batches are under way at once, so the input can stream.
+
+    With a `scheduler`'s address, the function and each batch are pickled and sent to its workers,
+    which need no access to the user's files. A lost worker's batches are sent to another.
+
+    >>> list(map_batches(sum, [[1, 2], [3]]))
+    [3, 3]
+    """
+    if scheduler:
+        yield from _on_cluster(function, batches, scheduler)
+        return
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as executor:
+        for future in _ahead((executor.submit(function, batch) for batch in batches), threads):
+            yield future.result()
+
+
+def _ahead(futures: Iterable[Result], count: int) -> Iterator[Result]:
+    """Each future, once `count` later ones have been started."""
+    waiting: deque[Result] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > count:
+            yield waiting.popleft()
+    yield from waiting
+
+
+def _on_cluster(
+    function: Callable[[Batch], Result], batches: Iterable[Batch], address: str
+) -> Iterator[Result]:
+    with _connect(address) as client:
+        from distributed import KilledWorker
+
+        _wait_for_a_worker(client, address)
+        ours = metadata.version("ibc-build")
+        for worker, theirs in client.run(metadata.version, "ibc-build", on_error="return").items():
+            if theirs != ours:
+                raise InputError(f"the worker {worker} needs ibc-build {ours}. Install it there.")
+        # It may hold a large model, so it is sent once, as a task that any worker can redo.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            sent = client.submit(pickle.loads, pickle.dumps(function), pure=False)
+        futures = map(partial(client.submit, operator.call, sent, pure=False), batches)
+        try:
+            for future in _ahead(futures, 2 * sum(client.nthreads().values())):
+                yield _result(future, address)
+        except KilledWorker:
+            raise InputError("several workers died on one batch. Give them more memory.") from None
+        except Exception as error:
+            if isinstance(error, CancelledError | ConnectionError) or client.status != "running":
+                raise InputError(f"the scheduler at {address} is gone. Start it again.") from None
+            raise
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. In a clone: pip install '.[dask]'") from None
+    try:
+        return Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"no Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
+            "prints, such as tcp://127.0.0.1:8786."
+        ) from None
+
+
+def _result(future: Any, address: str) -> Any:
+    """Dask itself would wait for ever for a scheduler or workers that are gone."""
+    client, seconds = future.client, 2
+    while client.status == "running":
+        with suppress(TimeoutError):
+            return client.sync(lambda: future, callback_timeout=seconds)
+        if client.status == "running":
+            _wait_for_a_worker(client, address)
+        seconds *= 2
+    raise CancelledError
+
+
+def _wait_for_a_worker(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(f"the cluster has no worker. Run `dask worker {address}`.") from None

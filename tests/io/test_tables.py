@@ -1,0 +1,156 @@
+import csv
+import gzip
+import io
+import os
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import workbook
+
+from ibc_build import InputError
+from ibc_build.io import files, tables
+from ibc_build.io.tables import read_table, text_column, write_csv
+
+ROWS = [["007", 'NA, "none"'], ["2", "é"]]
+CLEAN = 'id,text\n007,"NA, ""none"""\n2,é\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CLEAN),
+        ("a.CSV.gz", gzip.compress(CLEAN.encode(), mtime=0)),
+        ("a.csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
+        ("a.csv", 'ID ; Text\n007;"NA, ""none"""\n;\n\n2;é'),
+        ("a.csv", CLEAN.replace("2,", "id,text\n2,")),
+        ("a.csv", CLEAN.replace("2,", "\ufeffid,text\n2,")),
+        ("a.csv", '"id", "text"\n"007", "NA, ""none"""\n2, é\n'),
+        ("a.csv", "My speeches\n,\n" + CLEAN),
+        ("a.csv", 'id,text,,\n007,"NA, ""none""",,\n2,é,,\n'),
+        ("a.tsv", 'id\ttext\n007\tNA, "none"\n2\té\n'),
+        ("a.tsv", '"id"\t"text"\n"007"\t"NA, ""none"""\n"2"\t"é"\n'),
+        ("a.jsonl", '{"id": "007", "text": "NA, \\"none\\""}\n\n{"id": 2, "text": "é"}\n'),
+        ("a.csv", 'sep=|\nid|text\n007|NA, "none"\n2|é'),
+        (
+            "a.xlsx",
+            workbook(
+                [["Read me"]],
+                [["Title"], [], [None, "ID", "Text "], [None, *ROWS[0]], [None, 2, "é"]],
+            ),
+        ),
+        ("a.parquet", pd.DataFrame(ROWS, columns=["id", "Text"]).to_parquet()),
+    ],
+    ids=lambda value: value if value[:2] == "a." else "",
+)
+def test_files_as_people_save_them(write, name, content):
+    table = read_table(write(name, content), ["id", "text"])
+    assert [text_column(table, name).tolist() for name in ("id", "text")] == [
+        list(column) for column in zip(*ROWS, strict=True)
+    ]
+
+
+def test_a_tsv_whose_quotation_marks_are_text(write):
+    texts = ['"No," he said', '"We will not.', "Never.", 'We will win."']
+    table = read_table(write("a.tsv", "\t1\n".join(["text", *texts, ""])), ["text"])
+    assert table["text"].tolist() == texts
+
+
+def test_rows_are_indexed_by_the_line_they_start_on(write):
+    table = read_table(write("a.csv", 'id,text\n1,"two\nlines"\n\n2,b\n'), ["id"])
+    assert table.index.tolist() == [2, 5]
+    sheet = workbook([[], [None, "id"], [None, 1], [], [None, 2]])
+    assert read_table(write("a.xlsx", sheet), ["id"]).index.tolist() == [3, 5]
+
+
+cells = st.text('a,;"\n é😀', max_size=6).map("x{}".format)
+
+
+@given(
+    st.lists(st.tuples(cells, cells)),
+    st.sampled_from(",;"),
+    st.sampled_from(["utf-8-sig", "utf-16"]),
+)
+def test_blocks_and_parts_can_end_anywhere(tmp_path_factory, rows, delimiter, encoding):
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("id", "text"), *rows])
+    (path := tmp_path_factory.getbasetemp() / "a.csv").write_bytes(text.getvalue().encode(encoding))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_BLOCK", 1)
+        patch.setattr(tables, "_CHARACTERS_AT_ONCE", 50)
+        table = read_table(path, ["id", "text"], encoding=encoding.removesuffix("-sig"))
+    assert list(table.itertuples(index=False)) == rows
+
+
+def test_a_wrong_byte_far_down_is_given_its_line(write):
+    with pytest.raises(InputError, match="line 300002: the bytes"):
+        read_table(write("a.csv", b"id,text\r\n" + b"1,abc\r\n" * 300_000 + b"2,\xe9\r\n"), ["id"])
+
+
+def test_a_merged_cell_is_in_each_row_and_a_hidden_sheet_is_not_read(tmp_path):
+    rows = [["side", "text"], ["left", "a"], [None, "b"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(rows, rows)))
+    book["Sheet1"].sheet_state = "hidden"
+    book["Sheet2"].merge_cells("A2:A3")
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx", ["side"])["side"].tolist() == ["left", "left"]
+
+
+def test_a_key_may_first_appear_far_down(write, monkeypatch):
+    monkeypatch.setattr(tables, "_CHARACTERS_AT_ONCE", 1)
+    table = read_table(write("a.jsonl", '{"id": 1}\n{"id": 2, "text": "a"}'), ["text"])
+    assert text_column(table, "text").tolist() == ["", "a"]
+
+
+def test_a_pipe_is_read_whole(tmp_path):
+    output, inlet = os.pipe()
+    with os.fdopen(inlet, "w") as file:
+        file.write("id\ttext\n1\ta\n")
+    assert read_table(tmp_path / f"/dev/fd/{output}", ["id"])["text"].tolist() == ["a"]
+
+
+@pytest.mark.parametrize("filler", [b"a", b"a" * 999 + b"\n"])
+def test_a_cell_past_the_limit_is_refused(write, filler):
+    content = b'id,text\n1,"' + filler * (22_000_000 // len(filler))
+    with pytest.raises(InputError, match=r"line 2: .* limit of 20,000,000 characters"):
+        read_table(write("a.csv", content), ["id"])
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(files, "MAX_WHOLE_BYTES", 50_000)
+    path = write("a.xlsx", workbook([["id"], *(["a" * 30_000 + end] for end in "xyz")]))
+    assert path.stat().st_size < 50_000
+    with pytest.raises(InputError, match="more than the limit"):
+        read_table(path, ["id"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,speech\n1,a\n", "no column 'text'. The columns are: id, speech"),
+        ("a.csv", "", "no column 'id'"),
+        ("a.csv", "id,text,Text\n", "two columns are called 'text'"),
+        ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: 'c' lies beyond"),
+        ("a.csv", 'id,text\n1,"a\n2,b\n', "line 2: a quoted cell"),
+        ("a.csv", "id,text\n1,é\n".encode("cp1252"), "line 2: .*--encoding"),
+        ("a.csv.gz", CLEAN, "gzip"),
+        ("a.jsonl", '{"id": 1}\n[1]\n', "line 2: '\\[1\\]' is not a JSON object"),
+        ("a.parquet", CLEAN, "not a whole Parquet file"),
+        ("a.csv", CLEAN.encode("utf-16"), "line 1: .*--encoding"),
+        ("a.csv", "id,text\n".encode("utf-16-le"), "UTF-16.*--encoding"),
+        ("a.xlsx", "PK", "cannot read this workbook"),
+        ("a.xlsx", workbook([["id", "text"]], [["id", "text"]]), "'Sheet1' and 'Sheet2' both"),
+        ("a.rds", "", "Save it as"),
+    ],
+    ids=lambda value: value if value[:2] == "a." else "",
+)
+def test_bad_files_get_the_place_and_the_cause(write, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_table(write(name, content), ["id", "text"])
+
+
+def test_no_written_cell_is_a_formula(tmp_path):
+    write_csv(tmp_path / "a.csv", pd.DataFrame({"a": ["=1", "+1+1", "-A1", "@a", "-1"], "n": -1}))
+    lines = (tmp_path / "a.csv").read_text().split()
+    assert lines == ["a,n", "'=1,-1", "'+1+1,-1", "'-A1,-1", "'@a,-1", "-1,-1"]
