@@ -74,17 +74,7 @@ def stream_table(
         wanted = only if only and set(required) <= set(names) else names
         return [number for number, name in enumerate(names) if name in wanted]
 
-    if kind(path) == ".parquet":
-        parts = _parquet_parts(path, pick)
-    elif kind(path) in JSON_LINES:
-        parts = _json_parts(path, required, encoding)
-    elif kind(path) in WORKBOOKS:
-        parts = _row_parts(sheet_rows(path, required), pick)
-    elif kind(path) in _OTHER_KINDS:
-        raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
-    else:
-        parts = _row_parts(delimited_rows(path, required, encoding), pick)
-    for part in parts:
+    for part in _parts(path, required, encoding, pick):
         names = [column_name(name) for name in part.columns]
         for name in required:
             if name not in names:
@@ -96,11 +86,34 @@ def stream_table(
         yield part.set_axis(list(numbered), axis=1)
 
 
+def read_header(path: Path, known_columns: Sequence[str], encoding: str = "utf-8") -> list[str]:
+    """A table's column names, lower-cased, so that a caller can tell which format it is in.
+
+    `known_columns` are names that it may have. They help to find the delimiter or the sheet.
+    """
+    first = next(_parts(path, known_columns, encoding, lambda header: list(range(len(header)))))
+    return [column_name(name) for name in first.columns]
+
+
 def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
     """A column as stripped text, with "" for an empty cell or a column that is not there."""
     if name not in table:
         return pd.Series("", index=table.index, dtype="str")
     return table[name].astype("str").fillna("").str.strip()
+
+
+def _parts(
+    path: Path, expected: Sequence[str], encoding: str, pick: ColumnPicker
+) -> Iterator[pd.DataFrame]:
+    if kind(path) == ".parquet":
+        return _parquet_parts(path, pick)
+    if kind(path) in JSON_LINES:
+        return _json_parts(path, expected, encoding)
+    if kind(path) in WORKBOOKS:
+        return _row_parts(sheet_rows(path, expected), pick)
+    if kind(path) in _OTHER_KINDS:
+        raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
+    return _row_parts(delimited_rows(path, expected, encoding), pick)
 
 
 def _parquet_parts(path: Path, pick: ColumnPicker) -> Iterator[pd.DataFrame]:

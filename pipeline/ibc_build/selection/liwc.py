@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ibc_build.io.files import bundled, kind, read_text
 from ibc_build.io.spreadsheets import NO
-from ibc_build.io.tables import MissingColumnError, read_table, text_column
+from ibc_build.io.tables import read_header, read_table, text_column
 from ibc_build.selection.lexicon import Entry, Lexicon, Slot, hyphen_parts
 from ibc_build.treebank.tokens import fold, is_word, tokenize
 from ibc_build.util.errors import InputError
@@ -55,12 +55,9 @@ def read_lexicon(path: Path) -> Lexicon:
 
 
 def _read_dicx(path: Path) -> Lexicon:
-    try:
-        table, term = read_table(path, ["dicterm"], "The terms go in DicTerm or Entry."), "dicterm"
-    except MissingColumnError as error:
-        if "entry" not in error.found:
-            raise
-        table, term = read_table(path, ["entry"]), "entry"
+    header = read_header(path, ["dicterm", "entry"])
+    term = "entry" if "entry" in header and "dicterm" not in header else "dicterm"
+    table = read_table(path, [term], "The terms go in DicTerm or Entry.")
     names = [category_name(header) for header in table.columns if header != term]
     cells = [text_column(table, header).str.lower() for header in table.columns if header != term]
     entries = [

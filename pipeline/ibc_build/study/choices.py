@@ -1,4 +1,4 @@
-"""The parsers' names, which the command line needs before it loads anything else."""
+"""The named choices that the command line offers. This module imports nothing slow."""
 
 from enum import StrEnum
 
@@ -6,3 +6,20 @@ from enum import StrEnum
 class ParserName(StrEnum):
     BUNDLED = "bundled"
     STANZA = "stanza"
+
+
+class VotingMethod(StrEnum):
+    MAJORITY = "majority"
+    BAYES = "bayes"
+
+
+class Platform(StrEnum):
+    CROWDFLOWER = "crowdflower"
+    LABELSTUDIO = "labelstudio"
+
+
+class Others(StrEnum):
+    """What `pay` does with workers who came from none of the exported Prolific studies."""
+
+    KEEP = "keep"
+    DROP = "drop"

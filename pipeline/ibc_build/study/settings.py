@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from ibc_build.io.files import read_text
-from ibc_build.study.choices import ParserName
+from ibc_build.study.choices import ParserName, VotingMethod
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.study.scheme import Scheme, Section
 from ibc_build.util.errors import InputError
@@ -54,12 +54,21 @@ class TaskSettings(Section):
     max_phrases: NonNegativeInt = 0
 
 
+QUIZ_ATTEMPTS = 2
+"""How many times `serve` lets a worker take the quiz."""
+
+
 class WorkerSettings(Section):
     countries: tuple[Country, ...] = ("USA",)
     quiz_size: NonNegativeInt = 8
     quiz_pass: NonNegativeInt = 6
     gold_accuracy: float = Field(default=0.75, ge=0, le=1)
     keep_flagged: bool = False
+
+    @property
+    def fewest_gold_paths(self) -> int:
+        """How many gold paths `serve` needs: each attempt's quiz, and one to hide among tasks."""
+        return QUIZ_ATTEMPTS * self.quiz_size + 1 if self.quiz_size else 0
 
     @model_validator(mode="after")
     def _check_quiz(self) -> Self:
@@ -71,7 +80,7 @@ class WorkerSettings(Section):
 class VoteSettings(Section):
     judgments: PositiveInt = 3
     min_votes: PositiveInt = 2
-    method: Method = "majority"
+    method: VotingMethod = VotingMethod.MAJORITY
     min_probability: float = Field(default=0.6, ge=0, le=1)
     adaptive: bool = False
     confidence: float = Field(default=0.7, ge=0, le=1)
@@ -79,7 +88,7 @@ class VoteSettings(Section):
     @property
     def fewest_judgments(self) -> int:
         """How many a node must have to get a label."""
-        return 1 if self.adaptive and self.method == "bayes" else self.min_votes
+        return 1 if self.adaptive and self.method == VotingMethod.BAYES else self.min_votes
 
     @property
     def first_round(self) -> int:
@@ -153,8 +162,8 @@ class Settings(Section):
 
 
 def check_method(name: str) -> None:
-    if name not in get_args(Method):
-        raise InputError(f"there is no method {name!r}. Choose {' or '.join(get_args(Method))}.")
+    if name not in tuple(VotingMethod):
+        raise InputError(f"there is no method {name!r}. Choose {' or '.join(VotingMethod)}.")
 
 
 def read_settings(path: Path) -> Settings:
