@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/ibc-build demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,8 +1,10 @@
 """The time and peak memory of every command and of its Python function, on two sizes of study.
 
     python benchmarks/commands.py [--seed N] [--size small|large] [--only COMMAND...]
+                                  [--against PYTHON]
 
 Each seed makes other inputs. A command's time includes its start-up, and a function's does not.
+--against also times the commands of another installation, in a study of its own.
 """
 
 import argparse
@@ -12,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from timing import IBC_BUILD, Run, run
+from timing import Run, run
 
 HERE = Path(__file__).resolve().parent
 
@@ -86,18 +88,28 @@ with load.serving(study, port):
 """
 
 
-def python(code: str, folder: Path) -> Run:
-    """In another process, since a child's peak memory starts from its parent's."""
+def python(code: str, folder: Path, executable: str = sys.executable) -> Run:
+    """Run code in another process, since a child's peak memory starts from its parent's."""
     paths = [str(HERE), str(HERE.parent / "tests")]
-    return run(sys.executable, "-c", f"import sys; sys.path += {paths}\n{code}", folder=folder)
+    return run(executable, "-c", f"import sys; sys.path += {paths}\n{code}", folder=folder)
 
 
 def own_time(timed: Run) -> Run:
     return timed._replace(seconds=float(timed.output))
 
 
-def measure(size: Size, seed: int, only: list[str], folder: Path) -> None:
+def time_command(executable: str, words: list[str], folder: Path) -> str:
+    if words == ["serve"]:
+        return f"{own_time(python(SERVING, folder, executable)).seconds:.2f} s"
+    return str(run(executable, "-m", "ibc_build", *words, folder=folder))
+
+
+def measure(size: Size, seed: int, only: list[str], against: str | None, root: Path) -> None:
+    (folder := root / "ours").mkdir()
     python(INPUTS.format(seed=seed, **size._asdict()), folder)
+    installations = [(sys.executable, folder)]
+    if against:
+        installations.append((against, shutil.copytree(folder, root / "theirs")))
     for line, call in STEPS.items():
         words, function = line.format(**size._asdict()).split(), ""
         if only and words[0] not in only:
@@ -108,10 +120,7 @@ def measure(size: Size, seed: int, only: list[str], folder: Path) -> None:
                 shutil.copytree(folder / "study", folder / "twin")
             code = FUNCTION.format(name=call.split("(")[0], call=call.format(**size._asdict()))
             function = own_time(python(code, folder))
-        if words == ["serve"]:
-            command = f"{own_time(python(SERVING, folder)).seconds:.2f} s"
-        else:
-            command = run(*IBC_BUILD, *words, folder=folder)
+        command = " | ".join(time_command(each, words, home) for each, home in installations)
         print(f"| `{' '.join(words)}` | {command} | {function} |", flush=True)
 
 
@@ -120,11 +129,16 @@ def main() -> None:
     options.add_argument("--seed", type=int, default=0)
     options.add_argument("--size", choices=SIZES)
     options.add_argument("--only", nargs="+", default=[], help="with all that they depend on")
+    # Not resolved, since a virtual environment's Python is a link to one outside it.
+    options.add_argument(
+        "--against", metavar="PYTHON", type=lambda path: str(Path(path).absolute())
+    )
     arguments = options.parse_args()
     for name in [arguments.size] if arguments.size else SIZES:
-        print(f"\n| {SIZES[name]} | Command | Function |\n|---|--:|--:|")
+        columns = ["Command", *["Against"] * bool(arguments.against), "Function"]
+        print(f"\n| {SIZES[name]} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
         with TemporaryDirectory() as folder:
-            measure(SIZES[name], arguments.seed, arguments.only, Path(folder))
+            measure(SIZES[name], arguments.seed, arguments.only, arguments.against, Path(folder))
 
 
 if __name__ == "__main__":

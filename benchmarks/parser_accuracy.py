@@ -17,7 +17,8 @@ import penn
 from timing import IBC_BUILD, run
 
 import ibc_build as ibc
-from ibc_build.stages.parse import brackets
+from ibc_build.parsing.parser import Parser
+from ibc_build.study.settings import Settings
 from ibc_build.treebank.trees import Tree, escape_brackets, read_parses, read_tree
 
 LENGTHS = (1, 20), (21, 40), (41, 300)
@@ -25,7 +26,7 @@ RESAMPLES = 2000
 RUNS = 5
 """Before BLLIP's and again after it, since one takes only a second. No tree is cached."""
 FORMS = {
-    "brackets, like BLLIP's": lambda lines: list(brackets(lines, True, None, None, None)),
+    "brackets, like BLLIP's": lambda lines: list(Parser(Settings()).brackets(lines, True)),
     "Python trees": partial(ibc.parse, tokenized=True),
 }
 

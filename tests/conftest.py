@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,12 @@ def _needed(thing, why):
     if not thing:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
     return thing
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip a test if an extra's module is not installed, or fail it in CI."""
+    return lambda module: _needed(find_spec(module), f"{module} is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from distributed import Client
 from load import free_port, running
 from support import made_up_corpus, random_corpus
 
@@ -21,8 +20,11 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 @pytest.fixture
-def dask(tmp_path):
+def dask(tmp_path, require):
     """The address and the workers, which have no folder in common with the test."""
+    require("distributed")
+    from distributed import Client
+
     port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
     address = f"tcp://127.0.0.1:{port}"
     with running([*DASK, "scheduler", "--port", port, *LOCAL], port, **quiet), ExitStack() as stack:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -79,6 +80,13 @@ def test_parse_keeps_a_line_for_each_line(run):
     assert "Skipped 1" in result.stderr
 
 
+def test_parse_draws_a_tree(run):
+    lines = run("parse - --draw", input="Taxes rose.\n").stdout.strip().splitlines()
+    assert lines[-1].split() == ["Taxes", "rose", "."]
+    assert lines[0].strip() == "ROOT"
+    assert ["NP", "VP", "|"] in [line.split() for line in lines]
+
+
 def test_the_demo_keeps_out_of_a_real_study(run):
     run("init")
     assert "another --study" in run("demo --study study").stderr
@@ -87,12 +95,15 @@ def test_the_demo_keeps_out_of_a_real_study(run):
 def test_help_imports_no_heavy_library():
     code = "import sys, ibc_build.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pandas", "pyarrow", "pydantic", "onnxruntime"} & set(loaded)
+    assert not {"numpy", "pandas", "pyarrow", "pydantic", "onnxruntime", "nltk", "tqdm"} & set(
+        loaded
+    )
 
 
 def test_the_manual_has_every_command_and_option():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    documented = set(re.findall(r"`(--[\w-]+)", manual))
     for name, command in get_command(app).commands.items():
         assert f"\n## {name}\n" in manual
         flags = [(each.secondary_opts or each.opts)[0] for each in command.params]
-        assert not [flag for flag in flags if flag.startswith("--") and f"`{flag}" not in manual]
+        assert {flag for flag in flags if flag.startswith("--")} <= documented

@@ -8,7 +8,8 @@ from ibc_build.treebank.tokens import tokenize
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
+def models(tmp_path_factory, require):
+    require("stanza")
     tiny_stanza.train(folder := tmp_path_factory.mktemp("stanza"))
     return folder
 

@@ -5,7 +5,8 @@ import pytest
 from ibc_build import InputError
 from ibc_build.io.files import bundled
 from ibc_build.study.scheme import Scheme
-from ibc_build.tasks.gold import disguise, read_gold
+from ibc_build.tasks.gold import read_gold
+from ibc_build.tasks.rows import disguise
 from ibc_build.treebank.trees import Span
 
 

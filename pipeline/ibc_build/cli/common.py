@@ -29,8 +29,8 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks any that is free.")]
-
-Parser = Annotated[ParserName | None, typer.Option(help="By default that of study.toml.")]
+ParserOption = Annotated[ParserName | None, typer.Option(help="By default that of study.toml.")]
+Parser = ParserOption
 
 
 @contextmanager

@@ -14,10 +14,10 @@ SideColumn = Annotated[str, Option(help="The column of sides or parties.")]
 AuthorColumn = Annotated[
     str | None, Option(help="The column of authors. By default author, if there is one.")
 ]
-Sides = Annotated[
+SideOption = Annotated[
     list[str] | None, Option(metavar="VALUE=SIDE", help="What a value of the side column means.")
 ]
-Lexicon = Annotated[Path | None, Option(help="Your own LIWC .dic or .dicx file.")]
+LexiconOption = Annotated[Path | None, Option(help="Your own LIWC .dic or .dicx file.")]
 
 
 def select(
@@ -33,8 +33,8 @@ def select(
     tree_column: Annotated[
         str | None, Option(help="The column of each text's own trees, to skip parsing.")
     ] = None,
-    side: Sides = None,
-    lexicon: Lexicon = None,
+    side: SideOption = None,
+    lexicon: LexiconOption = None,
     encoding: Encoding = "utf-8",
     scheduler: Scheduler = None,
     folder: Folder = STUDY,
@@ -55,7 +55,7 @@ def select(
             author_column=author_column,
             government_column=government_column,
             tree_column=tree_column,
-            sides=_meanings("side", side, "D=liberal"),
+            sides=_parse_mappings("side", side, "D=liberal"),
             lexicon=lexicon,
             encoding=encoding,
             scheduler=scheduler,
@@ -75,12 +75,12 @@ def audit(
     section_column: Annotated[
         str | None, Option(help="The column of sections, such as question period.")
     ] = None,
-    side: Sides = None,
+    side: SideOption = None,
     section: Annotated[
         list[str] | None,
         Option(metavar="VALUE=SECTION", help="The sections to test. By default the largest three."),
     ] = None,
-    lexicon: Lexicon = None,
+    lexicon: LexiconOption = None,
     language: Annotated[
         str | None, Option(help="A code such as fr. By default that of study.toml.")
     ] = None,
@@ -110,8 +110,8 @@ def audit(
             side_column=side_column,
             author_column=author_column,
             section_column=section_column,
-            sides=_meanings("side", side, "D=liberal"),
-            sections=_meanings("section", section, "OQP=questions"),
+            sides=_parse_mappings("side", side, "D=liberal"),
+            sections=_parse_mappings("section", section, "OQP=questions"),
             lexicon=lexicon,
             language=language,
             min_words=min_words,
@@ -122,7 +122,7 @@ def audit(
         show(result, "audit", as_json, study=study)
 
 
-def _meanings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
+def _parse_mappings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for flag in flags or []:
         value, _, name = flag.rpartition("=")

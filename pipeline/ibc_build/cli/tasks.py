@@ -1,28 +1,14 @@
 """The commands that make tasks, and rehearse them."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import ibc_build
-from ibc_build.cli.common import (
-    STUDY,
-    Folder,
-    Json,
-    Parser,
-    Scheduler,
-    Seed,
-    running,
-    show,
-)
+from ibc_build.cli.common import STUDY, Folder, Json, ParserOption, Scheduler, Seed, running, show
+from ibc_build.study.choices import Platform
 from ibc_build.util.errors import InputError
-
-
-class Platform(StrEnum):
-    CROWDFLOWER = "crowdflower"
-    LABEL_STUDIO = "labelstudio"
 
 
 def export_tasks(
@@ -31,7 +17,7 @@ def export_tasks(
         Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
     ] = None,
     platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
-    parser: Parser = None,
+    parser: ParserOption = None,
     scheduler: Scheduler = None,
     top_up: Annotated[
         bool, Option("--top-up", help="Only ask again for the unfinished tasks.")
@@ -49,10 +35,10 @@ def export_tasks(
         if top_up and count:
             raise InputError("--top-up adds no tasks. Leave out either it or --count.")
         if top_up:
-            show(ibc_build.top_up(study, format=platform.value), "top-up", as_json)
+            show(ibc_build.top_up(study, format=platform), "top-up", as_json)
             return
         export = ibc_build.export_tasks(
-            study, count=count, format=platform.value, parser=parser, scheduler=scheduler, seed=seed
+            study, count=count, format=platform, parser=parser, scheduler=scheduler, seed=seed
         )
         show(export, "export", as_json, study=study)
 

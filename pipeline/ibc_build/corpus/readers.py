@@ -54,7 +54,7 @@ class Columns(NamedTuple):
 class Document(NamedTuple):
     text: str
     side: str
-    """As the corpus has it, such as a party's name."""
+    """The corpus's own value, such as a party's name."""
     author: str
     usual_side: str = ""
     """What `side` stands for, where the corpus's format says so."""
@@ -157,7 +157,7 @@ def _archive_files(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _convote(files: Iterable[tuple[str, bytes]], encoding: str) -> list[Document]:
-    """The full download holds three versions of each speech, of which stage one is the whole."""
+    """Convote's full download has three versions of each speech. Only stage one is complete."""
     segments: Sequence[tuple[str, bytes]] = sorted(files)
     documents = []
     for name, content in [each for each in segments if "stage_one" in each[0]] or segments:

@@ -17,7 +17,7 @@ def settings_for(flags: Mapping[str, str]) -> Settings:
 
 
 class Sides:
-    """Gives values their sides as a corpus goes by: by a flag, by its format, or by their names."""
+    """Maps a corpus's values to sides: by --side, else by the format's default, else by name."""
 
     def __init__(self, flags: Mapping[str, str], names: tuple[str, str]):
         self._names = names
@@ -34,7 +34,7 @@ class Sides:
         self.of_value: dict[str, str] = {}
 
     def place(self, documents: pd.DataFrame) -> pd.DataFrame:
-        """With a side's name, or nothing, in `side` and in any column `government`."""
+        """Replace each value of `side` and `government` with its side, or NaN if it has none."""
         usual = dict(documents[["side", "usual_side"]].drop_duplicates().to_numpy().tolist())
         columns = [name for name in ("side", "government") if name in documents]
         for name in columns:

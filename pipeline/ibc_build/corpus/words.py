@@ -55,7 +55,7 @@ class Words:
         return self._replaced(parts.flatten(), parts.offsets.to_numpy())
 
     def _replaced(self, parts: Sequence[str] | pa.Array, firsts: Integers) -> "Words":
-        """With `parts[firsts[word] : firsts[word + 1]]` in place of each word."""
+        """Replace each word with `parts[firsts[word] : firsts[word + 1]]`."""
         vocabulary, numbers = numbered(pa.array(parts, pa.string()))
         lists = pa.LargeListArray.from_arrays(firsts, numbers).take(self.ids)
         starts = lists.offsets.to_numpy()[self.starts]

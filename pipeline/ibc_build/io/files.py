@@ -17,7 +17,7 @@ from ibc_build.util.errors import InputError
 AnyPath = str | os.PathLike[str]
 
 MAX_CELL = 20_000_000
-"""In characters: six times War and Peace."""
+"""The most characters in a cell or a line: six times War and Peace."""
 MAX_WHOLE_BYTES = 10**9
 _BLOCK = 2**20
 
@@ -46,7 +46,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_size(unpacked: int, path: Path) -> None:
-    """For a file or an archive that has to be held whole."""
+    """Refuse a file or archive that is too large to hold in memory."""
     if unpacked > MAX_WHOLE_BYTES:
         raise InputError(
             f"this holds more than the limit of {MAX_WHOLE_BYTES // 10**6:,} MB. Divide it, or "
@@ -123,7 +123,7 @@ def _decoded(blocks: Iterable[bytes], source: Path | str, encoding: str) -> Iter
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only once it is whole."""
+    """Write atomically: yield a temporary path, and rename it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:

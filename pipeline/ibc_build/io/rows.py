@@ -31,7 +31,7 @@ def column_name(header: str) -> str:
     return header.strip().lower()
 
 
-def _likeness(cells: Iterable[str], required: Sequence[str]) -> int:
+def _columns_found(cells: Iterable[str], required: Sequence[str]) -> int:
     """How many of the required columns this row would name as a header."""
     return len(set(required) & set(map(column_name, cells)))
 
@@ -55,7 +55,7 @@ def delimited_rows(path: Path, required: Sequence[str], encoding: str) -> Iterat
 
 
 def _reader(lines: Iterable[str], header: str, delimiter: str, strict: bool = False) -> "Reader":
-    """Where the header has a space after the delimiter, so may the rows, even before a quote."""
+    """A CSV reader that skips spaces after delimiters if the header has such spaces."""
     is_spaced = f"{delimiter} " in header
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=strict)
 
@@ -66,7 +66,7 @@ def _find_header(lines: Iterable[str], required: Sequence[str]) -> tuple[int, st
     def fit(choice: tuple[int, str, str]) -> tuple[int, int, int]:
         above, line, delimiter = choice
         cells = next(_reader([line[:200_000]], line, delimiter))
-        return _likeness(cells, required), -above, len(cells)
+        return _columns_found(cells, required), -above, len(cells)
 
     filled = ((n, line) for n, line in enumerate(lines) if line.strip(f"{_DELIMITERS} "))
     choices = ((*line, delimiter) for line in filled for delimiter in _DELIMITERS)
@@ -108,7 +108,7 @@ def sheet_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     found = []
     for name, rows in _sheets(path):
         if top := list(islice(rows, _ROWS_ABOVE_HEADER)):
-            scores = [_likeness(cells, required) for _, cells in top]
+            scores = [_columns_found(cells, required) for _, cells in top]
             found.append((max(scores), name, chain(top[scores.index(max(scores)) :], rows)))
     if len(whole := [name for score, name, _ in found if score == len(set(required))]) > 1:
         problem = f"the sheets {whole[0]!r} and {whole[1]!r} both have these columns."

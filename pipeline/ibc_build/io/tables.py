@@ -19,20 +19,10 @@ from ibc_build.util.errors import InputError
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_KINDS = (".csv", ".tsv", ".parquet", *JSON_LINES, *WORKBOOKS)
-_OTHER_KINDS = (
-    ".zip",
-    ".json",
-    ".rds",
-    ".rda",
-    ".rdata",
-    ".dta",
-    ".sav",
-    ".numbers",
-    ".docx",
-    ".pdf",
-)
-_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
-_ESCAPED_HALF = re.compile(r"\\u[dD][89a-fA-F]")
+_STATISTICS_KINDS = (".rds", ".rda", ".rdata", ".dta", ".sav")
+_OTHER_KINDS = (".zip", ".json", ".numbers", ".docx", ".pdf", *_STATISTICS_KINDS)
+# Matches escapes from left to right, and captures a surrogate that is not part of a pair.
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|u(d[89a-f]..))", re.IGNORECASE)
 # Python's lists take ten times the room of the columns, so only a few rows are held at once.
 _CHARACTERS_AT_ONCE = 4_000_000
 
@@ -147,10 +137,8 @@ def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
     if not isinstance(row, dict):
         problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."
         raise InputError(problem, path, number)
-    if _ESCAPED_HALF.search(line) and (
-        half := _HALF_CHARACTER.search(json.dumps(row, ensure_ascii=False))
-    ):
-        problem = f"{half[0]!a} is half a character, as of a cut emoji. Remove it."
+    if half := next(filter(None, _ESCAPE.findall(line)), None):
+        problem = f"{chr(int(half, 16))!a} is half a character, as of a cut emoji. Remove it."
         raise InputError(problem, path, number)
     return row
 
@@ -171,7 +159,7 @@ def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame
 
 
 def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str) -> None:
-    """A CSV that a user names may replace an earlier one with such a header, and no other file."""
+    """Refuse to overwrite any file but an earlier CSV that starts with one of these headers."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"{content} are written as CSV. End the name in .csv.", path)
     if not next(folder for folder in path.absolute().parents if folder.exists()).is_dir():

@@ -57,7 +57,7 @@ def page(name: str, status: int = 200, /, **values: object) -> Response:
 
 
 def see(query: str) -> Response:
-    """Send the browser on to this page again, so that a reload posts nothing."""
+    """Redirect to the same page after a POST, so that reloading does not submit again."""
     return RedirectResponse(f"?{query}", 303, _headers())
 
 
@@ -80,7 +80,7 @@ def require_token(request: Request, token: str) -> None:
 
 
 class Throttle:
-    """A token bucket for each client."""
+    """A rate limiter, with a token bucket for each client."""
 
     _MOST_CLIENTS = 50_000
 
@@ -140,7 +140,7 @@ class Hosted:
                 raise RuntimeError("the server did not start")
 
     def wait(self) -> None:
-        """Until the site is stopped."""
+        """Block until the site is stopped."""
         while not self._ended.wait(0.2):
             pass
 

@@ -13,7 +13,7 @@ Extent = tuple[int, int]
 def align(
     tree: Tree, leaves: Sequence[Extent], tokens: Sequence[str], extents: Sequence[Extent]
 ) -> Tree:
-    """The tree with the tokens as its leaves. Phrases that are left without any go.
+    """Replace the tree's leaves with our tokens, and drop any phrase that is left empty.
 
     A token takes the place of the highest leaf that it overlaps, or of the last of the highest.
 

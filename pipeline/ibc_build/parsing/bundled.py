@@ -17,7 +17,7 @@ _loading = Lock()
 
 
 class Bundled:
-    """Each sentence goes through the network alone, so no tree depends on another sentence."""
+    """The bundled parser. It runs sentences one by one, so no tree depends on its batch."""
 
     def fingerprint(self) -> str:
         return digest(bundled("data", "parser/parser.onnx"))
@@ -27,7 +27,7 @@ class Bundled:
             network, reader, labels = _load()
 
         def tree(words: Sequence[str]) -> str:
-            """Each is decoded at once, while the other threads are in the network."""
+            """Decode straight away, while other threads run the network without the GIL."""
             inputs = {
                 name: np.array(row, np.int64) for name, row in reader(words)._asdict().items()
             }

@@ -1,4 +1,4 @@
-"""Trees that have been made before."""
+"""An SQLite cache of trees, so that no sentence is parsed twice."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class Cache:
 
 @contextmanager
 def open_cache(path: Path | None, fingerprint: str) -> Iterator[Cache]:
-    """Without a path, it lasts only while it is open."""
+    """Open the cache at `path`, or a temporary one if there is no path."""
     try:
         with closing(sqlite3.connect(path or "", timeout=_WAIT_SECONDS)) as database:
             database.execute("PRAGMA synchronous = OFF")  # Whatever is lost can be parsed again.

@@ -1,4 +1,4 @@
-"""From the spans that are likely to be phrases to the best tree."""
+"""Decoding: build the best tree from the network's probability for each span."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from ibc_build.treebank.trees import MAX_DEPTH, write_leaf
 
-Span = tuple[int, int]
+Bounds = tuple[int, int]
+"""A span as a plain tuple, which is quicker to make than a treebank `Span`."""
 
-# A span pays its way in the tree when it is a phrase with more than this probability.
+# A span raises a tree's score only if its probability of being a phrase is above this.
 THRESHOLD = 0.5
 _MOST_LEVELS = MAX_DEPTH - 10
-_NOTHING: tuple[float, tuple[Span, ...]] = (0, ())
+_NOTHING: tuple[float, tuple[Bounds, ...]] = (0, ())
 
 
-def best_nesting(gains: Mapping[Span, float]) -> dict[Span, tuple[Span, ...]]:
+def best_nesting(gains: Mapping[Bounds, float]) -> dict[Bounds, tuple[Bounds, ...]]:
     """For each span, the spans directly under it when the total gain inside it is greatest.
 
     This finds what CKY would, but visits only the spans that gain something, and those are about
@@ -24,7 +25,7 @@ def best_nesting(gains: Mapping[Span, float]) -> dict[Span, tuple[Span, ...]]:
     ((1, 3),)
     """
     order = sorted(gains, key=lambda span: (span[1], -span[0]))
-    worth: dict[Span, float] = {}
+    worth: dict[Bounds, float] = {}
     children = {}
     for outer in order:
         # The best choice so far that goes no further than each of these ends
@@ -41,7 +42,7 @@ def best_nesting(gains: Mapping[Span, float]) -> dict[Span, tuple[Span, ...]]:
 
 
 class LabelSet(NamedTuple):
-    """What the network's numbers stand for."""
+    """The phrase categories and part-of-speech tags that the network's outputs index."""
 
     chains: Sequence[str]
     """Such as S+VP, an S whose only child is a VP."""
@@ -61,7 +62,7 @@ class LabelSet(NamedTuple):
         children = best_nesting(dict(zip(chain_of, gains, strict=True)))
         leaves = [write_leaf(self.tags[tag], word) for tag, word in zip(tags, words, strict=True)]
 
-        def brackets(span: Span, depth: int) -> str:
+        def brackets(span: Bounds, depth: int) -> str:
             chain, parts, position = self.chains[chain_of[span]].split("+"), [], span[0]
             for child in children[span] if depth < _MOST_LEVELS else ():
                 parts += [*leaves[position : child[0]], brackets(child, depth + len(chain))]

@@ -25,7 +25,7 @@ def with_trees(document: str, brackets: str) -> list[tuple[str, str]]:
 
 
 def _shown(sentence: str, tree: Tree) -> str:
-    """On one line, and detokenised unless the leaves would then no longer spell it."""
+    """The sentence on one line, detokenised if its text then still matches the tree's words."""
     joined = single_spaced(detokenize(sentence) if is_tokenized(sentence) else sentence)
     try:
         locate(tree.words(), joined)

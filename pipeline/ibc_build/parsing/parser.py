@@ -12,7 +12,7 @@ from ibc_build.parsing.cache import open_cache
 from ibc_build.study.choices import ParserName
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.tokens import tokenize
-from ibc_build.treebank.trees import MAX_CHARACTERS, MAX_TOKENS, Tree, read_tokens, read_tree
+from ibc_build.treebank.trees import Tree, is_too_long, read_tokens, read_tree
 from ibc_build.util.batches import batched
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
@@ -22,10 +22,10 @@ _BATCH_CHARACTERS = 10_000
 
 
 class Engine(Protocol):
-    """It is sent to a cluster's workers, so it loads its model only once it parses."""
+    """A parsing model. It is pickled for a cluster's workers, so it loads its weights lazily."""
 
     def fingerprint(self) -> str:
-        """This changes whenever the trees might."""
+        """A cache key that changes whenever the model's trees might."""
 
     def parse(self, texts: Sequence[str], tokens: Sequence[Sequence[str]]) -> list[str]:
         """Each text's brackets, with exactly its tokens as the leaves."""
@@ -47,11 +47,14 @@ class Parser:
     def name(self) -> str:
         return str(self.choice or self.settings.parser.name)
 
-    def trees(self, texts: Sequence[str], given: Sequence[str] = ()) -> list[Tree | None]:
-        """Each text's tree, or None if it is empty or too long. Those `given` are only read."""
+    def trees(
+        self, texts: Sequence[str], given: Sequence[str] = (), tokenized: bool = False
+    ) -> list[Tree | None]:
+        """Each text's tree, or None if it is empty or too long. A `given` tree replaces parsing."""
         given = given or [""] * len(texts)
         missing = [text for text, own in zip(texts, given, strict=True) if not own]
-        parsed = iter(list(self.brackets(missing)) if missing else [])
+        # Parse everything first: building trees meanwhile would hold up the parsing threads.
+        parsed = iter(list(self.brackets(missing, tokenized)) if missing else [])
         return [read_tree(tree) if (tree := own or next(parsed)) else None for own in given]
 
     def brackets(self, texts: Iterable[str], tokenized: bool = False) -> Iterator[str]:
@@ -85,7 +88,7 @@ class Parser:
 
 def _parse(engine: Engine, tokenized: bool, texts: Sequence[str]) -> dict[str, str]:
     split = read_tokens if tokenized else tokenize
-    tokens = {text: split(text) for text in texts if len(text) <= MAX_CHARACTERS}
-    tokens = {text: words for text, words in tokens.items() if 0 < len(words) <= MAX_TOKENS}
+    every = ((text, split(text)) for text in texts if not is_too_long(0, len(text)))
+    tokens = {text: words for text, words in every if words and not is_too_long(len(words), 0)}
     trees = engine.parse(list(tokens), list(tokens.values())) if tokens else []
     return dict(zip(tokens, trees, strict=True))

@@ -30,11 +30,10 @@ def log_likelihood_ratio(
 
 
 class BigramCounts(NamedTuple):
-    """What `stickiest` needs to know of one batch of sentences."""
+    """The word frequencies and content-word bigrams of one batch of sentences."""
 
     vocabulary: pa.Array
-    uses: Integers
-    """Of each word."""
+    frequency: Integers
     first: Integers
     """For each use of a bigram of content words, its first word..."""
     second: Integers
@@ -44,29 +43,29 @@ class BigramCounts(NamedTuple):
     def of(cls, words: Words, content: Flags) -> "BigramCounts":
         is_content = content.take(words.ids)
         paired = is_content[:-1] & is_content[1:] & (words.sentence[:-1] == words.sentence[1:])
-        uses = np.bincount(words.ids, minlength=len(words.vocabulary)).astype(np.int32)
+        frequency = np.bincount(words.ids, minlength=len(words.vocabulary)).astype(np.int32)
         vocabulary, starts = pa.array(words.vocabulary, pa.large_string()), np.flatnonzero(paired)
-        return cls(vocabulary, uses, words.ids[starts], words.ids[starts + 1])
+        return cls(vocabulary, frequency, words.ids[starts], words.ids[starts + 1])
 
 
-def stickiest(tallies: Sequence[BigramCounts], count: int) -> list[str]:
+def stickiest(batches: Sequence[BigramCounts], count: int) -> list[str]:
     """The bigrams of content words with the highest log-likelihood ratio, of those used twice."""
-    vocabulary, numbers = numbered(pa.concat_arrays([tally.vocabulary for tally in tallies]))
+    vocabulary, numbers = numbered(pa.concat_arrays([batch.vocabulary for batch in batches]))
     size = len(vocabulary)
-    word_starts = offsets([len(tally.uses) for tally in tallies])
-    pair_starts = offsets([len(tally.first) for tally in tallies])
-    uses, pairs = np.zeros(size, np.int64), np.empty(pair_starts[-1], np.int64)
-    for n, tally in enumerate(tallies):
+    word_starts = offsets([len(batch.frequency) for batch in batches])
+    pair_starts = offsets([len(batch.first) for batch in batches])
+    frequency, pairs = np.zeros(size, np.int64), np.empty(pair_starts[-1], np.int64)
+    for n, batch in enumerate(batches):
         shared = numbers[word_starts[n] : word_starts[n + 1]].astype(np.int64)
-        uses[shared] += tally.uses
+        frequency[shared] += batch.frequency
         pairs[pair_starts[n] : pair_starts[n + 1]] = (
-            shared[tally.first] * size + shared[tally.second]
+            shared[batch.first] * size + shared[batch.second]
         )
     pairs.sort()
     pairs = pairs[1:][pairs[1:] == pairs[:-1]]  # Most are used only once, and end here.
     pairs, repeats = np.unique(pairs, return_counts=True)
     first, second = np.divmod(pairs, size)
-    score = log_likelihood_ratio(repeats + 1, uses[first], uses[second], uses.sum())
+    score = log_likelihood_ratio(repeats + 1, frequency[first], frequency[second], frequency.sum())
     return [
         f"{vocabulary[first[index]]} {vocabulary[second[index]]}"
         for index in np.argsort(-score.round(6), kind="stable")[:count]

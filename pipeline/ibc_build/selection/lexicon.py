@@ -21,7 +21,7 @@ _NO_ENTRY = -1
 
 
 def hyphen_parts(token: str) -> list[str]:
-    """Terms and texts are both split like this, so that `kill*` finds "job-killing"."""
+    """Split a token at hyphens, in terms and texts alike, so that `kill*` finds "job-killing"."""
     return re.split(r"(?<=\w)(-)(?=\w)", token) if "-" in token else [token]
 
 
@@ -79,7 +79,7 @@ class Lexicon:
         return counts
 
     def _uses(self, words: Words) -> tuple[Integers, Integers]:
-        """Where a term starts, and its entry: not where a more specific one overrides it."""
+        """The position and entry of each match, unless a more specific term overrides it."""
         lone_entry = np.full(len(words.vocabulary), _NO_ENTRY, np.int32)
         phrases = {}
         for number, entry in enumerate(self._merged):

@@ -35,11 +35,11 @@ class SentencePool:
         whole = pd.concat(marks)
         self.key: Integers = whole["key"].to_numpy()
         self.stratum: Integers = whole["stratum"].to_numpy()
-        self.skip_reason: Integers = whole["flaw"].to_numpy(copy=True)
+        self.skip_reason: Integers = whole["skip_reason"].to_numpy(copy=True)
         self.by_lexicon: Flags = whole["by_lexicon"].to_numpy()
 
     def map_words(self, function: Callable[[Words, slice], Result], step: str) -> list[Result]:
-        """`function` of each batch's words, and of which rows of the pool they are."""
+        """Call `function` on each batch's words and its rows in the pool. `step` names the work."""
         results = map_batches(
             lambda pair: function(*pair), zip(self._words, self._rows, strict=True)
         )
@@ -48,30 +48,32 @@ class SentencePool:
     def in_order(
         self, wanted: Flags, step: str, ties: Sequence[tuple[str, str]] = ()
     ) -> Iterator[pa.Table]:
-        """These sentences by id and then by `ties`, each with its `row`. No id is in two parts."""
-        shelves = [Spool[pa.Table]() for _ in range(int(wanted.sum()) // ROWS_AT_ONCE + 1)]
+        """Bucket-sort the `wanted` sentences by id, then by `ties`. No id spans two parts."""
+        buckets = [Spool[pa.Table]() for _ in range(int(wanted.sum()) // ROWS_AT_ONCE + 1)]
 
-        def deal(batch: tuple[pa.Table, slice]) -> list[pa.Table]:
+        def partition(batch: tuple[pa.Table, slice]) -> list[pa.Table]:
             table, rows = batch
             row = rows.start + np.flatnonzero(wanted[rows])
-            shelf_of = (self.key[row] >> 32) * len(shelves) >> 32  # Ids are spread evenly.
-            shares = (row[shelf_of == number] for number in range(len(shelves)))
+            bucket_of = (self.key[row] >> 32) * len(buckets) >> 32  # Ids are spread evenly.
+            shares = (row[bucket_of == number] for number in range(len(buckets)))
             return [table.take(each - rows.start).append_column("row", [each]) for each in shares]
 
-        def sort(shelf: Spool[pa.Table]) -> pa.Table:
-            table = pa.concat_tables(shelf).combine_chunks()
+        def sort(bucket: Spool[pa.Table]) -> pa.Table:
+            table = pa.concat_tables(bucket).combine_chunks()
             keys = [key for key in ties if key[0] in table.column_names]
             return table.sort_by([("id", "ascending"), *keys])
 
-        dealt = map_batches(deal, zip(self._tables, self._rows, strict=True))
-        for shares in track(dealt, step, len(self._rows)):
-            for shelf, share in zip(shelves, shares, strict=True):
-                shelf.append(share)
-        yield from track(map_batches(sort, shelves), "Sorting", len(shelves))
+        partitioned = map_batches(partition, zip(self._tables, self._rows, strict=True))
+        for shares in track(partitioned, step, len(self._rows)):
+            for bucket, share in zip(buckets, shares, strict=True):
+                bucket.append(share)
+        yield from track(map_batches(sort, buckets), "Sorting", len(buckets))
 
     def mark_repeats(self, side_of: Integers) -> None:
-        """Of the sentences with one id, keep the first by author and text, one with a tree if any
-        has, or none if both sides have it. `side_of` gives each stratum's side."""
+        """Skip duplicates. Keep one copy, preferably with a tree, or none if both sides use it.
+
+        `side_of` gives each stratum's side.
+        """
         order = np.argsort(self.key)
         same = np.flatnonzero(np.diff(self.key[order]) == 0)
         shares_its_id = np.zeros(len(order), bool)

@@ -1,4 +1,4 @@
-"""All that can be told of a batch of documents without the rest of the corpus."""
+"""The first pass of `select`: split documents into sentences, and match them to the lexicon."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,8 +15,8 @@ from ibc_build.corpus.words import Words, numbered
 from ibc_build.parsing.given import with_trees
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.study.settings import SelectSettings
-from ibc_build.treebank.tokens import sentence_id
-from ibc_build.treebank.trees import MAX_CHARACTERS, MAX_TOKENS
+from ibc_build.treebank.tokens import id_number, sentence_id
+from ibc_build.treebank.trees import is_too_long
 from ibc_build.util.arrays import Integers, offsets
 from ibc_build.util.errors import InputError
 
@@ -33,9 +33,9 @@ class SkipReason(IntEnum):
 
 class Screened(NamedTuple):
     sentences: pa.Table
-    """Each one's `id`, `text`, `author`, `stratum`, the lexicon's `reasons`, and any `tree`."""
+    """Each sentence's `id`, `text`, `author`, `stratum`, the lexicon's `reasons` and any `tree`."""
     marks: pd.DataFrame
-    """Each one's `key` (its id as a number), `stratum`, `skip_reason` and `by_lexicon`."""
+    """Each sentence's `key` (its id as a number), `stratum`, `skip_reason` and `by_lexicon`."""
     words: Words
 
 
@@ -61,18 +61,17 @@ class Screener:
             "reasons": reasons,
         }
         marks = {
-            "key": np.frombuffer(bytes.fromhex("".join(ids).replace("s", "")), ">u8").astype("u8"),
+            "key": np.fromiter(map(id_number, ids), np.uint64, len(ids)),
             "stratum": stratum,
-            "flaw": self._skip_reasons(words, table["text"]),
+            "skip_reason": self._skip_reasons(words, table["text"]),
             "by_lexicon": reasons.value_lengths().to_numpy() > 0,
         }
         return Screened(pa.table(table), pd.DataFrame(marks), words)
 
     def _skip_reasons(self, words: Words, texts: pa.Array) -> Integers:
         lengths = words.lengths()
-        too_long = (lengths > self.rules.max_words) | (np.diff(words.starts) > MAX_TOKENS)
-        too_long |= compute.utf8_length(texts).to_numpy() > MAX_CHARACTERS
-        tests = [lengths < self.rules.min_words, too_long]
+        too_long = is_too_long(np.diff(words.starts), compute.utf8_length(texts).to_numpy())
+        tests = [lengths < self.rules.min_words, too_long | (lengths > self.rules.max_words)]
         return np.select(tests, [SkipReason.TOO_SHORT, SkipReason.TOO_LONG]).astype(np.int8)
 
     def _reasons(self, words: Words) -> pa.ListArray:

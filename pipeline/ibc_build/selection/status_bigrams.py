@@ -12,7 +12,7 @@ EVIDENCE = 2.71
 
 
 def status_bigrams(
-    bigrams: Sequence[str], uses: Occurrences, on_first_side: Flags, governs: Flags
+    bigrams: Sequence[str], occurrences: Occurrences, on_first_side: Flags, governs: Flags
 ) -> set[str]:
     """The bigrams that lean to one side under one government, and to the other under the other.
 
@@ -24,7 +24,7 @@ def status_bigrams(
     """
 
     def users(among: Flags) -> Integers:
-        return np.bincount(uses.bigram[among[uses.sentence]], minlength=len(bigrams))
+        return np.bincount(occurrences.bigram[among[occurrences.sentence]], minlength=len(bigrams))
 
     first, second = (
         log_likelihood_ratio(

@@ -13,25 +13,29 @@ from ibc_build.selection.screening import SkipReason
 from ibc_build.selection.status_bigrams import status_bigrams
 from ibc_build.selection.strata import Strata
 from ibc_build.study.settings import SelectSettings
-from ibc_build.util.arrays import Flags, Integers, ranges
+from ibc_build.util.arrays import Integers, ranges
 
 
 @dataclass(frozen=True)
 class StickyBigrams:
     bigrams: dict[str, list[str]]
     left_out: list[str] | None
-    """Those that gave up their place because they follow status."""
+    """The bigrams that were dropped because they mark government or opposition, not a side."""
     names: pa.Array
     """Each bigram as a reason, such as `bigram:conservative:death tax`."""
-    uses: Occurrences
+    occurrences: Occurrences
 
     @classmethod
     def of(cls, pool: SentencePool, strata: Strata, rules: SelectSettings) -> "StickyBigrams":
         usable, side = pool.skip_reason == SkipReason.NONE, strata.side[pool.stratum]
-        best = {
-            name: _stickiest(pool, usable & (side == number), rules, f"Counting {name} bigrams")
-            for number, name in enumerate(strata.sides)
-        }
+
+        def count(words: Words, rows: slice) -> list[BigramCounts]:
+            content = words.content_words(rules.stop_words)
+            sides = (usable[rows] & (side[rows] == number) for number in range(2))
+            return [BigramCounts.of(words.subset(each), content) for each in sides]
+
+        by_side = zip(strata.sides, *pool.map_words(count, "Counting bigrams"), strict=True)
+        best = {name: stickiest(batches, rules.bigram_pool) for name, *batches in by_side}
         bigrams, left_out = distinctive(best, rules.bigrams), None
         if strata.by_status:
             every = sorted(set(chain(*best.values())))
@@ -45,25 +49,18 @@ class StickyBigrams:
             left_out = [each for each in chain(*bigrams.values()) if each in misleading]
             bigrams = distinctive(best, rules.bigrams, without=misleading)
         named = {f"bigram:{name}:{each}": each for name in bigrams for each in bigrams[name]}
-        uses = _search(pool, [named[name] for name in sorted(named)])
-        return cls(bigrams, left_out, pa.array(sorted(named), pa.string()), uses)
+        occurrences = _search(pool, [named[name] for name in sorted(named)])
+        return cls(bigrams, left_out, pa.array(sorted(named), pa.string()), occurrences)
 
     def reasons(self, rows: Integers) -> tuple[Integers, pa.Array]:
         """For each use of a bigram in these rows of the pool, the row's place and the reason."""
-        first, end = (np.searchsorted(self.uses.sentence, each) for each in (rows, rows + 1))
-        used = self.uses.bigram[ranges(first, end - first)]
+        first, end = (np.searchsorted(self.occurrences.sentence, each) for each in (rows, rows + 1))
+        used = self.occurrences.bigram[ranges(first, end - first)]
         return np.repeat(np.arange(len(rows)), end - first), self.names.take(used)
 
 
-def _stickiest(pool: SentencePool, among: Flags, rules: SelectSettings, step: str) -> list[str]:
-    def tally(words: Words, rows: slice) -> BigramCounts:
-        return BigramCounts.of(words.subset(among[rows]), words.content_words(rules.stop_words))
-
-    return stickiest(pool.map_words(tally, step), rules.bigram_pool)
-
-
 def _search(pool: SentencePool, bigrams: list[str]) -> Occurrences:
-    """In the usable sentences."""
+    """Find these bigrams in the pool's usable sentences."""
 
     def search(words: Words, rows: slice) -> Occurrences:
         sentence, bigram = find(bigrams, words)

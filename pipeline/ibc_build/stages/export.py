@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,19 +13,19 @@ from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
-from ibc_build.platforms.uploads import Format, suffix_of, write_upload
-from ibc_build.study.choices import ParserName
+from ibc_build.platforms.uploads import suffix_of, write_upload
+from ibc_build.study.choices import ParserName, Platform
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import read_provenance
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.drawing import draw
-from ibc_build.tasks.gold import GoldPath, answer_key, disguise, read_gold, skeleton, starter_gold
+from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_gold
 from ibc_build.tasks.partisan_words import partisan_words
-from ibc_build.tasks.paths import choose_path, shorten
+from ibc_build.tasks.rows import gold_rows, task_rows
 from ibc_build.tasks.table import TASKS, check_sides, phrases_by_task
 from ibc_build.tasks.units import units_with_gold
-from ibc_build.treebank.tokens import fold, sentence_id, tokenize
+from ibc_build.treebank.tokens import sentence_id
 from ibc_build.util.errors import InputError
 
 PAPERS_COUNT = 7000
@@ -37,7 +36,7 @@ PARTISAN_SAMPLE = 100_000
 @dataclass(frozen=True)
 class Export:
     tasks: int
-    """In the whole study, without gold."""
+    """The study's total, not counting gold."""
     added: int
     requested: int
     gold: int
@@ -45,19 +44,19 @@ class Export:
     """How many of those are the model-labelled ones that every study starts with."""
     batch: int
     file: str
-    """The latest batch's upload."""
-    format: Format
+    """The file to upload for the latest batch."""
+    format: Platform
     phrases_per_task: float
     partisan_words: list[str]
     cost: job.Cost
-    """Of the latest batch."""
+    """What the latest batch will cost."""
 
 
 def export_tasks(
     study: Study,
     *,
     count: int | None = None,
-    format: Format = "crowdflower",
+    format: Platform = Platform.CROWDFLOWER,
     parser: str | None = None,
     scheduler: str | None = None,
     seed: int = 0,
@@ -73,11 +72,10 @@ def export_tasks(
         if count is None:
             count = 0 if study.tasks.exists() else PAPERS_COUNT
         gold = read_gold(study.gold, settings.scheme.answers)
-        if len(gold) < settings.workers.quiz_size:
-            size = settings.workers.quiz_size
+        if len(gold) < (size := settings.workers.quiz_size):
             raise InputError(
                 f"the quiz needs {size} gold paths, not {len(gold)}, and `serve` needs "
-                f"{2 * size + 1}. Add some, or lower workers.quiz_size.",
+                f"{settings.workers.fewest_gold_paths}. Add some, or lower workers.quiz_size.",
                 study.gold,
             )
         tasks, added = _extend(
@@ -104,7 +102,7 @@ def _extend(
     study: Study, gold: Sequence[GoldPath], count: int, parser: Parser, seed: int
 ) -> tuple[pd.DataFrame, int]:
     """Add to tasks.parquet a batch if the count calls for one, and any gold that is new."""
-    settings, candidates = study.settings, read_output(study.candidates, ["id", "side"])
+    settings = study.settings
     tasks, history = TASKS.empty_table().to_pandas(), []
     if study.tasks.exists():
         tasks, history = read_output(study.tasks), read_provenance(study.tasks).summary["batches"]
@@ -119,43 +117,52 @@ def _extend(
         problem = "this sentence is a task, and gold never enters the treebank. Write another."
         raise InputError(problem, study.gold, min(promoted))
 
-    pool = candidates[~candidates["id"].isin(gold_lines)]
-    triaged = count > len(ordinary) and (study.triage_labels.exists() or study.triage.exists())
-    if triaged:
-        verdicts = read_output(study.require(study.triage, "triage --no-browser"))
-        pool = pool[pool["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
-        if empty := [side for side in settings.scheme.sides if side not in set(pool["side"])]:
-            problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
-            raise InputError(problem, study.triage)
-    ids = draw(pool, ordinary, count, settings.scheme.sides, np.random.default_rng(seed))["id"]
-    drawn = read_output(study.candidates, ids=ids)
-    new = []
-    if len(drawn):
+    new, texts = [], list(ordinary["text"])
+    if count > len(ordinary):
+        drawn, sample = _draw_candidates(study, ordinary, gold_lines, count, seed)
+        texts += list(drawn["text"])
+    if added := len(texts) - len(ordinary):
         _check_language(parser, drawn, study)
-        sample = candidates["id"].head(PARTISAN_SAMPLE)  # They are in order of a hash.
-        steering = list(settings.tasks.partisan_words) or find_partisan_words(
-            read_output(study.candidates, ["id", "text", "side"], sample), settings
-        )
-        new += task_rows(drawn, parser, steering, settings.tasks.max_phrases)
-        made = study.provenance(["tasks"], [study.candidates, *[study.triage] * triaged], seed=seed)
+        partisan = list(settings.tasks.partisan_words) or find_partisan_words(sample, settings)
+        new += task_rows(drawn, parser, partisan, settings.tasks.max_phrases)
+        inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
+        made = study.provenance(["tasks"], inputs, seed=seed)
         record = made.model_dump(include={"settings", "inputs", "seed"})
         history.append(
-            {"tasks": len(drawn), "partisan_words": steering, "parser": parser.name, **record}
+            {"tasks": added, "partisan_words": partisan, "parser": parser.name, **record}
         )
     if not history:
         raise InputError(f"--count {count} gives no tasks. Ask for at least 2.")
     exported = set(tasks["id"])
     fresh_gold = [path for path in gold if path.id not in exported]
-    new += gold_rows(fresh_gold, [*ordinary["text"], *drawn["text"]], settings.tasks.max_phrases)
+    new += gold_rows(fresh_gold, texts, settings.tasks.max_phrases)
     if new:
         rows = pd.DataFrame(new, columns=TASKS.names, dtype=object).assign(batch=len(history))
         provenance = study.provenance(seed=seed, stage="export-tasks", summary={"batches": history})
         write_parquet(study.tasks, pd.concat([tasks.astype(object), rows]), TASKS, provenance)
-    return read_output(study.tasks), len(drawn)
+    return read_output(study.tasks), added
+
+
+def _draw_candidates(
+    study: Study, tasks: pd.DataFrame, gold: Collection[str], count: int, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The candidates that bring the study up to `count` tasks, and a sample for partisan words."""
+    sides, candidates = study.settings.scheme.sides, read_output(study.candidates, ["id", "side"])
+    pool = candidates[~candidates["id"].isin(gold)]
+    if study.is_triaged:
+        verdicts = read_output(study.require(study.triage, "triage --no-browser"))
+        pool = pool[pool["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
+        if empty := [side for side in sides if side not in set(pool["side"])]:
+            problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
+            raise InputError(problem, study.triage)
+    drawn = draw(pool, tasks, count, sides, np.random.default_rng(seed))["id"]
+    sample = candidates["id"].head(PARTISAN_SAMPLE)  # They are in order of a hash.
+    rows = read_output(study.candidates, ids=pd.concat([drawn, sample]))
+    return rows[rows["id"].isin(drawn)], rows.head(len(sample))
 
 
 def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
-    """Workers would be paid to judge phrases that are none."""
+    """Refuse to parse another language as English: workers would judge meaningless phrases."""
     language = parser.settings.select.language
     by_default = parser.name == ParserName.BUNDLED and not parser.choice
     if (
@@ -177,46 +184,8 @@ def find_partisan_words(candidates: pd.DataFrame, settings: Settings) -> list[st
     return partisan_words(words, on_first_side, words.content_words(settings.select.stop_words))
 
 
-def task_rows(
-    drawn: pd.DataFrame, parser: Parser, steering: Collection[str], max_phrases: int
-) -> list[dict[str, Any]]:
-    """Each candidate with its tree and its path."""
-    steering = set(map(fold, steering))
-    trees = parser.trees(drawn["text"].tolist(), text_column(drawn, "tree").tolist())
-    rows = []
-    for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
-        if tree is None:
-            raise InputError(f"candidate {row['id']} is empty or too long. Run select again.")
-        path = [span._asdict() for span in shorten(choose_path(tree, steering), max_phrases)]
-        rows.append(
-            {str(k): v for k, v in row.items()} | {"tree": str(tree), "path": path, "gold": False}
-        )
-    return rows
-
-
-def gold_rows(
-    gold: Sequence[GoldPath], among: Sequence[str], max_phrases: int
-) -> list[dict[str, Any]]:
-    """Gold paths as tasks, dressed like the sentences that they go `among`."""
-    gold = sorted(gold, key=lambda path: path.id)
-    rows = []
-    for path, text in zip(gold, disguise([path.text for path in gold], among), strict=True):
-        shown = shorten(path.path, max_phrases, keep=path.node)
-        rows.append(
-            {
-                "id": path.id,
-                "text": text,
-                "reasons": [],
-                "tree": str(skeleton(tokenize(text), path.path)),
-                "path": [span._asdict() for span in shown],
-                "gold": True,
-            }
-        )
-    return rows
-
-
 def _write_job(
-    study: Study, tasks: pd.DataFrame, gold: Sequence[GoldPath], format: Format
+    study: Study, tasks: pd.DataFrame, gold: Sequence[GoldPath], format: Platform
 ) -> dict[int, int]:
     """Write export/, and return each batch's size.
 
@@ -229,10 +198,10 @@ def _write_job(
     sizes = dict(sorted(Counter(ordinary["batch"].tolist()).items()))
     for batch in sizes:
         file = study.batch_file(batch, suffix_of(format))
-        units = units_with_gold(ordinary.loc[ordinary["batch"] == batch, "id"], phrases, key)
-        if format == "labelstudio" or batch == max(sizes) or not file.exists():
+        if format == Platform.LABELSTUDIO or batch == max(sizes) or not file.exists():
+            units = units_with_gold(ordinary.loc[ordinary["batch"] == batch, "id"], phrases, key)
             write_upload(file, units, phrases, settings)
-    if format == "labelstudio":
+    if format == Platform.LABELSTUDIO:
         files = labelstudio.project_files(settings, steps)
     else:
         named = {study.batch_file(batch).name: size for batch, size in sizes.items()}

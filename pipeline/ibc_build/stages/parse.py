@@ -1,11 +1,11 @@
 """`parse`: a tree for each sentence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ibc_build.parsing.parser import Parser
 from ibc_build.study.folder import Study
 from ibc_build.study.settings import Settings
-from ibc_build.treebank.trees import Tree, read_tree
+from ibc_build.treebank.trees import Tree
 from ibc_build.util.errors import InputError
 
 
@@ -22,21 +22,13 @@ def parse(
     In `tokenized` text, spaces and tabs separate the tokens. A `study` lends its parser's settings
     and its cache.
     """
-    # Building trees meanwhile would hold up the threads that parse.
-    trees = list(brackets(sentences, tokenized, parser, study, scheduler))
-    return [read_tree(tree) if tree else None for tree in trees]
+    texts = [sentences] if isinstance(sentences, str) else list(sentences)
+    return open_parser(parser, study, scheduler).trees(texts, tokenized=tokenized)
 
 
-def brackets(
-    sentences: Iterable[str],
-    tokenized: bool,
-    parser: str | None,
-    study: Study | None,
-    scheduler: str | None,
-) -> Iterator[str]:
-    """The same trees as text, one at a time, so that there can be any number."""
+def open_parser(name: str | None, study: Study | None, scheduler: str | None) -> Parser:
+    """A parser with the study's settings and cache, or with the defaults if there is no study."""
     if study and not study.toml.exists():
         raise InputError(f"this does not exist. Run `{study.command('init')}`.", study.toml)
     settings, cache = (study.settings, study.parses) if study else (Settings(), None)
-    texts = [sentences] if isinstance(sentences, str) else sentences
-    return Parser(settings, cache, parser, scheduler).brackets(texts, tokenized)
+    return Parser(settings, cache, name, scheduler)

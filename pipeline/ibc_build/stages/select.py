@@ -131,7 +131,7 @@ def find_candidates(
     sticky = StickyBigrams.of(pool, strata, rules)
 
     usable, by_bigram = pool.skip_reason == SkipReason.NONE, np.zeros(len(pool.skip_reason), bool)
-    by_bigram[sticky.uses.sentence] = True
+    by_bigram[sticky.occurrences.sentence] = True
     either = np.flatnonzero(usable & pool.by_lexicon | by_bigram)
     steps = {"usable": usable, "lexicon": usable & pool.by_lexicon, "bigram": by_bigram}
     counts = {step: {side: each[side] for side in strata.sides} for step, each in funnel.items()}
@@ -149,9 +149,7 @@ def find_candidates(
         side_values=dict(sorted(sides.of_value.items())),
         other_values=sides.unplaced("side"),
         skipped={
-            skip_reason.name.lower(): int((pool.skip_reason == skip_reason).sum())
-            for skip_reason in SkipReason
-            if skip_reason
+            why.name.lower(): int((pool.skip_reason == why).sum()) for why in SkipReason if why
         },
         bigrams=sticky.bigrams,
         categories=sorted(categories),
@@ -170,7 +168,7 @@ def _check_both_sides_remain(funnel: Mapping[str, Mapping[str, int]]) -> None:
 
 
 def _candidates(sentences: pa.Table, strata: Strata, sticky: StickyBigrams) -> pa.Table:
-    """With the columns of candidates.parquet. The lexicon's reasons come before the bigrams'."""
+    """Convert sentences to rows of candidates.parquet, with the lexicon's reasons first."""
     by_lexicon = sentences["reasons"].combine_chunks()
     row, by_bigram = sticky.reasons(sentences["row"].to_numpy())
     reasons = as_lists(

@@ -28,12 +28,11 @@ class Progress:
 
 
 def status(study: Study) -> Progress:
-    is_triaged = study.triage_labels.exists() or study.triage.exists()
     models = sorted(study.models.glob("*/model.json"))
     steps = [
         *([_step(study, "audit CORPUS", study.audit)] if study.audit.exists() else []),
         _step(study, "select CORPUS", study.candidates),
-        *([_step(study, "triage --no-browser", study.triage)] if is_triaged else []),
+        *([_step(study, "triage --no-browser", study.triage)] if study.is_triaged else []),
         _step(study, "export-tasks", study.tasks),
         *([_serving(study)] if study.database.exists() else []),
         _step(study, study.aggregate, study.treebank),

@@ -85,10 +85,8 @@ def triage(
 def triage_in_browser(study: Study, *, port: int = 8001) -> TriagePage:
     """Start the triage page in the background, on this machine only. It stops at Finish."""
     candidates = read_output(study.require(study.candidates, "select CORPUS"))
-    learner, token = (
-        ActiveLearner(candidates, study.settings.select.stop_words),
-        secrets.token_urlsafe(16),
-    )
+    learner = ActiveLearner(candidates, study.settings.select.stop_words)
+    token = secrets.token_urlsafe(16)
 
     def finish() -> Triage:
         page.result = triage(study)

@@ -67,6 +67,11 @@ class Study:
         )
         return cache if self.toml.exists() and is_writable else None
 
+    @property
+    def is_triaged(self) -> bool:
+        """Whether triage has been started. If so, tasks are drawn only from what it keeps."""
+        return self.triage_labels.exists() or self.triage.exists()
+
     def withdrawals(self) -> set[str]:
         """The fingerprints of the workers who have withdrawn."""
         return set(read_text(self.withdrawn).split()) if self.withdrawn.exists() else set()

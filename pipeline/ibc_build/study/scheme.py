@@ -32,7 +32,7 @@ class Scheme(Section):
 
     @property
     def answers(self) -> tuple[str, ...]:
-        """What a worker can say of a phrase."""
+        """The answers that a worker can give for a phrase."""
         return (*self.sides, UNSURE, NEUTRAL)
 
     def shown(self, answer: str) -> str:

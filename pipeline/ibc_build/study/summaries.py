@@ -34,7 +34,7 @@ def summarise(study: Study, output: Path) -> Summary | None:
 
 
 def is_of_the_corpus(study: Study, audit: Summary) -> bool:
-    """Whether `select` read the same files, lexicons aside. Of DataFrames nothing can be told."""
+    """Whether the audit and `select` read the same corpus files. DataFrames are not compared."""
     if not (selection := summarise(study, study.candidates)):
         return True
     audited, selected = (
@@ -45,7 +45,7 @@ def is_of_the_corpus(study: Study, audit: Summary) -> bool:
 
 
 def summarise_selection(study: Study) -> Summary | None:
-    """With triage as the funnel's last step, if it was of these candidates."""
+    """The summary of `select`, with triage as the funnel's last step if it is up to date."""
     selection, triage = summarise(study, study.candidates), summarise(study, study.triage)
     if selection and triage and not triage.stale:
         selection.figures["funnel"]["triaged"] = triage.figures["kept_by_side"]

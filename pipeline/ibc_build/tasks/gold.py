@@ -12,7 +12,7 @@ from ibc_build.io.spreadsheets import NO, YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.tokens import content_id, cut, dedup_key, locate, tokenize
-from ibc_build.treebank.trees import Span, Tree
+from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
 
 _COLUMNS = ("path", "phrase", "answer", "reason", "retired")
@@ -21,7 +21,7 @@ _COLUMNS = ("path", "phrase", "answer", "reason", "retired")
 @dataclass(frozen=True)
 class GoldPath:
     id: str
-    """Follows from the words and brackets alone, so the answer can be corrected later."""
+    """A hash of the words and brackets only, so that the answer can be corrected later."""
     text: str
     path: list[Span]
     node: Span
@@ -117,28 +117,3 @@ def unbracket(marked: str) -> tuple[str, list[Span]]:
     gaps = [sum(end <= mark for _, end in offsets) for mark in marks]
     path = [Span(gaps[depth - 1 - step], gaps[depth + step]) for step in range(depth)]
     return " ".join(text.split()), [*path, Span(0, len(offsets))]
-
-
-def skeleton(words: Sequence[str], path: Sequence[Span]) -> Tree:
-    """A tree whose only phrases are those of the path."""
-    nodes = [Tree.leaf("X", word, position) for position, word in enumerate(words)]
-    for span in path:
-        inside = [node for node in nodes if span.covers(node.span)]
-        first = nodes.index(inside[0])
-        nodes[first : first + len(inside)] = [Tree.phrase("X", *inside)]
-    return Tree.phrase("ROOT", *nodes)
-
-
-def disguise(gold: Sequence[str], tasks: Sequence[str]) -> list[str]:
-    """The gold sentences with the tasks' style of quotes, and lower-cased as often as they are."""
-    sample = "".join(tasks)
-    curly = sample.count("’") + sample.count("”") > sample.count("'") + sample.count('"')
-    lower_cased = round(len(gold) * sum(map(str.islower, tasks)) / len(tasks))
-
-    def requote(text: str) -> str:
-        text = text.translate(str.maketrans("“”‘’", "\"\"''"))
-        if curly:
-            return re.sub(r'(?<![^\s(])"', "“", text).replace('"', "”").replace("'", "’")
-        return text
-
-    return [requote(text.lower() if i < lower_cased else text) for i, text in enumerate(gold)]

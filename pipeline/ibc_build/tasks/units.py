@@ -8,7 +8,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Unit:
-    """Nothing in it tells of the author."""
+    """One row of an upload. It leaves out the author and their side, which would bias workers."""
 
     id: str
     phrases: Sequence[str]

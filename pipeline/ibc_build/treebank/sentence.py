@@ -21,7 +21,7 @@ class Sentence:
     reasons: tuple[str, ...] = ()
     simulated: bool = False
     probabilities: Mapping[Span, float] = field(default_factory=dict)
-    """How likely a label is to be right, where the voting said."""
+    """The probability that each label is right, if the voting method gives one."""
 
     @property
     def label(self) -> str:

@@ -36,7 +36,7 @@ _SPELLINGS = {
 
 
 def tokenize(text: str) -> list[str]:
-    """The author's own characters, split as the parser expects.
+    """Split text into Penn Treebank tokens, without changing any character.
 
     >>> tokenize("Mr. Lee's middle-class voters don't owe $1,000.")
     ['Mr.', 'Lee', "'s", 'middle-class', 'voters', 'do', "n't", 'owe', '$', '1,000', '.']
@@ -85,7 +85,7 @@ def _respelled(token: str, text: str, start: int) -> str | None:
 
 
 def dedup_key(text: str) -> str:
-    """What is left without case, spacing and punctuation. Repeats have the same essence.
+    """The text without case, spacing or punctuation. Duplicate sentences have the same key.
 
     >>> dedup_key("We don't.") == dedup_key("we do n't !")
     True
@@ -96,8 +96,13 @@ def dedup_key(text: str) -> str:
 
 
 def content_id(content: str) -> str:
-    """An id that follows from `content`, and that no spreadsheet takes for a number."""
+    """A hash of `content` as an id. Its leading letter stops spreadsheets reading a number."""
     return "s" + hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
+
+
+def id_number(identifier: str) -> int:
+    """The 64-bit hash that a `content_id` spells."""
+    return int(identifier[1:], 16)
 
 
 def sentence_id(text: str) -> str:
@@ -115,5 +120,5 @@ def cut(text: str, words: Sequence[str], path: Iterable[Span]) -> list[str]:
 
 
 def fold(token: str) -> str:
-    """A token as word lists have it."""
+    """Normalise a token for look-up in word lists: lower case, with straight apostrophes."""
     return token.lower().replace("’", "'")

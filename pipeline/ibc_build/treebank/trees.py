@@ -4,14 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ibc_build.util.errors import InputError
+
+if TYPE_CHECKING:
+    import nltk
 
 MAX_DEPTH = 200
 MAX_TOKENS = 300
 MAX_CHARACTERS = 15_000
-"""A sentence past either of these is not parsed."""
+
+
+def is_too_long(tokens: Any, characters: Any) -> Any:
+    """Whether a sentence is too long to parse. Takes two counts, or two arrays of counts."""
+    return (tokens > MAX_TOKENS) | (characters > MAX_CHARACTERS)
 
 
 class Span(NamedTuple):
@@ -46,6 +53,25 @@ class Tree:
     def phrase(cls, category: str, *children: "Tree") -> "Tree":
         return cls(category, Span(children[0].span.start, children[-1].span.end), children)
 
+    @classmethod
+    def from_nltk(cls, tree: "nltk.Tree", start: int = 0) -> "Tree":
+        """Convert an `nltk.Tree` in which each word stands alone under its part of speech."""
+        if isinstance(tree, str | tuple) or not tree:
+            raise InputError(f"{tree!r:.40} is not a phrase or a tagged word. Write (TAG word).")
+        if len(tree) == 1 and isinstance(tree[0], str):
+            return cls.leaf(str(tree.label()), _unescape(tree[0]), start)
+        children: list[Tree] = []
+        for child in tree:
+            children.append(cls.from_nltk(child, children[-1].span.end if children else start))
+        return cls.phrase(str(tree.label()) or "ROOT", *children)
+
+    def to_nltk(self) -> "nltk.Tree":
+        """Convert to an `nltk.Tree`. As in the Penn Treebank, the word "(" becomes -LRB-."""
+        import nltk
+
+        children = [child.to_nltk() for child in self.children]
+        return nltk.Tree(self.category, children or [escape_brackets(self.word)])
+
     def nodes(self) -> Iterator["Tree"]:
         """Every node, parents first and left to right."""
         stack = [self]
@@ -70,12 +96,14 @@ class Tree:
 
 def write_tree(tree: Tree, name: Callable[[Tree], str] = lambda node: node.category) -> str:
     """Brackets on one line, with each node called `name(node)`."""
-    inside = " ".join([write_tree(child, name) for child in tree.children]) or _escape(tree.word)
-    return f"({name(tree)} {inside})"
+    if not tree.children:
+        return write_leaf(name(tree), tree.word)
+    return f"({name(tree)} {' '.join([write_tree(child, name) for child in tree.children])})"
 
 
 def write_leaf(tag: str, word: str) -> str:
-    return f"({tag} {_escape(word)})"
+    space = " " if word.endswith("\\") else ""  # NLTK would read the backslash as an escape.
+    return f"({tag} {escape_brackets(word)}{space})"
 
 
 _span = lru_cache(maxsize=2**14)(Span)  # Trees share them, which saves time and memory.
@@ -111,7 +139,7 @@ def read_tree(brackets: str) -> Tree:
 
 
 def read_parses(brackets: str) -> list[Tree]:
-    """Another program's trees, each under a ROOT, without empty elements or function tags.
+    """Read another parser's trees. Each gets a ROOT, and loses empty elements and function tags.
 
     >>> print(*read_parses("( (S (NP-SBJ (-NONE- *)) (VP (VB Go)))) (NP (NN now))"))
     (ROOT (S (VP (VB Go)))) (ROOT (NP (NN now)))
@@ -129,7 +157,7 @@ def read_parses(brackets: str) -> list[Tree]:
 
 
 def bare(category: str) -> str:
-    """NP, of NP-SBJ-1 or NP=2."""
+    """A category without its function tags and indices: NP for NP-SBJ-1 or NP=2."""
     return re.sub(r"(?<=[A-Z])[-=|].+", "", category)
 
 
@@ -139,18 +167,12 @@ def read_words(brackets: str) -> list[str]:
 
 
 def read_tokens(line: str) -> list[str]:
-    """The words of a line that is tokenised as a treebank's leaves are."""
+    """Split an already tokenised line at spaces, and turn -LRB- and -RRB- back into brackets."""
     return [_unescape(word) for word in re.findall(r"\S+", line, re.ASCII)]
 
 
 def escape_brackets(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
-
-
-def _escape(word: str) -> str:
-    word = escape_brackets(word)
-    # NLTK reads a backslash before the closing bracket as an escape.
-    return word + " " if word.endswith("\\") else word
 
 
 def _unescape(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Names for the kinds of NumPy array, and sums on runs of positions."""
+"""Type aliases for NumPy arrays, and index arithmetic for ragged arrays."""
 
 from collections.abc import Sequence
 

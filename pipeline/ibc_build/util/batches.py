@@ -15,7 +15,7 @@ _ITEMS_IN_MEMORY = 8
 def batched(
     items: Iterable[Item], weight: Callable[[Item], int], most: int
 ) -> Iterator[list[Item]]:
-    """Lists that end once they weigh `most`. With no items, there is one empty list.
+    """Group items into lists that each weigh about `most`. No items give one empty list.
 
     >>> list(batched(["a", "bcd", "e", "f", "g"], len, 3))
     [['a', 'bcd'], ['e', 'f', 'g']]

@@ -1,4 +1,7 @@
-"""Mapping a function over batches: on this machine's cores, or on a Dask cluster."""
+"""Mapping a function over batches: on this machine's cores, or on a Dask cluster.
+
+joblib's Dask backend reads on however far behind its caller is, so results could fill memory.
+"""
 
 import operator
 import os

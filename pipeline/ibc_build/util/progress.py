@@ -1,4 +1,7 @@
-"""Progress on standard error: bars where someone is watching, and a line now and then in a log."""
+"""Progress on standard error: a tqdm bar in a terminal or notebook, and periodic lines in a log.
+
+A background thread shows it, so that a step that yields nothing for a while is still reported.
+"""
 
 import sys
 import time
@@ -11,7 +14,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 QUIET_SECONDS = 1.5
-"""Work that takes less shows nothing."""
+"""Work that takes less shows nothing, and does not import tqdm."""
 _SECONDS_PER_FRAME = 0.2
 _SECONDS_PER_LINE = 10
 
@@ -29,7 +32,7 @@ class _Step:
 
 _COMMAND = _Step("Working")
 _steps: list[_Step] = []
-_displays: list["_Display"] = []
+_displays: list[tuple[Thread, Event]] = []
 _lock = RLock()  # A step can end whenever the garbage collector runs.
 
 
@@ -39,24 +42,32 @@ def track(
     total: int | None = None,
     weight: Callable[[Item], int] = lambda _: 1,
 ) -> Iterator[Item]:
-    """The items, shown as a step while they last."""
+    """Yield the items, and show how many are done."""
     step = _Step(description, len(items) if total is None and isinstance(items, Sized) else total)
-    with _during(step):
+    with working(step):
         for item in items:
             yield item
             step.done += weight(item)
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    """Around a command, so that no long wait goes unexplained, even without a terminal."""
-    with _during(_COMMAND):
+def working(step: _Step = _COMMAND) -> Iterator[None]:
+    """Show that a step is under way. Inside a command, steps are shown even without a terminal."""
+    with _lock:
+        _steps.append(step)
+        if not _displays and (_COMMAND in _steps or _is_interactive()):
+            thread = Thread(target=_display, args=[stop := Event()], daemon=True)
+            thread.start()
+            _displays.append((thread, stop))
+    try:
         yield
+    finally:
+        _end([step])
 
 
 @contextmanager
 def contained() -> Iterator[None]:
-    """Ends the steps begun inside, which an exception would keep alive in a notebook."""
+    """End the steps begun in this block. In a notebook, an exception would keep them alive."""
     before = _steps.copy()
     try:
         yield
@@ -68,19 +79,9 @@ def pause() -> None:
     """Clear the display for other output. The next step brings it back."""
     with _lock:
         while _displays:
-            _displays.pop().close()
-
-
-@contextmanager
-def _during(step: _Step) -> Iterator[None]:
-    with _lock:
-        _steps.append(step)
-        if not _displays and (_COMMAND in _steps or _is_watched()):
-            _displays.append(_Display())
-    try:
-        yield
-    finally:
-        _end([step])
+            thread, stop = _displays.pop()
+            stop.set()
+            thread.join()
 
 
 def _end(steps: list[_Step]) -> None:
@@ -89,49 +90,23 @@ def _end(steps: list[_Step]) -> None:
         pause()
 
 
-def _is_watched() -> bool:
+def _is_interactive() -> bool:
     return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
-class _Display:
-    def __init__(self) -> None:
-        self._began, self._closed = time.monotonic(), Event()
-        self._thread = Thread(target=self._run, daemon=True)
-        self._thread.start()
+def _display(stop: Event) -> None:
+    began, is_log = time.monotonic(), not _is_interactive()
+    if stop.wait(QUIET_SECONDS):
+        return
+    from tqdm import tqdm
 
-    def close(self) -> None:
-        self._closed.set()
-        self._thread.join()
-
-    def _run(self) -> None:
-        if not self._closed.wait(QUIET_SECONDS):
-            (self._draw if _is_watched() else self._log)()
-
-    def _log(self) -> None:
-        while steps := _steps[-1:]:
-            print(f"{steps[0]} ({time.monotonic() - self._began:.0f} s)", file=sys.stderr)
-            if self._closed.wait(_SECONDS_PER_LINE):
-                break
-
-    def _draw(self) -> None:
-        from rich.console import Console
-        from rich.live import Live
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-
-        def frame() -> Table:
-            table, seconds = Table.grid(padding=(0, 2)), f"{time.monotonic() - self._began:.0f} s"
-            shown = [step for step in _steps if step is not _COMMAND] or _steps[:1]
-            for step in shown:
-                table.add_row(ProgressBar(step.total, step.done, width=30), str(step), seconds)
-            return table
-
-        with Live(
-            console=Console(stderr=True, markup=False),
-            get_renderable=frame,
-            refresh_per_second=1 / _SECONDS_PER_FRAME,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        ):
-            self._closed.wait()
+    with tqdm(bar_format="{bar:30} {desc}", leave=False, disable=is_log) as bar:
+        while not stop.is_set() and (steps := _steps.copy()):
+            step, seconds = steps[-1], f"({time.monotonic() - began:.0f} s)"
+            if is_log:
+                print(step, seconds, file=sys.stderr)
+            else:
+                names = "; ".join(str(each) for each in steps if each is not _COMMAND)
+                bar.n, bar.total = step.done, step.total
+                bar.set_description_str(f"{names or step} {seconds}")
+            stop.wait(_SECONDS_PER_LINE if is_log else _SECONDS_PER_FRAME)

@@ -26,7 +26,7 @@ Floats = NDArray[np.float64]
 class Bags:
     vocabulary: dict[str, int]
     counts: csr_array
-    """[sentence, word], without stop words."""
+    """The bag-of-words matrix [sentence, word], without stop words."""
 
     @classmethod
     def of(cls, sentences: Iterable[str], stop_words: Iterable[str] = ()) -> "Bags":
@@ -44,7 +44,7 @@ class Dualist:
     sentences: Mapping[int, str]
     words: Mapping[str, str]
     posterior: Floats
-    """[sentence, class]. A labelled sentence is certain of its label."""
+    """Probabilities [sentence, class]. A labelled sentence has 1 for its label."""
 
     @classmethod
     def fit(cls, bags: Bags, sentences: Mapping[int, str], words: Mapping[str, str]) -> "Dualist":
@@ -69,17 +69,17 @@ class Dualist:
 
     @property
     def kept(self) -> NDArray[np.bool_]:
-        """A sentence is dropped only on some evidence that it is neutral."""
+        """Which sentences to keep: all but those with some evidence of being neutral."""
         return self.biased.round(9) >= 0.5
 
     def sentences_to_ask(self, count: int = 10) -> list[int]:
-        """The unlabelled ones of highest entropy. With two classes, those nearest a half."""
+        """The sentences to ask about next: the unlabelled ones of highest entropy."""
         doubt = np.abs(self.biased - 0.5).round(9)
         doubt[list(self.sentences)] = np.inf
         return [row for row in np.argsort(doubt, kind="stable")[:count].tolist() if doubt[row] < 1]
 
     def words_to_ask(self, count: int = 30) -> dict[str, list[str]]:
-        """The unlabelled ones of highest information gain, each under its likelier class."""
+        """The words to ask about next: those of highest information gain, by likelier class."""
         classes = self.posterior.mean(axis=0)
         present = self.bags.counts.sign().T @ self.posterior / len(self.posterior)
         gain = sum(

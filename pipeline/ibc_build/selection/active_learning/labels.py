@@ -37,7 +37,7 @@ class TriageLabel(NamedTuple):
 
 
 def read_labels(path: Path, kind: str | None = None, encoding: str = "utf-8") -> list[TriageLabel]:
-    """A file of `text` and `label` for sentences, of `word` and `label`, or else triage.csv."""
+    """Read labelled sentences (`text`, `label`), words (`word`, `label`), or triage.csv."""
     column = WORD if kind == WORD else "text"
     table = read_table(
         path, [column, "label"], f"It needs the columns {column} and label.", encoding
@@ -57,7 +57,7 @@ def write_labels(path: Path, labels: Iterable[TriageLabel]) -> None:
 
 
 class ActiveLearner:
-    """The candidates come first in its rows, and then any labelled sentences from elsewhere."""
+    """Fits DUALIST. Its rows are the candidates, then any labelled sentences from elsewhere."""
 
     def __init__(self, candidates: pd.DataFrame, stop_words: Sequence[str]):
         self.size, self._stop_words = len(candidates), stop_words
@@ -66,7 +66,7 @@ class ActiveLearner:
         self._bags = Bags.of(self.texts, stop_words)
 
     def fit(self, labels: Sequence[TriageLabel]) -> Dualist:
-        """Of two labels for one thing, the later stands."""
+        """Train on these labels. If a sentence or word has two, the later one counts."""
         sentences = {sentence_id(each.text): each for each in labels if each.kind == SENTENCE}
         self._learn_of({name: each.text for name, each in sentences.items()})
         return Dualist.fit(

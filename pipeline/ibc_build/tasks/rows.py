@@ -1,0 +1,78 @@
+"""Making the rows of tasks.parquet: ordinary tasks, and gold paths that look like them."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ibc_build.io.tables import text_column
+from ibc_build.parsing.parser import Parser
+from ibc_build.tasks.gold import GoldPath
+from ibc_build.tasks.paths import choose_path, shorten
+from ibc_build.treebank.tokens import fold, tokenize
+from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.errors import InputError
+
+
+def task_rows(
+    drawn: pd.DataFrame, parser: Parser, partisan: Collection[str], max_phrases: int
+) -> list[dict[str, Any]]:
+    """Each candidate with its tree and its path."""
+    partisan = set(map(fold, partisan))
+    trees = parser.trees(drawn["text"].tolist(), text_column(drawn, "tree").tolist())
+    rows = []
+    for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
+        if tree is None:
+            raise InputError(f"candidate {row['id']} is empty or too long. Run select again.")
+        path = [span._asdict() for span in shorten(choose_path(tree, partisan), max_phrases)]
+        rows.append(
+            {str(k): v for k, v in row.items()} | {"tree": str(tree), "path": path, "gold": False}
+        )
+    return rows
+
+
+def gold_rows(
+    gold: Sequence[GoldPath], among: Sequence[str], max_phrases: int
+) -> list[dict[str, Any]]:
+    """Gold paths as tasks, styled like the sentences `among` which they will be hidden."""
+    gold = sorted(gold, key=lambda path: path.id)
+    rows = []
+    for path, text in zip(gold, disguise([path.text for path in gold], among), strict=True):
+        shown = shorten(path.path, max_phrases, keep=path.node)
+        rows.append(
+            {
+                "id": path.id,
+                "text": text,
+                "reasons": [],
+                "tree": str(skeleton(tokenize(text), path.path)),
+                "path": [span._asdict() for span in shown],
+                "gold": True,
+            }
+        )
+    return rows
+
+
+def skeleton(words: Sequence[str], path: Sequence[Span]) -> Tree:
+    """A tree whose only phrases are those of the path."""
+    nodes = [Tree.leaf("X", word, position) for position, word in enumerate(words)]
+    for span in path:
+        inside = [node for node in nodes if span.covers(node.span)]
+        first = nodes.index(inside[0])
+        nodes[first : first + len(inside)] = [Tree.phrase("X", *inside)]
+    return Tree.phrase("ROOT", *nodes)
+
+
+def disguise(gold: Sequence[str], tasks: Sequence[str]) -> list[str]:
+    """The gold sentences with the tasks' style of quotes, and lower-cased as often as they are."""
+    sample = "".join(tasks)
+    curly = sample.count("’") + sample.count("”") > sample.count("'") + sample.count('"')
+    lower_cased = round(len(gold) * sum(map(str.islower, tasks)) / len(tasks))
+
+    def requote(text: str) -> str:
+        text = text.translate(str.maketrans("“”‘’", "\"\"''"))
+        if curly:
+            return re.sub(r'(?<![^\s(])"', "“", text).replace('"', "”").replace("'", "’")
+        return text
+
+    return [requote(text.lower() if i < lower_cased else text) for i, text in enumerate(gold)]
