@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from ibc_build.confound.speakers import SPEAKER
-from ibc_build.confound.svm import FOLDS, assign_folds
+from ibc_build.confound.svm import FOLDS, speaker_folds
 from ibc_build.corpus.readers import Columns, read_documents
 from ibc_build.selection.liwc import built_in_lexicon
 from ibc_build.stages.audit import prepare
@@ -29,7 +29,7 @@ documents = pd.concat(read_documents(sys.argv[1], columns), ignore_index=True)
 flags = {"Progressive Conservative": "conservative"}
 speeches = prepare(documents, flags, {}, settings.scheme.sides)[0].query("side != ''")
 members = speeches.drop_duplicates(SPEAKER)
-fold_of = dict(zip(members["author"], assign_folds(members, rng), strict=True))
+fold_of = dict(zip(members["author"], speaker_folds(members, rng), strict=True))
 
 
 def candidates(table: pd.DataFrame, settings: Settings = settings) -> pd.DataFrame:

@@ -9,8 +9,8 @@ COUNTS = np.array([[3, 1, 0]] * 2 + [[1, 0, 0]] * 3 + [[2, 2, 4]], np.float32)
 PERIOD = np.arange(6) < 5
 
 
-def vectors(counts=COUNTS, **recipe):
-    return VectorizerConfig(**recipe).vectors(sparse.csr_array(counts), PERIOD).toarray()
+def vectors(counts=COUNTS, **config):
+    return VectorizerConfig(**config).vectors(sparse.csr_array(counts), PERIOD).toarray()
 
 
 @pytest.mark.parametrize(

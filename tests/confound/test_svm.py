@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 from ibc_build.confound import svm
@@ -20,10 +19,10 @@ def test_margins_are_those_of_a_linear_svm_that_saw_neither_the_fold_nor_the_oth
         assert margins[folds == fold] == pytest.approx(expected, abs=0.01)
 
 
-def test_an_author_has_one_fold_and_each_fold_has_each_kind():
+def test_an_author_has_one_fold_and_each_fold_has_each_side_in_each_period():
     rows = [(period, side, f"{side}{n}") for period in "ab" for side in "ab" for n in range(5)]
     speakers = pd.DataFrame(rows, columns=["government", "side", "author"])
-    speakers["fold"] = svm.assign_folds(speakers, np.random.default_rng(0))
+    speakers["fold"] = svm.speaker_folds(speakers, np.random.default_rng(0))
     assert set(speakers.groupby("author")["fold"].nunique()) == {1}
     assert set(speakers.groupby(["government", "side"])["fold"].nunique()) == {5}
 
@@ -33,5 +32,5 @@ def test_a_score_counts_speakers_and_not_their_documents():
     twice = svm.SpeakerAccuracy.of(margins, labels, pd.Series(list("aabbcc")))
     once = svm.SpeakerAccuracy.of(margins, labels, pd.Series(list("abcdef")))
     assert (twice.speakers, twice.accuracy, twice.baseline) == (3, 4 / 6, 0.5)
-    assert twice.auc == pytest.approx(roc_auc_score(labels, margins))
+    assert twice.auc == pytest.approx(7.5 / 9)
     assert twice.interval[0] < once.interval[0]

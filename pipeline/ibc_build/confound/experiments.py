@@ -22,7 +22,7 @@ from ibc_build.util.progress import track
 
 TOP_WORDS = 10
 
-Vectors = Callable[[Flags], sparse.csr_array]
+Vectorizer = Callable[[Flags], sparse.csr_array]
 """Every document's vector, given which documents are of the training period."""
 
 
@@ -75,7 +75,7 @@ def run_experiments(
     sides: tuple[str, str],
     language: str,
     rng: np.random.Generator,
-    recipes: Sequence[VectorizerConfig] = VECTORIZERS,
+    configs: Sequence[VectorizerConfig] = VECTORIZERS,
 ) -> Findings:
     """`everyone` has a document for each speaker, those of other parties included."""
     speakers = headcount(everyone.table, sides)
@@ -91,9 +91,9 @@ def run_experiments(
 
     forms = {False: documents, True: documents.stemmed(language)}
     variants = {
-        recipe: by_side(partial(recipe.vectors, form.counts))
-        for recipe in track(recipes, "Cross-validating")
-        if (form := forms[recipe.stemmed])
+        config: by_side(partial(config.vectors, form.counts))
+        for config in track(configs, "Cross-validating")
+        if (form := forms[config.stemmed])
     }
     changed = len(periods) == 2
     return Findings(
@@ -113,11 +113,11 @@ def run_experiments(
 
 def _experiment(
     documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
-) -> Callable[[Vectors], list[Transfer]]:
+) -> Callable[[Vectorizer], list[Transfer]]:
     """Train on each period in turn. All the vectors that it is given meet the same folds."""
-    folds, authors = svm.assign_folds(documents.table, rng), documents.table["author"]
+    folds, authors = svm.speaker_folds(documents.table, rng), documents.table["author"]
 
-    def transfer(government: str, vectors: Vectors) -> Transfer:
+    def transfer(government: str, vectors: Vectorizer) -> Transfer:
         period = documents.marked("government", government)
         margins = svm.margins(vectors(period), labels, folds, period)
         within, across = (
@@ -168,6 +168,6 @@ def _pooled(
         if min(authors[labels].nunique(), authors[~labels].nunique()) >= FOLDS:
             everything = np.ones_like(labels)
             vectors = VectorizerConfig().vectors(group.counts, everything)
-            margins = svm.margins(vectors, labels, svm.assign_folds(group.table, rng), everything)
+            margins = svm.margins(vectors, labels, svm.speaker_folds(group.table, rng), everything)
             scores[name] = SpeakerAccuracy.of(margins, labels, authors)
     return scores

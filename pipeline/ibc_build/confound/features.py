@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 
 from ibc_build.confound.speakers import Documents
@@ -32,14 +33,11 @@ class VectorizerConfig:
         kept = documents >= (1 if self.rare_words else RARE_BELOW)
         if not self.common_words:
             kept[np.argsort(-uses, kind="stable")[:COMMON_WORDS]] = False
-        weights = kept.astype(np.float32)
-        if self.weighting == "tf-idf":
-            weights *= 1 + np.log((1 + period.sum()) / (1 + documents))
-        vectors = (counts.sign() if self.weighting == "boolean" else counts) * weights
+        vectors = (counts.sign() if self.weighting == "boolean" else counts) * kept
         if self.weighting == "tf-norm":
             vectors = vectors * reciprocal(counts.sum(axis=1))[:, None]
         if self.weighting == "tf-idf":
-            vectors = vectors * reciprocal(np.sqrt(vectors.power(2).sum(axis=1)))[:, None]
+            vectors = TfidfTransformer().fit(counts[period]).transform(vectors)
         return sparse.csr_array(vectors)
 
 

@@ -8,11 +8,13 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 from ibc_build.evaluation.accuracy import interval
 from ibc_build.util.arrays import Flags, Floats, Integers
+from ibc_build.util.folds import assign_folds
 
 FOLDS = 5
 _WORDS_AT_ONCE = 4096
@@ -32,22 +34,22 @@ class SpeakerAccuracy:
     @classmethod
     def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str]") -> Self:
         right, (speaker, names) = (margins > 0) == labels, pd.factorize(authors)
-        ranked_right = stats.mannwhitneyu(margins[labels], margins[~labels], method="asymptotic")
         return cls(
             speakers=len(names),
             accuracy=float(right.mean()),
             interval=interval(right, speaker),
             baseline=float(max(labels.mean(), 1 - labels.mean())),
-            auc=float(ranked_right.statistic / labels.sum() / (~labels).sum()),
+            auc=float(roc_auc_score(labels, margins)),
         )
 
 
-def assign_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
-    """Each document's fold. An author has one fold, and each fold its share of each kind."""
-    kind = speakers["government"] + " " + speakers["side"]
-    kinds = kind.groupby(speakers["author"]).sum().sample(frac=1, random_state=rng)
-    in_turn = kinds.sort_values(kind="stable").index
-    return in_turn.get_indexer(pd.Index(speakers["author"])) % FOLDS
+def speaker_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
+    """Each document's fold. Authors stay whole, and are stratified by government and side."""
+    stratum = speakers["government"] + " " + speakers["side"]
+    strata = stratum.groupby(speakers["author"]).sum().sample(frac=1, random_state=rng)
+    authors = strata.sort_values(kind="stable").index
+    folds = assign_folds(np.ones((len(authors), 1)), [1] * FOLDS)
+    return folds[authors.get_indexer(pd.Index(speakers["author"]))]
 
 
 def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:

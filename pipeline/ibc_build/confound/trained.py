@@ -32,11 +32,11 @@ def across_periods(
     model: Model,
     training: pd.DataFrame | None,
     speeches: pd.DataFrame,
-    settings: Settings,
     parser: Parser,
     rng: np.random.Generator,
 ) -> ModelTest:
     """Test it on no `id` of `training`, and on no `author` either if enough others are left."""
+    settings = parser.settings
     sides = settings.scheme.sides
     seen, known = set[str](), set[str]()
     if training is not None:

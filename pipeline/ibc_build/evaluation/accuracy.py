@@ -6,25 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from ibc_build.evaluation.examples import by_lexicon
-from ibc_build.evaluation.splitting import Numbers, author_groups
 from ibc_build.models.base import Model, top_label
 from ibc_build.treebank.columns import SPAN_FIELDS
 from ibc_build.treebank.sentence import Sentence
+from ibc_build.util.arrays import Flags, Integers
+from ibc_build.util.folds import author_groups
 from ibc_build.util.sampling import balance
 
-_VERDICT = [("label", pa.string()), ("predicted", pa.string()), ("probability", pa.float32())]
+_OUTCOME = [("label", pa.string()), ("predicted", pa.string()), ("probability", pa.float32())]
 
 PREDICTIONS = pa.schema(
     [
         ("id", pa.string()),
         ("model", pa.string()),
         ("fold", pa.int32()),
-        *_VERDICT,
-        ("phrases", pa.list_(pa.struct([*SPAN_FIELDS, *_VERDICT]))),
+        *_OUTCOME,
+        ("phrases", pa.list_(pa.struct([*SPAN_FIELDS, *_OUTCOME]))),
         ("tree", pa.string()),
         ("author", pa.string()),
         ("switches", pa.bool_()),
@@ -101,7 +101,7 @@ def paired_test(rows: pd.DataFrame, others: pd.DataFrame) -> float:
     return min(2 * float(chance_of_total[: lesser_total + 1].sum()), 1.0)
 
 
-def interval(right: NDArray[np.bool_], groups: Numbers) -> tuple[float, float]:
+def interval(right: Flags, groups: Integers) -> tuple[float, float]:
     """Wilson's 95% interval. One author's sentences tend to be right or wrong together, so they
     count as the number of independent ones that would vary as much (Korn and Graubard 1998)."""
     share, size, count = float(right.mean()), float(len(right)), len(np.unique(groups))
@@ -118,22 +118,17 @@ def interval(right: NDArray[np.bool_], groups: Numbers) -> tuple[float, float]:
     return low, high
 
 
-def _accuracy(nodes: pd.DataFrame, groups: Numbers, sentences: int) -> Accuracy | None:
+def _accuracy(nodes: pd.DataFrame, groups: Integers, sentences: int) -> Accuracy | None:
     if nodes.empty:
         return None
     right = _right(nodes)
-    return Accuracy(
-        sentences,
-        float(right.mean()),
-        interval(right, groups),
-        len(nodes),
-        majority_baseline(nodes),
-    )
+    share, baseline = float(right.mean()), majority_baseline(nodes)
+    return Accuracy(sentences, share, interval(right, groups), len(nodes), baseline)
 
 
-def _right(nodes: pd.DataFrame) -> NDArray[np.bool_]:
+def _right(nodes: pd.DataFrame) -> Flags:
     return (nodes["predicted"] == nodes["label"]).to_numpy()
 
 
-def _groups(rows: pd.DataFrame) -> Numbers:
+def _groups(rows: pd.DataFrame) -> Integers:
     return author_groups(rows["author"].tolist())

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from itertools import chain, compress
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from ibc_build.evaluation.protocol import EvaluationRules, Protocol
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.tokens import dedup_key
+from ibc_build.util.arrays import Integers
+from ibc_build.util.folds import folds_by_author, groupings, label_counts, stratified_folds
 from ibc_build.util.sampling import balance
-
-Numbers = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -60,16 +58,6 @@ def downsample(
     return [sentences[index] for index in kept]
 
 
-def author_groups(authors: Sequence[str]) -> Numbers:
-    """A number for each author. A sentence without one is a group of its own.
-
-    >>> author_groups(["Lee", "", "LEE", ""]).tolist()
-    [0, 1, 0, 2]
-    """
-    keys = [author.casefold() or alone for alone, author in enumerate(authors)]
-    return pd.factorize(np.array(keys, dtype=object))[0]
-
-
 def count_authors(sentences: Sequence[Sentence]) -> int:
     return len({sentence.author.casefold() for sentence in sentences})
 
@@ -78,82 +66,44 @@ def hold_out(
     sentences: Sequence[Sentence], share: float, rules: EvaluationRules, rng: np.random.Generator
 ) -> Split:
     """Set about `share` of each label aside, by whole authors where that is possible."""
-    for groups, by_author in _groupings(sentences, rules) if share else ():
-        for chosen in _draws(_counts(groups, sentences), share, rng):
+    labels = [sentence.label for sentence in sentences]
+    for groups, by_author in groupings(_authors(sentences, rules)) if share else ():
+        for chosen in _draws(label_counts(groups, labels), share, rng):
             held = np.isin(groups, chosen)
-            if parts := _parts(sentences, [~held, held], rules, rng):
-                return Split(parts[0], parts[1], by_author)
+            parts = [list(compress(sentences, members)) for members in (~held, held)]
+            if all({sentence.label for sentence in part} == set(labels) for part in parts):
+                training, held_out = (downsample(part, rules, rng) for part in parts)
+                return Split(training, held_out, by_author)
     return Split(downsample(sentences, rules, rng), [], False)
 
 
 def cross_validation(
     sentences: Sequence[Sentence], folds: int, rules: EvaluationRules, rng: np.random.Generator
 ) -> list[Split]:
-    """A split for each fold. There are fewer if some fold would otherwise lack a label, as with
-    few authors, and none if a label has only one sentence."""
-    for groups, by_author in _groupings(sentences, rules):
-        counts = _counts(groups, sentences)
-        for count in range(min(folds, (counts > 0).sum(axis=0).min()), 1, -1):
-            fold = _assign_folds(counts, count, rng)[groups]
-            if parts := _parts(sentences, [fold == each for each in range(count)], rules, rng):
-                return [
-                    Split(list(chain(*parts[:each], *parts[each + 1 :])), parts[each], by_author)
-                    for each in range(count)
-                ]
-    return []
+    """A split for each fold. Each fold is balanced separately, so that the commoner label in
+    training gives no hint of the commoner label in testing."""
+    labels = [sentence.label for sentence in sentences]
+    members, by_author = folds_by_author(_authors(sentences, rules), labels, folds, rng)
+    parts = [downsample([sentences[i] for i in fold], rules, rng) for fold in members]
+    return [
+        Split(list(chain(*parts[:fold], *parts[fold + 1 :])), part, by_author)
+        for fold, part in enumerate(parts)
+    ]
 
 
-def _groupings(
-    sentences: Sequence[Sentence], rules: EvaluationRules
-) -> Iterator[tuple[Numbers, bool]]:
-    """Ways to keep sentences together, the best first, and whether each keeps all authors apart."""
-    authors = [sentence.author for sentence in sentences]
-    if any(authors) and rules.protocol == Protocol.HONEST:
-        yield author_groups(authors), all(authors)
-    yield np.arange(len(sentences)), False
+def _authors(sentences: Sequence[Sentence], rules: EvaluationRules) -> list[str]:
+    """The authors to keep apart. The paper's protocol treats them all as unknown."""
+    return [each.author if rules.protocol == Protocol.HONEST else "" for each in sentences]
 
 
-def _counts(groups: Numbers, sentences: Sequence[Sentence]) -> Numbers:
-    """[group, label]: how many sentences."""
-    names, labels = np.unique([sentence.label for sentence in sentences], return_inverse=True)
-    counts = np.zeros((groups.max() + 1, len(names)), np.intp)
-    np.add.at(counts, (groups, labels), 1)
-    return counts
-
-
-def _parts(
-    sentences: Sequence[Sentence],
-    members: Sequence[NDArray[np.bool_]],
-    rules: EvaluationRules,
-    rng: np.random.Generator,
-) -> list[list[Sentence]]:
-    """The parts, if each has every label. Each is balanced by itself, so that knowing which
-    label is commoner in one says nothing about another."""
-    labels = {sentence.label for sentence in sentences}
-    parts = [list(compress(sentences, each)) for each in members]
-    if any({sentence.label for sentence in part} != labels for part in parts):
-        return []
-    return [downsample(part, rules, rng) for part in parts]
-
-
-def _assign_folds(counts: Numbers, folds: int, rng: np.random.Generator) -> Numbers:
-    """Each group's fold. The largest goes first, to the fold that has least of its labels."""
-    shares, order = counts / counts.sum(axis=0), rng.permutation(len(counts))
-    fold, filled = np.empty_like(order), np.zeros((folds, counts.shape[1]))
-    for group in order[np.argsort(-counts[order].sum(axis=1), kind="stable")]:
-        fold[group] = np.argmin(filled @ shares[group])
-        filled[fold[group]] += shares[group]
-    return fold
-
-
-def _draws(counts: Numbers, share: float, rng: np.random.Generator) -> Iterator[list[int]]:
+def _draws(counts: Integers, share: float, rng: np.random.Generator) -> Iterator[list[int]]:
     """Groups to hold out. A random draw can miss a rare label, so ever larger folds follow."""
     yield _choose(counts, share, rng)
     for folds in range(min(round(1 / share), (counts > 0).sum(axis=0).min(), 100), 1, -1):
-        yield np.flatnonzero(_assign_folds(counts, folds, rng) == 0).tolist()
+        yield np.flatnonzero(stratified_folds(counts, folds, rng) == 0).tolist()
 
 
-def _choose(counts: Numbers, share: float, rng: np.random.Generator) -> list[int]:
+def _choose(counts: Integers, share: float, rng: np.random.Generator) -> list[int]:
     """Random groups of each leaning, but never all of one."""
     chosen: list[int] = []
     for label in range(counts.shape[1]):

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from ibc_build.models.training_data import TrainingData
 from ibc_build.treebank.trees import Span, Tree
-from ibc_build.util.arrays import Floats
+from ibc_build.util.arrays import Flags, Floats
 
-if TYPE_CHECKING:
-    from ibc_build.models.training_data import TrainingData
-
-Item = TypeVar("Item")
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -37,7 +35,7 @@ class Model(Protocol):
     def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self: ...
 
     @classmethod
-    def fit(cls, data: "TrainingData") -> "Fit[Self]": ...
+    def fit(cls, data: TrainingData) -> "Fit[Self]": ...
 
 
 Fitted = TypeVar("Fitted", bound=Model, covariant=True)
@@ -63,3 +61,9 @@ def by_tree(spans: Sequence[Sequence[Span]], rows: Floats) -> list[dict[Span, Fl
     """Share out `rows`, which has one for each span of each tree in turn."""
     remaining = iter(rows)
     return [{span: next(remaining) for span in each} for each in spans]
+
+
+def contains(spans: Sequence[Span], starts: ArrayLike, ends: ArrayLike) -> Flags:
+    """[span, item]: whether the item, from its start to its end, lies inside the span."""
+    start, end = np.transpose(spans)[:, :, None]
+    return np.asarray((start <= starts) & (ends <= end))

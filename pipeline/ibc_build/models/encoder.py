@@ -72,7 +72,7 @@ class Encoder:
     def fit(cls, data: TrainingData) -> Fit[Self]:
         from ibc_build.models.transformer import SpanClassifier
 
-        transformer = SpanClassifier.pretrained(data.training.encoder, len(data.labels))
+        transformer = SpanClassifier.pretrained(data.hyperparameters.encoder, len(data.labels))
         epochs = [list(_passages(data)) for _ in range(data.iterations)]
         transformer.fine_tune(epochs, data.rng)
         return Fit(cls(transformer, TfIdf.fit(data).model), passes=len(epochs))

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.special import softmax
 
-from ibc_build.models.base import Arrays, Fit, by_tree
+from ibc_build.models.base import Arrays, Fit, by_tree, contains
 from ibc_build.models.pseudo_words import Feature, pseudo_words
 from ibc_build.models.regression import choose_penalty, regress
 from ibc_build.models.training_data import TrainingData
@@ -77,8 +77,7 @@ class TokenCounts:
         for tree, wanted in zip(trees, spans, strict=True):
             known = [(a, b, column[name]) for a, b, name in cls._features(tree) if name in column]
             starts, ends, numbers = np.array(known, np.int32).reshape(-1, 3).T
-            start, end = np.transpose(wanted)[:, :, None]
-            inside = (start <= starts) & (ends <= end)
+            inside = contains(wanted, starts, ends)
             columns.append(numbers[inside.nonzero()[1]])
             sizes.append(inside.sum(axis=1))
         indices, bounds = np.concatenate(columns), np.concatenate(sizes).cumsum(dtype=np.int32)
@@ -122,6 +121,7 @@ class TfIdf(TokenCounts):
     """Words, pairs of words, and runs of four and five characters within a word."""
 
     idf: Floats
+    """Saved models call this array "rarity"."""
 
     def arrays(self) -> Arrays:
         return super().arrays() | {"rarity": self.idf}
@@ -132,9 +132,11 @@ class TfIdf(TokenCounts):
 
     @classmethod
     def fit(cls, data: TrainingData) -> Fit[Self]:
+        from sklearn.feature_extraction.text import TfidfTransformer
+
         trees, vocabulary = data.trees, cls._vocabulary(data.trees)
-        in_sentences = cls.count(trees, [[tree.span] for tree in trees], vocabulary).indices
-        idf = 1 + np.log((1 + len(trees)) / (1 + np.bincount(in_sentences)))
+        in_sentences = cls.count(trees, [[tree.span] for tree in trees], vocabulary)
+        idf = TfidfTransformer().fit(in_sentences).idf_
         features = _tf_idf(cls.count(trees, data.spans, vocabulary), idf)
         targets = data.targets(TF_IDF_PHRASE_WEIGHT)
         weights, bias, passes = regress(features, targets, TF_IDF_PENALTY)
@@ -195,10 +197,11 @@ class MeanVector:
 
 
 def _tf_idf(counts: csr_array, idf: Floats) -> csr_array:
-    from sklearn.preprocessing import normalize
+    from sklearn.feature_extraction.text import TfidfTransformer
 
-    weights = (1 + np.log(counts.data)) * idf[counts.indices]
-    return csr_array(normalize(csr_array((weights, counts.indices, counts.indptr), counts.shape)))
+    transformer = TfidfTransformer(sublinear_tf=True)
+    transformer.idf_ = idf
+    return csr_array(transformer.transform(counts))
 
 
 def _shares(

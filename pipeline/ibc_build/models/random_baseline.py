@@ -22,10 +22,7 @@ class RandomBaseline:
     labels: list[str]
     vocabulary: list[str]
     seed: int
-
-    @property
-    def dimensions(self) -> int:
-        return 0
+    dimensions = 0
 
     def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
         predictions = []

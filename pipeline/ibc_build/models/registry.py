@@ -37,25 +37,25 @@ class ModelSpec(NamedTuple):
     phrases: bool = False
     """Whether it learns from the labels of phrases."""
     vectors: bool = False
-    settings: Callable[[Hyperparameters], dict[str, Any]] = lambda training: {}
+    settings: Callable[[Hyperparameters], dict[str, Any]] = lambda given: {}
     """The other `Hyperparameters` that it uses, with its defaults filled in."""
 
 
-def _rnn(training: Hyperparameters, usual: Optimizer = Optimizer.ADAM) -> dict[str, Any]:
-    optimizer = Optimizer(training.optimizer or usual)
-    iterations = training.iterations or ITERATIONS[optimizer]
-    return {"optimizer": optimizer, "iterations": iterations, "l2": training.l2}
+def _rnn(given: Hyperparameters, default: Optimizer = Optimizer.ADAM) -> dict[str, Any]:
+    optimizer = Optimizer(given.optimizer or default)
+    iterations = given.iterations or ITERATIONS[optimizer]
+    return {"optimizer": optimizer, "iterations": iterations, "l2": given.l2}
 
 
-def _random_rnn(training: Hyperparameters) -> dict[str, Any]:
-    return _rnn(training, Optimizer.LBFGS) | {"dimensions": training.dimensions}
+def _random_rnn(given: Hyperparameters) -> dict[str, Any]:
+    return _rnn(given, Optimizer.LBFGS) | {"dimensions": given.dimensions}
 
 
-def _encoder(training: Hyperparameters) -> dict[str, Any]:
+def _encoder(given: Hyperparameters) -> dict[str, Any]:
     require_extra()
     return {
-        "encoder": os.fspath(training.encoder),
-        "iterations": training.iterations or ENCODER_EPOCHS,
+        "encoder": os.fspath(given.encoder),
+        "iterations": given.iterations or ENCODER_EPOCHS,
     }
 
 
@@ -79,29 +79,31 @@ _SAVED = {name: spec.model for name, spec in MODELS.items()} | {"token-counts": 
 class Trainer:
     """A kind of model with its settings, ready to be fitted to any of `sentences`."""
 
-    def __init__(self, name: str, training: Hyperparameters, sentences: Sequence[Sentence]):
-        self.name, self._kind = name, spec_of(name)
-        self.settings = self._kind.settings(training)
-        self._training = replace(training, **self.settings)
+    def __init__(self, name: str, given: Hyperparameters, sentences: Sequence[Sentence]):
+        self.name, self._spec = name, spec_of(name)
+        self.settings = self._spec.settings(given)
+        self._hyperparameters = replace(given, **self.settings)
         self._vectors, self._common = None, 0
-        if self._kind.vectors and training.vectors:
-            file = Path(training.vectors)
+        if self._spec.vectors and given.vectors:
+            file = Path(given.vectors)
             self.settings["vectors"], self.settings["vectors_sha256"] = fingerprint(file)
             needed = set(vocabulary_of(sentence.tree for sentence in sentences))
             self._vectors, self._common = read_vectors(file, needed, COMMONEST_WORDS)
             if not 0 < (largest := np.abs(self._vectors.matrix).max()) < 1e9:
                 raise InputError(f"its largest number is {largest:g}. Give trained vectors.", file)
-        elif self._kind.vectors:
+        elif self._spec.vectors:
             self.settings["vectors"], self._vectors = "built-in", Vectors.built_in()
             self._common = len(self._vectors.words)
 
     def fit(
         self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator
     ) -> Fit[Model]:
-        if not self._kind.phrases:
+        if not self._spec.phrases:
             sentences = [sentence.without_phrases() for sentence in sentences]
-        data = TrainingData(sentences, labels, self._training, rng, self._vectors_for(sentences))
-        return self._kind.model.fit(data)
+        data = TrainingData(
+            sentences, labels, self._hyperparameters, rng, self._vectors_for(sentences)
+        )
+        return self._spec.model.fit(data)
 
     def _vectors_for(self, sentences: Sequence[Sentence]) -> Vectors | None:
         """The common words and those of `sentences`. A saved model will have no others, so a
@@ -120,11 +122,11 @@ def spec_of(name: str) -> ModelSpec:
     return MODELS[name]
 
 
-def check_models(names: Sequence[str], training: Hyperparameters) -> None:
+def check_models(names: Sequence[str], given: Hyperparameters) -> None:
     """Refuse a name that is not a model's, and vectors that none of the models would use."""
-    kinds = list(map(spec_of, names))
-    if training.vectors and kinds and not any(kind.vectors for kind in kinds):
-        users = ", ".join(name for name, kind in MODELS.items() if kind.vectors)
+    specs = list(map(spec_of, names))
+    if given.vectors and specs and not any(spec.vectors for spec in specs):
+        users = ", ".join(name for name, spec in MODELS.items() if spec.vectors)
         raise InputError(f"--vectors is not for {' or '.join(names)}. Choose one of {users}.")
 
 

@@ -7,10 +7,9 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
-from ibc_build.evaluation.protocol import EvaluationRules
-from ibc_build.evaluation.splitting import Numbers, cross_validation
 from ibc_build.models.training_data import TrainingData
-from ibc_build.util.arrays import Floats
+from ibc_build.util.arrays import Floats, Integers, offsets, ranges
+from ibc_build.util.folds import folds_by_author
 
 PENALTIES = np.logspace(3, 0, 7).tolist()
 INNER_FOLDS = 3
@@ -38,7 +37,7 @@ def choose_penalty(features: Features, data: TrainingData) -> float:
     """
     targets, folds = data.targets(), list(_inner_folds(data))
 
-    def loss(penalty: float, training: Numbers, held_out: Numbers) -> float:
+    def loss(penalty: float, training: Integers, held_out: Integers) -> float:
         weights, bias, _ = regress(features[training], targets[training], penalty)
         scores = log_softmax(features[held_out] @ weights + bias, axis=1)
         return -float((targets[held_out] * scores).sum())
@@ -51,16 +50,15 @@ def choose_penalty(features: Features, data: TrainingData) -> float:
     return float(best)
 
 
-def _inner_folds(data: TrainingData) -> Iterator[tuple[Numbers, Numbers]]:
+def _inner_folds(data: TrainingData) -> Iterator[tuple[Integers, Integers]]:
     """The rows of all spans of each fold's training sentences, and of its held-out roots."""
-    rows, roots, start = {}, {}, 0
-    for sentence, spans in zip(data.sentences, data.spans, strict=True):
-        rows[id(sentence)] = range(start, start + len(spans))
-        roots[id(sentence)] = start + spans.index(sentence.tree.span)
-        start += len(spans)
-    rules = EvaluationRules(balance=False)
-    for split in cross_validation(data.sentences, INNER_FOLDS, rules, data.rng):
-        yield (
-            np.concatenate([rows[id(sentence)] for sentence in split.training]),
-            np.array([roots[id(sentence)] for sentence in split.held_out]),
-        )
+    sentences, sizes = data.sentences, np.array([len(spans) for spans in data.spans])
+    starts = offsets(sizes)[:-1]
+    roots = starts + [
+        spans.index(tree.span) for tree, spans in zip(data.trees, data.spans, strict=True)
+    ]
+    authors, labels = [s.author for s in sentences], [s.label for s in sentences]
+    folds, _ = folds_by_author(authors, labels, INNER_FOLDS, data.rng)
+    for number, held_out in enumerate(folds):
+        training = np.concatenate(folds[:number] + folds[number + 1 :])
+        yield ranges(starts[training], sizes[training]), roots[held_out]

@@ -17,14 +17,14 @@ from ibc_build.util.arrays import Floats
 class TrainingData:
     sentences: Sequence[Sentence]
     labels: list[str]
-    training: Hyperparameters
+    hyperparameters: Hyperparameters
     rng: np.random.Generator
     vectors: Vectors | None = None
 
     @property
     def iterations(self) -> int:
-        assert self.training.iterations, "the catalogue gives each model its usual number"
-        return self.training.iterations
+        assert self.hyperparameters.iterations, "the registry fills in each model's default"
+        return self.hyperparameters.iterations
 
     @cached_property
     def trees(self) -> list[Tree]:

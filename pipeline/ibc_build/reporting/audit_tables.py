@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ibc_build.reporting.tables import Table, between, table
-from ibc_build.study.summaries import Figures
+from ibc_build.study.figures import Figures
 
 _SCORE = ["Speakers", "Accuracy", "95% interval", "Majority", "AUC"]
 
@@ -46,7 +46,7 @@ def further(findings: Figures) -> list[Table]:
             _scores(f"Telling the sides apart by the lexicon: {name}", [*tests(transfers)])
             for name, transfers in findings["lexicon"].items()
         ),
-        _recipes(findings),
+        _variants(findings),
     ]
     if likeness := findings["resemblance"]:
         low, high = likeness["interval"]
@@ -63,7 +63,7 @@ def model_test(audit: Figures) -> Table:
     return table(f"The trained model {audit['model']}", ["Tested on", *_SCORE], rows)
 
 
-def _recipes(findings: Figures) -> Table:
+def _variants(findings: Figures) -> Table:
     rows = (
         [
             variant["recipe"]["weighting"],

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,7 +16,7 @@ from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.reporting.audit_tables import tests
 from ibc_build.reporting.palette import BLUE, GREY, INK, VERMILION, colours
 from ibc_build.reporting.tables import FUNNEL
-from ibc_build.study.summaries import Figures
+from ibc_build.study.figures import Figures
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -33,13 +33,6 @@ _HATCHES = ("", "////", "", "....", "xxxx")
 Plot = Callable[[Axes], None]
 
 
-class Estimate(NamedTuple):
-    name: str
-    accuracy: float
-    interval: Sequence[float]
-    baseline: float
-
-
 def svg(plot: Plot, simulated: bool) -> str:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The text stays text, so it is the reader's fonts that need the glyphs.
@@ -53,86 +46,62 @@ def svg(plot: Plot, simulated: bool) -> str:
     return text.getvalue()
 
 
-def funnel(selection: Figures) -> Plot:
+def funnel(selection: Figures, axes: Axes) -> None:
     counts = pd.DataFrame(selection["funnel"]).T.loc["sentences":].rename(FUNNEL)
-
-    def plot(axes: Axes) -> None:
-        _stack(axes.barh, "left", counts)
-        axes.invert_yaxis()
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.set_xlabel("Sentences")
-
-    return plot
+    _stack(axes.barh, "left", counts)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set_xlabel("Sentences")
 
 
-def depths(counts: pd.DataFrame) -> Plot:
+def depths(counts: pd.DataFrame, axes: Axes) -> None:
     """The paper's Figure 4."""
     totals = counts.sum(axis=1)
     shares = counts.div(totals, axis=0).fillna(0)
     shares.index = pd.Index([f"{depth}\n{total:,}" for depth, total in totals.items()])
-
-    def plot(axes: Axes) -> None:
-        _stack(axes.bar, "bottom", shares)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlabel="Depth, and the number of labelled nodes", ylabel="Labels", ylim=(0, 1))
-
-    return plot
+    _stack(axes.bar, "bottom", shares)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel="Depth, and the number of labelled nodes", ylabel="Labels", ylim=(0, 1))
 
 
-def workers(table: pd.DataFrame, threshold: float) -> Plot:
+def workers(table: pd.DataFrame, threshold: float, axes: Axes) -> None:
     """`table` has each worker's `status`, `gold_seen` and `gold_correct`."""
     tested = table[table["gold_seen"] > 0]
     trusted = tested["status"] == WorkerStatus.TRUSTED
-
-    def plot(axes: Axes) -> None:
-        for name, rows, colour, marker in (
-            ("trusted", tested[trusted], BLUE, "o"),
-            ("not trusted", tested[~trusted], VERMILION, "x"),
-        ):
-            seen, right = rows["gold_seen"], rows["gold_correct"] / rows["gold_seen"]
-            axes.scatter(seen, right, 22, colour, marker=marker, alpha=0.6, label=name)
-        axes.axhline(threshold, color=INK, linestyle=":", linewidth=1, label="needed")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlabel="Gold questions answered", ylabel="Right", ylim=(-0.04, 1.04))
-        axes.set_xlim(0, max(tested["gold_seen"], default=0) * 1.05 + 1)
-
-    return plot
+    for name, rows, colour, marker in (
+        ("trusted", tested[trusted], BLUE, "o"),
+        ("not trusted", tested[~trusted], VERMILION, "x"),
+    ):
+        seen, right = rows["gold_seen"], rows["gold_correct"] / rows["gold_seen"]
+        axes.scatter(seen, right, 22, colour, marker=marker, alpha=0.6, label=name)
+    axes.axhline(threshold, color=INK, linestyle=":", linewidth=1, label="needed")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel="Gold questions answered", ylabel="Right", ylim=(-0.04, 1.04))
+    axes.set_xlim(0, max(tested["gold_seen"], default=0) * 1.05 + 1)
 
 
-def accuracies(evaluation: Figures) -> Plot:
-    return _estimates(
-        [
-            Estimate(name, result["accuracy"], result["interval"], evaluation["guessing"])
-            for name, result in evaluation["models"].items()
-        ]
-    )
+def accuracies(evaluation: Figures, axes: Axes) -> None:
+    results = evaluation["models"]
+    _accuracy_rows(axes, results, [evaluation["guessing"]] * len(results))
 
 
-def transfers(findings: Figures) -> Plot:
-    return _estimates(
-        [
-            Estimate(f"{trained} → {tested}", each["accuracy"], each["interval"], each["baseline"])
-            for trained, tested, each in tests(findings["transfers"])
-        ]
-    )
+def transfers(findings: Figures, axes: Axes) -> None:
+    results = {f"{a} → {b}": score for a, b, score in tests(findings["transfers"])}
+    _accuracy_rows(axes, results, [score["baseline"] for score in results.values()])
 
 
-def _estimates(estimates: Sequence[Estimate]) -> Plot:
-    """On the whole scale, so that no gap looks larger than it is."""
-    names, accuracy, intervals, baselines = zip(*estimates, strict=True)
-    rows = np.arange(len(estimates))
-
-    def plot(axes: Axes) -> None:
-        axes.figure.set(figheight=1.3 + 0.3 * len(rows))
-        axes.hlines(rows, *np.transpose(intervals), color=BLUE, clip_on=False)
-        axes.plot(accuracy, rows, "o", color=BLUE, clip_on=False, label="accuracy, 95% interval")
-        axes.plot(baselines, rows, "|", color=INK, markersize=14, label="the commonest label")
-        axes.set_yticks(rows, names)
-        axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(axis="x", color=GREY, linewidth=0.4)
-
-    return plot
+def _accuracy_rows(axes: Axes, results: Figures, baselines: Sequence[float]) -> None:
+    """A row for each result. The axis runs from 0 to 100%, so that no gap is exaggerated."""
+    accuracy, intervals = ([r[key] for r in results.values()] for key in ("accuracy", "interval"))
+    rows = np.arange(len(results))
+    axes.figure.set(figheight=1.3 + 0.3 * len(rows))
+    axes.hlines(rows, *np.transpose(intervals), color=BLUE, clip_on=False)
+    axes.plot(accuracy, rows, "o", color=BLUE, clip_on=False, label="accuracy, 95% interval")
+    axes.plot(baselines, rows, "|", color=INK, markersize=14, label="the commonest label")
+    axes.set_yticks(rows, list(results))
+    axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x", color=GREY, linewidth=0.4)
 
 
 def _stack(bars: Callable[..., object], base: str, values: pd.DataFrame) -> None:

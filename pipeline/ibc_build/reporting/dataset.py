@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.evaluation.splitting import author_groups
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.columns import SPAN_FIELDS, spans
+from ibc_build.util.folds import assign_folds, author_groups
 
 SHARES = {"train": 0.8, "test": 0.1, "validation": 0.1}
 """In the order in which they get an author if there are too few for all."""
@@ -33,27 +33,12 @@ def assign_splits(
     """Each sentence's split. An author is never divided, and each side is shared out by itself."""
     rows = pd.DataFrame({"author": author_groups(authors), "side": sides})
     groups = rows.groupby("author")["side"].agg(["first", "size"]).sample(frac=1, random_state=rng)
-    split: dict[object, str] = {}
+    names = list(SHARES)
+    split: dict[object, int] = {}
     for _, side in groups.sort_values("size", ascending=False, kind="stable").groupby("first"):
-        split |= zip(side.index, _share_out(side["size"].tolist()), strict=True)
-    return [split[author] for author in rows["author"]]
-
-
-def _share_out(sizes: Sequence[int]) -> list[str]:
-    """Each size, largest first, goes to the split that it would leave least full. The last ones
-    go to any split that is still empty.
-
-    >>> _share_out([50, 40, 30, 5]), _share_out([9, 9])
-    (['train', 'train', 'test', 'validation'], ['train', 'test'])
-    """
-    filled, chosen = dict.fromkeys(SHARES, 0), []
-    for place, size in enumerate(sizes):
-        empty = [name for name, count in filled.items() if not count]
-        choices = empty if len(empty) >= len(sizes) - place else list(SHARES)
-        fullness = {name: (filled[name] + size) / SHARES[name] for name in choices}
-        chosen.append(min(fullness, key=fullness.__getitem__))
-        filled[chosen[-1]] += size
-    return chosen
+        folds = assign_folds(side[["size"]].to_numpy(), list(SHARES.values()))
+        split |= zip(side.index, folds.tolist(), strict=True)
+    return [names[split[author]] for author in rows["author"]]
 
 
 def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:

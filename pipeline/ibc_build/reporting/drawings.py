@@ -10,7 +10,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from ibc_build.io.rendering import render
 from ibc_build.models.base import TopLabel, top_label
 from ibc_build.reporting.palette import colours
-from ibc_build.study.summaries import Figures
+from ibc_build.study.figures import Figures
 from ibc_build.tasks.paths import OPEN_CLASS
 from ibc_build.treebank.columns import spans
 from ibc_build.treebank.sentence import Sentence
@@ -66,8 +66,8 @@ def treebank_drawings(
     drawings, by_id = [], {}
     for each, text in zip(sentences, texts, strict=True):
         row = tested.get((each.id, str(each.tree), each.label)) if tested else None
-        verdicts = _judged(row, each.tree.span)[1] if row else {}
-        drawings.append(drawing(each.tree, each.labels, verdicts, text, each.author))
+        predicted = _judged(row, each.tree.span)[1] if row else {}
+        drawings.append(drawing(each.tree, each.labels, predicted, text, each.author))
         if row:
             by_id[each.id] = drawings[-1]
 
@@ -112,7 +112,3 @@ def tree_page(
         drawings.append(drawing(tree, {}, predictions, text))
     data = payload(labels, simulated, sentences=drawings)
     return render("report/predictions.html.j2", data=data, simulated=simulated)
-
-
-def is_tree_page(content: bytes) -> bool:
-    return b'<meta name="generator" content="ibc-build">\n<title>Predictions<' in content

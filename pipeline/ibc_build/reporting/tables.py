@@ -9,7 +9,7 @@ import pandas as pd
 from ibc_build.aggregation.statistics import TreebankFigures
 from ibc_build.models.ngrams import Ngram
 from ibc_build.reporting.palette import ordered
-from ibc_build.study.summaries import Figures
+from ibc_build.study.figures import Figures
 from ibc_build.treebank.sentence import Sentence
 
 FUNNEL = {

@@ -86,9 +86,7 @@ def audit(
     result = replace(result, notes=notes + result.notes)
     if trained:
         fitted, training, simulated = trained
-        tested = across_periods(
-            fitted, training, speeches, settings, Parser(settings, study.parses), rng
-        )
+        tested = across_periods(fitted, training, speeches, Parser(settings, study.parses), rng)
         result = replace(
             result, model=Path(model or "").name, model_test=tested, simulated=simulated
         )

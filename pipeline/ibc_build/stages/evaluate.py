@@ -80,19 +80,19 @@ def evaluate(
     protocol: str = EvaluationRules.protocol,
     neutral: bool = EvaluationRules.neutral,
     balance: bool = EvaluationRules.balance,
+    vectors: AnyPath | None = None,
+    encoder: AnyPath = Hyperparameters.encoder,
+    optimizer: str | None = None,
+    iterations: int | None = None,
+    dimensions: int = Hyperparameters.dimensions,
+    l2: float = Hyperparameters.l2,
     seed: int = 0,
-    **settings: Any,
 ) -> Evaluation:
-    """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet.
-
-    `settings` are the fields of `Hyperparameters`.
-    """
-    rules, training = (
-        EvaluationRules(labels, protocol, neutral, balance),
-        Hyperparameters(**settings),
-    )
+    """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet."""
+    rules = EvaluationRules(labels, protocol, neutral, balance)
+    hyperparameters = Hyperparameters(vectors, encoder, optimizer, iterations, dimensions, l2)
     names = [models] if isinstance(models, str) else list(models)
-    check_models(names, training)
+    check_models(names, hyperparameters)
     check_range("folds", folds, 2, 1000)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
     parser = Parser(study.settings, study.parses)
@@ -112,12 +112,14 @@ def evaluate(
 
     runs: dict[str, _Run] = {}
     discarded: list[str] = []
-    learners = [Trainer(name, training, tested) for name in dict.fromkeys([BASELINE, *names])]
-    for learner in learners:
-        runs[learner.name] = _cross_validate(learner, splits, examples.labels, seed)
+    trainers = [
+        Trainer(name, hyperparameters, tested) for name in dict.fromkeys([BASELINE, *names])
+    ]
+    for trainer in trainers:
+        runs[trainer.name] = _cross_validate(trainer, splits, examples.labels, seed)
         # Each model is saved when it is done, because the next may take an hour. The baseline
         # waits for the first, so that a run which fails replaces no earlier results.
-        if learner.name == BASELINE and len(learners) > 1:
+        if trainer.name == BASELINE and len(trainers) > 1:
             continue
         study.create()
         with study.locked():
@@ -144,15 +146,15 @@ def evaluate(
 
 
 def _cross_validate(
-    learner: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int
+    trainer: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int
 ) -> _Run:
     started, tables = time.perf_counter(), []
-    for fold, split in enumerate(track(splits, f"Folds of {learner.name}"), 1):
+    for fold, split in enumerate(track(splits, f"Folds of {trainer.name}"), 1):
         rng = np.random.default_rng([seed, fold])
-        model = learner.fit(split.training, labels, rng).model
+        model = trainer.fit(split.training, labels, rng).model
         tables.append(accuracy.predictions(model, split.held_out).assign(fold=fold))
-    rows = pd.concat(tables, ignore_index=True).assign(model=learner.name)
-    return _Run(rows, round(time.perf_counter() - started, 1), learner.settings)
+    rows = pd.concat(tables, ignore_index=True).assign(model=trainer.name)
+    return _Run(rows, round(time.perf_counter() - started, 1), trainer.settings)
 
 
 def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Run], list[str]]:

@@ -1,7 +1,7 @@
 """`predict`: a trained model's labels for new sentences and their phrases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ibc_build.corpus.sentences import split_sentences
-from ibc_build.io.files import AnyPath, read_bytes, write_text
-from ibc_build.io.tables import check_replaceable, write_csv
+from ibc_build.io.files import AnyPath, kind, write_text
+from ibc_build.io.overwriting import check_overwrite
+from ibc_build.io.rows import column_name
+from ibc_build.io.tables import TABLE_KINDS, check_replaceable, read_table, text_column, write_csv
 from ibc_build.models.base import Model, top_label
 from ibc_build.models.registry import load_model
 from ibc_build.parsing.parser import Parser
-from ibc_build.reporting.drawings import is_tree_page, tree_page
+from ibc_build.reporting.drawings import tree_page
 from ibc_build.study.folder import Study
 from ibc_build.tasks.paths import OPEN_CLASS
 from ibc_build.treebank.sentence import polarity_switches
@@ -82,9 +84,9 @@ class Predictions:
     def table(self, phrases: bool = True) -> pd.DataFrame:
         """A row for each sentence, followed by a row for each of its phrases."""
         rows = [
-            vars(part) | {"line": each.line, "sentence": number, "kind": kind}
+            vars(part) | {"line": each.line, "sentence": number, "kind": level}
             for number, each in enumerate(self.sentences, 1)
-            for kind, parts in (("sentence", [each]), ("phrase", each.phrases if phrases else []))
+            for level, parts in (("sentence", [each]), ("phrase", each.phrases if phrases else []))
             for part in parts
         ]
         return pd.DataFrame(rows, columns=COLUMNS).assign(simulated=self.simulated)
@@ -107,6 +109,30 @@ def check_output(path: Path) -> None:
     check_replaceable(path, [COLUMNS[:6], AVERAGE_COLUMNS], "predictions")
 
 
+def read_texts(
+    file: Path,
+    column: str,
+    by: str | None,
+    encoding: str,
+    lines: Callable[[Path, str], Iterable[str]],
+) -> tuple[dict[int, str], list[str] | None]:
+    """A file's texts by line number, and each one's group. `lines` reads a plain text file."""
+    column, by = column_name(column), by and column_name(by)
+    grouping = [by] if by and by != "line" else []
+    if kind(file) in TABLE_KINDS:
+        table = read_table(
+            file, [column, *grouping], "Name yours with --text-column or --by.", encoding
+        )
+        texts = dict(zip(table.index, text_column(table, column).tolist(), strict=True))
+        if grouping:
+            return texts, text_column(table, grouping[0]).tolist()
+    elif grouping:
+        raise InputError(f"plain text has no column {by!r}. Give a table, or --by line.", file)
+    else:
+        texts = dict(enumerate(lines(file, encoding), 1))
+    return texts, list(map(str, texts)) if by else None
+
+
 @progress.contained()
 def predict(
     study: Study,
@@ -124,10 +150,9 @@ def predict(
     the sentences in.
     """
     page = Path(trees) if trees else None
-    if page and page.suffix.lower() != ".html":
-        raise InputError("trees are drawn in HTML. End the name in .html.", page)
-    if page and page.exists() and not is_tree_page(read_bytes(page)):
-        raise InputError("this exists and does not hold trees. Choose another name.", page)
+    if page:
+        opening, _, _ = tree_page([], []).partition("</title>")
+        check_overwrite(page, ".html", [opening], "trees")
     trained, provenance = load_model(study.find_model(model))
     language = study.settings.select.language
     if not isinstance(texts, Mapping):
@@ -153,14 +178,10 @@ def predict(
             too_long += batch.too_long
     if page:
         write_text(page, tree_page(drawings, trained.labels, provenance.simulated))
-    return Predictions(
-        simulated=provenance.simulated,
-        sentences=labelled,
-        too_long=too_long,
-        averages=None
-        if names is None
-        else _averages(labelled, dict(zip(texts, names, strict=True)), trained.labels),
-    )
+    averages = None
+    if names is not None:
+        averages = _averages(labelled, dict(zip(texts, names, strict=True)), trained.labels)
+    return Predictions(provenance.simulated, labelled, too_long, averages)
 
 
 class _Labelled(NamedTuple):
@@ -185,14 +206,14 @@ def _prediction(
 ) -> Prediction:
     open_class = (node.span for node in tree.nodes() if node.category in OPEN_CLASS)
     spans = [span for span in dict.fromkeys(open_class) if span != tree.span]
-    verdicts = {span: top_label(nodes[span], labels) for span in [tree.span, *spans]}
-    switches = polarity_switches({span: each.predicted for span, each in verdicts.items()})
+    best = {span: top_label(nodes[span], labels) for span in [tree.span, *spans]}
+    switches = polarity_switches({span: each.predicted for span, each in best.items()})
     phrases = [
-        Phrase(*span, phrase, *verdicts[span], span in switches)
+        Phrase(*span, phrase, *best[span], span in switches)
         for span, phrase in zip(spans, cut(text, tree.words(), spans), strict=True)
     ]
     shares = _by_label(nodes[tree.span], labels)
-    return Prediction(line, text, *verdicts[tree.span], str(tree), phrases, bool(switches), shares)
+    return Prediction(line, text, *best[tree.span], str(tree), phrases, bool(switches), shares)
 
 
 def _averages(

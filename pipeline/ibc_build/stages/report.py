@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,15 +19,10 @@ from ibc_build.reporting import audit_tables, charts, tables
 from ibc_build.reporting.drawings import payload, treebank_drawings
 from ibc_build.reporting.palette import ordered
 from ibc_build.reporting.tables import Table
+from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
-from ibc_build.study.summaries import (
-    Figures,
-    Summary,
-    is_of_the_corpus,
-    summarise,
-    summarise_selection,
-)
+from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_selection
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.formats import read_treebank
@@ -146,7 +142,7 @@ def _audit(summary: Summary, same_corpus: bool) -> ReportSection:
     audit, whole = summary.figures, summary.figures["corpus"]
     shown, plots, folded = [], {}, {}
     if whole["transfers"]:
-        shown, plots = audit_tables.headline(whole), {"audit": charts.transfers(whole)}
+        shown, plots = audit_tables.headline(whole), {"audit": partial(charts.transfers, whole)}
         folded["The other experiments"] = audit_tables.further(whole)
     for name, findings in audit["sections"].items():
         if findings["transfers"]:
@@ -160,14 +156,14 @@ def _audit(summary: Summary, same_corpus: bool) -> ReportSection:
 def _selection(summary: Summary) -> ReportSection:
     selection = summary.figures
     shown = [tables.funnel(selection), *tables.bigrams(selection)]
-    return ReportSection(summary, shown, {"funnel": charts.funnel(selection)})
+    return ReportSection(summary, shown, {"funnel": partial(charts.funnel, selection)})
 
 
 def _workers(study: Study, summary: Summary) -> ReportSection:
     """No worker is named, because reports get passed around."""
     workers = read_table(study.workers, ["status", "gold_seen", "gold_correct"])
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
-    plot = charts.workers(workers, study.settings.workers.gold_accuracy)
+    plot = partial(charts.workers, workers, study.settings.workers.gold_accuracy)
     shown = [tables.workers(summary.figures), tables.hardest_gold(_gold_record(study))]
     return ReportSection(summary, shown, {"workers": plot})
 
@@ -184,13 +180,15 @@ def _gold_record(study: Study) -> pd.DataFrame:
 
 def _accuracy(summary: Summary) -> ReportSection:
     run = summary.figures
-    return ReportSection(summary, [tables.accuracies(run)], {"accuracy": charts.accuracies(run)})
+    return ReportSection(
+        summary, [tables.accuracies(run)], {"accuracy": partial(charts.accuracies, run)}
+    )
 
 
 def _labels(summary: Summary, sentences: Sequence[Sentence], sides: Sequence[str]) -> ReportSection:
     counts = tables.depth_counts(sentences, sides)
     shown = [tables.depths(counts), tables.size(sentences, sides)]
-    return ReportSection(summary, shown, {"depth": charts.depths(counts)})
+    return ReportSection(summary, shown, {"depth": partial(charts.depths, counts)})
 
 
 def _ngrams(study: Study, name: str, sentences: Sequence[Sentence]) -> ReportSection:

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -54,20 +53,23 @@ def train(
     protocol: str = EvaluationRules.protocol,
     neutral: bool = EvaluationRules.neutral,
     balance: bool = EvaluationRules.balance,
+    vectors: AnyPath | None = None,
+    encoder: AnyPath = Hyperparameters.encoder,
+    optimizer: str | None = None,
+    iterations: int | None = None,
+    dimensions: int = Hyperparameters.dimensions,
+    l2: float = Hyperparameters.l2,
     seed: int = 0,
-    **settings: Any,
 ) -> Trained:
     """Fit a model to the study's treebank or another, and save it as models/NAME.
 
-    The usual `model` is rnn2, or rnn2-w2v with `vectors`. It is tested on the treebank `test`, or
-    else on a share `held_out`. `settings` are the fields of `Hyperparameters`.
+    The default `model` is rnn2, or rnn2-w2v with `vectors`. It is tested on the treebank `test`, or
+    else on a share `held_out`.
     """
-    rules, training = (
-        EvaluationRules(labels, protocol, neutral, balance),
-        Hyperparameters(**settings),
-    )
-    model = model or ("rnn2-w2v" if training.vectors else "rnn2")
-    check_models([model], training)
+    rules = EvaluationRules(labels, protocol, neutral, balance)
+    hyperparameters = Hyperparameters(vectors, encoder, optimizer, iterations, dimensions, l2)
+    model = model or ("rnn2-w2v" if vectors else "rnn2")
+    check_models([model], hyperparameters)
     check_range("held_out", held_out, 0, 0.9)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
     parser = Parser(study.settings, study.parses)
@@ -79,8 +81,8 @@ def train(
     else:
         split = splitting.hold_out(examples.sentences, held_out, rules, rng)
 
-    learner = Trainer(model, training, split.training)
-    fit = learner.fit(split.training, examples.labels, rng)
+    trainer = Trainer(model, hyperparameters, split.training)
+    fit = trainer.fit(split.training, examples.labels, rng)
     rows = accuracy.predictions(fit.model, split.held_out)
     overall = accuracy.on_sentences(rows)
     summary = Trained(
@@ -100,7 +102,7 @@ def train(
         guessing=overall.guessing if overall else None,
         lexicon_only=accuracy.on_lexicon_picks(rows, seed),
     )
-    provenance.options = learner.settings | asdict(rules) | {"held_out": held_out}
+    provenance.options = trainer.settings | asdict(rules) | {"held_out": held_out}
     provenance.seed, provenance.simulated = seed, examples.simulated
     provenance.stage, provenance.summary = "train", asdict(summary)
     study.create()

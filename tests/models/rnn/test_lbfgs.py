@@ -24,7 +24,7 @@ def test_the_average_is_the_mean_of_the_accepted_iterates():
     assert iterates[-1].passes == len(calls)
 
 
-def test_the_right_reach_solves_a_badly_scaled_bowl_in_two_steps():
+def test_the_right_preconditioner_solves_a_badly_scaled_bowl_in_two_steps():
     curvature = np.logspace(0, 6, 20)
     run = minimize(lambda x: (x @ (curvature * x) / 2, curvature * x), np.ones(20), 1 / curvature)
     np.testing.assert_allclose(list(islice(run, 2))[-1].theta, 0, atol=1e-6)

@@ -23,7 +23,7 @@ def random_tree(rng, start, end):
 
 @pytest.fixture
 def case(monkeypatch):
-    """Seven trees in three forests, with some phrases labelled, and weights in float64."""
+    """Seven trees in three batches, with some phrases labelled, and weights in float64."""
     for module in model, training:
         monkeypatch.setattr(module, "TREES_AT_ONCE", 3)
     rng = np.random.default_rng(0)

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ibc_build.models.rnn.network import Objective, Shape, Weights
-from ibc_build.util.arrays import Floats
+from ibc_build.util.arrays import Floats, Integers
 from ibc_build.util.progress import track
 
 _MOMENTUM, _SQUARES_MOMENTUM, _TINY = 0.9, 0.99, 1e-8
@@ -24,7 +23,7 @@ class Rates(NamedTuple):
 
 
 class Batch(NamedTuple):
-    words: NDArray[np.intp]
+    words: Integers
     """Which word each row of the batch's own word vectors is."""
     cost: Objective
 

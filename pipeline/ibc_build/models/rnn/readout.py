@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ibc_build.evaluation.splitting import Numbers
+from ibc_build.models.base import contains
 from ibc_build.models.regression import regress
 from ibc_build.models.rnn.tree_batch import TreeBatch
 from ibc_build.treebank.trees import Span
-from ibc_build.util.arrays import Floats
+from ibc_build.util.arrays import Floats, Integers, offsets
 
 PENALTY = 10
 PHRASE_WEIGHT = 0.5
@@ -23,7 +23,7 @@ PHRASE_WEIGHT = 0.5
 class Pooling(NamedTuple):
     """Where some spans of a forest are, among its phrases' rows followed by its words'."""
 
-    own: Numbers
+    own: Integers
     beneath: csr_array
     """[span, row]. A sum of n nodes is divided by 2√n, so that its noise does not depend on n."""
 
@@ -32,14 +32,12 @@ class Pooling(NamedTuple):
         own, columns, counts = [], [], []
         for row_of, wanted in zip(batch.nodes(), spans, strict=True):
             own += [row_of[span] for span in wanted]
-            starts, ends = np.transpose(list(row_of))
-            start, end = np.transpose(wanted)[:, :, None]
-            inside = (start <= starts) & (ends <= end)
+            inside = contains(wanted, *np.transpose(list(row_of)))
             columns.append(np.array(list(row_of.values()))[inside.nonzero()[1]])
             counts.append(inside.sum(axis=1))
         sizes = np.concatenate(counts)
         shares = np.repeat(0.5 / np.sqrt(sizes, dtype=np.float32), sizes)
-        parts = shares, np.concatenate(columns), np.concatenate([[0], sizes.cumsum()])
+        parts = shares, np.concatenate(columns), offsets(sizes)
         return cls(np.array(own), csr_array(parts, (len(sizes), batch.size)))
 
     def features(self, vectors: Floats) -> Floats:

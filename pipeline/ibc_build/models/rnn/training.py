@@ -84,10 +84,10 @@ def train(
     data: TrainingData, vocabulary: Sequence[str], words: Floats | None
 ) -> tuple[Weights, int]:
     """The weights, and how many passes they took. `words` are pretrained vectors to start from."""
-    dimensions = data.training.dimensions if words is None else words.shape[1]
+    dimensions = data.hyperparameters.dimensions if words is None else words.shape[1]
     shape = Shape(len(vocabulary), dimensions, len(data.labels))
     theta = random_weights(shape, data.rng) if words is None else _averaging_weights(shape, words)
-    if data.training.optimizer == Optimizer.ADAM:
+    if data.hyperparameters.optimizer == Optimizer.ADAM:
         rates = RANDOM_RATES if words is None else _pretrained_rates(data)
         theta, passes = _by_adam(theta, shape, data, vocabulary, rates)
     else:
@@ -105,7 +105,7 @@ def _pretrained_rates(data: TrainingData) -> adam.Rates:
 def _by_lbfgs(
     theta: Floats, shape: Shape, data: TrainingData, vocabulary: Sequence[str]
 ) -> tuple[Floats, int]:
-    iterations, l2, passes = data.iterations, data.training.l2, 1
+    iterations, l2, passes = data.iterations, data.hyperparameters.l2, 1
     with all_cores() as each:
         cost = objective(data.sentences, data.labels, vocabulary, shape.dimensions, l2, each)
         iterates = islice(lbfgs.minimize(cost, theta, _preconditioner(cost)), iterations)
@@ -121,7 +121,7 @@ def _by_adam(
     shuffled = [data.sentences[i] for i in data.rng.permutation(len(data.sentences))]
     for sentences in in_chunks(shuffled, TREES_PER_BATCH):
         words = vocabulary_of(sentence.tree for sentence in sentences)
-        cost = objective(sentences, data.labels, words, shape.dimensions, data.training.l2)
+        cost = objective(sentences, data.labels, words, shape.dimensions, data.hyperparameters.l2)
         batches.append(adam.Batch(np.array([bisect_left(vocabulary, w) for w in words]), cost))
     steps = [batches[i] for _ in range(epochs) for i in data.rng.permutation(len(batches))]
     with threadpool_limits(1, "blas"):

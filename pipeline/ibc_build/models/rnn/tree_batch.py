@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ibc_build.models.vectors import tokens
 from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.arrays import Integers
 
 LEFT, RIGHT, ROOT = range(3)
 TREES_AT_ONCE = 256
@@ -46,9 +46,9 @@ class TreeBatch:
     """
 
     levels: list[Level]
-    parent: NDArray[np.intp]
+    parent: Integers
     """Each row's parent's row."""
-    uses: NDArray[np.intp]
+    uses: Integers
     """The uses of words that occur here."""
     word_children: csr_array
     """[row, use]: 1 where that use of a word is a child of that phrase."""

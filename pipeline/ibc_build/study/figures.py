@@ -1,0 +1,5 @@
+"""A stage's result, as its output stores it. One from an earlier release may lack some keys."""
+
+from typing import Any
+
+Figures = dict[str, Any]
