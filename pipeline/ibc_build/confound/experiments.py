@@ -52,7 +52,7 @@ class TopWords:
 
 @dataclass(frozen=True)
 class Findings:
-    """An experiment is missing if there are fewer speakers of some kind than folds."""
+    """The experiments' results. One is empty if a side has fewer speakers than there are folds."""
 
     speakers: dict[str, dict[str, int]]
     """Under each government, the number on each side."""
@@ -114,20 +114,17 @@ def run_experiments(
 def _experiment(
     documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
 ) -> Callable[[Vectorizer], list[Transfer]]:
-    """Train on each period in turn. All the vectors that it is given meet the same folds."""
+    """A function that trains on each period and tests on both, always with the same folds."""
     folds, authors = svm.speaker_folds(documents.table, rng), documents.table["author"]
 
     def transfer(government: str, vectors: Vectorizer) -> Transfer:
         period = documents.marked("government", government)
         margins = svm.margins(vectors(period), labels, folds, period)
-        within, across = (
-            SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
-            if tested.any()
-            else None
-            for tested in (period, ~period)
-        )
-        assert within, "a period has speakers"
-        return Transfer(government, within, across)
+
+        def score(tested: Flags) -> SpeakerAccuracy:
+            return SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
+
+        return Transfer(government, score(period), None if period.all() else score(~period))
 
     return lambda vectors: [transfer(government, vectors) for government in periods]
 
@@ -148,12 +145,12 @@ def _top_words(
     other = dict(zip(sides, sides[::-1], strict=True))
     return [
         TopWords(
-            government,
+            period,
             side,
             words,
-            swapped=[w for w in words if w in top.get((other[government], other[side]), [])],
+            [w for w in words if w in top.get((other[period], other[side]), [])],
         )
-        for (government, side), words in top.items()
+        for (period, side), words in top.items()
     ]
 
 

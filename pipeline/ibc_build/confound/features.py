@@ -20,7 +20,7 @@ RARE_BELOW = 5
 
 @dataclass(frozen=True)
 class VectorizerConfig:
-    """The defaults are those of the paper's tables."""
+    """How to weight and filter words. The defaults are those of the paper's tables."""
 
     weighting: str = "tf-idf"
     stemmed: bool = False
@@ -28,7 +28,7 @@ class VectorizerConfig:
     rare_words: bool = False
 
     def vectors(self, counts: sparse.csr_array, period: Flags) -> sparse.csr_array:
-        """Only the documents of the training period say which words are known, common and rare."""
+        """Vectorise every document, with vocabulary and idf taken from the training `period`."""
         uses, documents = counts[period].sum(axis=0), (counts[period] > 0).sum(axis=0)
         kept = documents >= (1 if self.rare_words else RARE_BELOW)
         if not self.common_words:
@@ -59,11 +59,11 @@ def lexicon_features(documents: Documents) -> dict[str, pd.DataFrame]:
 
 
 def standardised(features: pd.DataFrame, period: Flags) -> sparse.csr_array:
-    """Without this, the few large categories drown the rest."""
+    """Z-scores by the training period, so that a few large categories do not dominate."""
     values = features.to_numpy()
     return sparse.csr_array(StandardScaler().fit(values[period]).transform(values))
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
-    """0 where there is nothing to divide by."""
+    """1 / values, with 0 where a value is 0."""
     return np.asarray(np.divide(1, values, out=np.zeros_like(values), where=values > 0))

@@ -21,7 +21,7 @@ from ibc_build.util.arrays import Flags, Floats
 
 CONFIDENCE = 0.95
 _NEGLIGIBLE = 1e-6
-"""Rounding error, which is all that there is between speakers who say the same."""
+"""Differences below this are rounding error."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,17 @@ class Resemblance:
     same_status: float
     """...and of two who are on opposite sides, and so had the same status."""
     interval: tuple[float, float]
-    """Of the first less the second."""
+    """The confidence interval of `own_side - same_status`."""
 
 
 def resemblance(documents: Documents, side: str) -> Resemblance:
     first, labels = documents.marked("government", side), documents.marked("side", side)
-    return compare(
-        _cosines(documents)[np.ix_(first, ~first)], labels, documents.table["author"], first
-    )
+    cosines = _cosines(documents)[np.ix_(first, ~first)]
+    return compare(cosines, labels, documents.table["author"], first)
 
 
 def _cosines(documents: Documents) -> Floats:
-    """Of each speaker's departure from the mean use of words, in the chi-squared metric.
+    """Cosine similarities of speakers' centred word frequencies, in the chi-squared metric.
 
     With tf-idf, the noise in a few very common words would hide much of the difference.
     """
@@ -62,17 +61,15 @@ def compare(cosines: Floats, labels: Flags, authors: "pd.Series[str]", first: Fl
     rows, columns = (np.eye(2)[labels[period].astype(int)] for period in (first, ~first))
 
     def totals(pairs: np.ndarray) -> Floats:
-        """A table of sums, side by side: for everyone, and then without each author in turn."""
+        """Sums by pair of sides: first over everyone, then leaving out each author in turn."""
         left_out = np.zeros((1 + len(names), 2, 2))
         np.add.at(left_out, 1 + author[first], rows[:, :, None] * (pairs @ columns)[:, None])
         np.add.at(left_out, 1 + author[~first], (pairs.T @ rows)[:, :, None] * columns[:, None])
         return np.asarray(rows.T @ pairs @ columns - left_out)
 
     means = totals(cosines * strangers) / totals(strangers)
-    own_side, same_status = (
-        (means[:, 0, 0] + means[:, 1, 1]) / 2,
-        (means[:, 0, 1] + means[:, 1, 0]) / 2,
-    )
+    own_side = (means[:, 0, 0] + means[:, 1, 1]) / 2
+    same_status = (means[:, 0, 1] + means[:, 1, 0]) / 2
     gap = own_side - same_status
     fewest = min(*rows.sum(axis=0), *columns.sum(axis=0))
     error = np.sqrt((len(names) - 1) * gap[1:].var())

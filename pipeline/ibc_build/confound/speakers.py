@@ -21,7 +21,7 @@ from ibc_build.util.arrays import Flags, Integers
 SPEAKER = ["government", "side", "author"]
 USUAL_MIN_WORDS = 500
 MOST_SPEAKERS = 600
-"""Of one side in one period. The SVM's memory grows with the square of their number."""
+"""The limit for each side in each period, because the SVM's memory is quadratic in speakers."""
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _PIECE = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^{_UNSPACED}']+")
@@ -65,7 +65,7 @@ class Documents:
         )
 
     def by_speaker(self) -> Self:
-        """Each speaker's speeches in each period, joined. One who crossed the floor has two."""
+        """Join each speaker's speeches in each period. A speaker who changed side counts twice."""
         speakers = self.table.groupby(SPEAKER)
         join = _indicator(speakers.ngroup().to_numpy(), speakers.ngroups).T.tocsr()
         return replace(
@@ -78,7 +78,7 @@ class Documents:
         )
 
     def stemmed(self, language: str) -> Self | None:
-        """The same with Snowball's stems for words, if it knows the language."""
+        """A copy with Snowball stems for words, or None if the language has no stemmer."""
         try:
             stemmer = Stemmer.Stemmer(language)
         except (KeyError, UnicodeError):

@@ -1,6 +1,6 @@
-"""A linear SVM over speakers, cross-validated so that it never tests one whom it has read.
+"""A linear SVM that classifies speakers, cross-validated by author.
 
-There are far fewer speakers than words, so it works on their inner products.
+There are far fewer speakers than words, so it uses a precomputed kernel.
 """
 
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def speaker_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
 
 
 def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:
-    """Of every document with those that `columns` marks. Dense blocks are the fast way."""
+    """The linear kernel between all documents and those in `columns`, in dense blocks for speed."""
     by_word = vectors.tocsc()
     used = np.flatnonzero(abs(vectors[columns]).sum(axis=0))
     products = np.zeros((len(columns), columns.sum()))

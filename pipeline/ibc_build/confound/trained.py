@@ -17,7 +17,7 @@ from ibc_build.study.settings import Settings
 from ibc_build.treebank.tokens import sentence_id
 
 SENTENCES = 20
-"""Of each speaker in each period."""
+"""How many sentences to sample from each speaker in each period."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def across_periods(
     parser: Parser,
     rng: np.random.Generator,
 ) -> ModelTest:
-    """Test it on no `id` of `training`, and on no `author` either if enough others are left."""
+    """Test a model in both periods, on sentences that are not in `training`. Its training authors
+    are left out too, if enough other speakers remain."""
     settings = parser.settings
     sides = settings.scheme.sides
     seen, known = set[str](), set[str]()

@@ -1,4 +1,4 @@
-"""What the experiments come to, in plain words."""
+"""The audit's verdict on its experiments, with an explanation and advice."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Verdict:
 
 
 def untestable(speakers: Mapping[str, Mapping[str, int]]) -> Verdict | None:
-    """Why side cannot be told from status among these speakers, if it cannot."""
+    """An inconclusive verdict if these speakers cannot separate side from status, or else None."""
     governments = [government for government, counts in speakers.items() if any(counts.values())]
     if len(governments) == 1:
         why = (
@@ -89,7 +89,7 @@ def judge(findings: Findings) -> Verdict:
 def judge_model(
     periods: Mapping[str, SpeakerAccuracy], p_value: float, known: int | None
 ) -> Verdict:
-    """`p_value` is the larger of the periods' two, each for a model that ranks at random."""
+    """The verdict on a trained model. `p_value` is the larger of the two periods' p-values."""
     first, second = periods.values()
     scores = f"The model gets {first.accuracy:.0%} and {second.accuracy:.0%} in the two periods."
     right = (first.auc > 0.5) + (second.auc > 0.5)

@@ -46,7 +46,7 @@ class Accuracy:
 
 
 def predictions(model: Model, sentences: Sequence[Sentence]) -> pd.DataFrame:
-    """A row of `PREDICTIONS` for each sentence, but for its model and fold."""
+    """A row of `PREDICTIONS` for each sentence. The caller fills in `model` and `fold`."""
     rows = []
     for each, nodes in zip(sentences, model.predict([s.tree for s in sentences]), strict=True):
         judged = {
@@ -74,7 +74,7 @@ def on_phrases(rows: pd.DataFrame) -> Accuracy | None:
 
 
 def on_lexicon_picks(rows: pd.DataFrame, seed: int) -> Accuracy | None:
-    """On a balanced sample of the sentences that would have been selected without the bigrams."""
+    """Accuracy on a balanced sample of the sentences that a lexicon word selected."""
     picked = rows[rows["by_lexicon"].astype(bool)]
     if picked.empty:
         return None
@@ -83,15 +83,15 @@ def on_lexicon_picks(rows: pd.DataFrame, seed: int) -> Accuracy | None:
 
 
 def majority_baseline(nodes: pd.DataFrame) -> float:
-    """What always giving the commonest label would score."""
+    """The accuracy of always predicting the commonest label."""
     return float(nodes["label"].value_counts(normalize=True).max())
 
 
 def paired_test(rows: pd.DataFrame, others: pd.DataFrame) -> float:
-    """The chance of so large a difference between two models that are equally good.
+    """The p-value of the difference between two models' accuracies.
 
-    If they are, each author's lead for one could as well have been a lead for the other. This
-    counts all those reversals exactly. Without authors, it is McNemar's exact test.
+    This is an exact permutation test that flips the sign of each author's difference. Without
+    authors, it is McNemar's exact test.
     """
     leads = np.bincount(_groups(rows), 1.0 * _right(rows) - _right(others)).astype(int)
     chance_of_total = np.ones(1)
@@ -102,8 +102,8 @@ def paired_test(rows: pd.DataFrame, others: pd.DataFrame) -> float:
 
 
 def interval(right: Flags, groups: Integers) -> tuple[float, float]:
-    """Wilson's 95% interval. One author's sentences tend to be right or wrong together, so they
-    count as the number of independent ones that would vary as much (Korn and Graubard 1998)."""
+    """Wilson's 95% interval for accuracy. One author's sentences tend to be right or wrong
+    together, so it uses their effective sample size (Korn and Graubard 1998)."""
     share, size, count = float(right.mean()), float(len(right)), len(np.unique(groups))
     z = float(ndtri(0.975))
     if count == 1 < len(right):

@@ -29,13 +29,13 @@ class Examples:
     simulated: bool
 
     def counting_unused(self, used: int) -> dict[str, int]:
-        """What was left out, once balancing has kept `used` sentences."""
+        """The number left out for each reason, given that balancing kept `used` sentences."""
         return self.left_out | {"for_balance": len(self.sentences) - used}
 
     def tested_on(
         self, file: Path, rules: EvaluationRules, parser: Parser, rng: np.random.Generator
     ) -> tuple["Examples", Split]:
-        """Both sets of examples together, and the split that holds out those of `file`."""
+        """Use `file` as the test set. Returns all the examples and their split."""
         test = read_examples(file, rules, self.labels, parser)
         training = unrelated(self.sentences, test.sentences, rules)
         if set(test.labels) != (remaining := {sentence.label for sentence in training}):
@@ -74,7 +74,7 @@ def read_examples(
 
 
 def _check_phrases(sentences: Sequence[Sentence], known: set[str], source: Path) -> None:
-    """A misspelt label would be left out unnoticed. A number may be a grade that no root has."""
+    """Refuse unknown phrase labels, which are likely typos. Numeric grades are allowed."""
     for sentence in sentences:
         if odd := [x for x in sentence.labels.values() if x not in known and not x.isdigit()]:
             problem = f"a phrase of sentence {sentence.id} has the label {odd[0]!r:.40}"
@@ -89,8 +89,8 @@ def by_lexicon(reasons: Sequence[str]) -> bool:
 def _labelled_by_side(
     source: Path, rules: EvaluationRules, parser: Parser
 ) -> tuple[list[Sentence], dict[str, int]]:
-    """Sticky bigrams are found by comparing the sides of all authors, so a sentence that only a
-    bigram picked is there because of the very labels that a model is to be tested on."""
+    """Label each sentence with its author's side. The honest protocol drops sentences that only a
+    sticky bigram selected: the bigrams were chosen from these same labels, so they leak them."""
     table = read_table(source, ["text", "side"], "--labels side needs text and side.")
     texts, sides, authors = (text_column(table, name) for name in ("text", "side", "author"))
     # Only select has checked that trees are those of their texts.

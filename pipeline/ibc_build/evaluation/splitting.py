@@ -24,7 +24,7 @@ class Split:
 
 
 def wording(sentence: Sentence) -> str:
-    """What a sentence shares with its repeats."""
+    """A key that is equal for duplicate sentences."""
     return dedup_key("".join(sentence.tree.words()))
 
 
@@ -97,14 +97,14 @@ def _authors(sentences: Sequence[Sentence], rules: EvaluationRules) -> list[str]
 
 
 def _draws(counts: Integers, share: float, rng: np.random.Generator) -> Iterator[list[int]]:
-    """Groups to hold out. A random draw can miss a rare label, so ever larger folds follow."""
+    """Candidate sets of groups to hold out: a random draw, then ever larger stratified folds."""
     yield _choose(counts, share, rng)
     for folds in range(min(round(1 / share), (counts > 0).sum(axis=0).min(), 100), 1, -1):
         yield np.flatnonzero(stratified_folds(counts, folds, rng) == 0).tolist()
 
 
 def _choose(counts: Integers, share: float, rng: np.random.Generator) -> list[int]:
-    """Random groups of each leaning, but never all of one."""
+    """About `share` of the groups with each majority label, at random, and never all of them."""
     chosen: list[int] = []
     for label in range(counts.shape[1]):
         leaning = np.flatnonzero(counts.argmax(axis=1) == label)

@@ -15,7 +15,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Model(Protocol):
-    """A trained model. It is whole in its labels, its vocabulary and its arrays."""
+    """A trained model. Its labels, vocabulary and arrays are enough to save and rebuild it."""
 
     @property
     def labels(self) -> list[str]: ...
@@ -58,7 +58,7 @@ def top_label(probabilities: Floats, labels: Sequence[str]) -> TopLabel:
 
 
 def by_tree(spans: Sequence[Sequence[Span]], rows: Floats) -> list[dict[Span, Floats]]:
-    """Share out `rows`, which has one for each span of each tree in turn."""
+    """Group `rows`, which has one row for each span of each tree, by tree and span."""
     remaining = iter(rows)
     return [{span: next(remaining) for span in each} for each in spans]
 

@@ -24,9 +24,9 @@ ALONE = 0.5
 """The chance in each epoch that a phrase is also an example by itself."""
 MOST_ALONE = 3
 LONGEST_ALONE = 0.7
-"""As a share of the sentence. A longer phrase would only repeat it."""
+"""The longest phrase to train on alone, as a share of its sentence's length."""
 TRANSFORMER_SHARE, TF_IDF_SHARE = 1 / 3, 1 / 2
-"""Of the logits. They add up to less than 1 because a fine-tuned transformer is too sure."""
+"""Weights of the two models' logits. They sum to under 1 because fine-tuning is overconfident."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def require_extra() -> None:
 
 
 def _passages(data: TrainingData) -> Iterator["Passage"]:
-    """An epoch: each sentence with its phrases, and some of them alone, as workers saw them."""
+    """One epoch's examples: each sentence with its phrases, and some phrases out of context."""
     from ibc_build.models.transformer import Passage
 
     ends = np.cumsum(list(map(len, data.spans)))[:-1]

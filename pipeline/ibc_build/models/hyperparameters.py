@@ -17,7 +17,7 @@ class Optimizer(StrEnum):
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """None leaves the choice to the model."""
+    """Training options. None means the model's own default."""
 
     vectors: str | PathLike[str] | None = None
     encoder: str | PathLike[str] = ENCODER

@@ -29,7 +29,7 @@ _TREES_AT_ONCE = 2000
 
 @dataclass(frozen=True)
 class TokenCounts:
-    """A weight for each use of a token. The other bags change the features and how they count."""
+    """Logistic regression on token counts. Subclasses change the features or their weighting."""
 
     labels: list[str]
     vocabulary: list[str]
@@ -98,7 +98,7 @@ class TokenCounts:
 
 
 class BagOfWords(TokenCounts):
-    """Whether each word is there, alone or in a compound. This is a harder baseline than counts."""
+    """Binary bag of words, with compounds split. It is a stronger baseline than counts."""
 
     _counts_repeats = False
 
@@ -118,7 +118,7 @@ class BagOfPseudoWords(BagOfWords):
 
 @dataclass(frozen=True)
 class TfIdf(TokenCounts):
-    """Words, pairs of words, and runs of four and five characters within a word."""
+    """Logistic regression on tf-idf of words, bigrams, and character 4- and 5-grams."""
 
     idf: Floats
     """Saved models call this array "rarity"."""

@@ -53,7 +53,7 @@ def _clause(phrase: Tree, subject: Tree | None, after_be: bool) -> Iterator[Feat
 
 
 def _head_noun(phrase: Tree) -> Tree:
-    """The last noun of its own, or else the head of its first noun phrase, or its last word."""
+    """The head: the last noun child, or else the first NP child's head, or else the last word."""
     if nouns := [child for child in phrase.children if child.category.startswith(("NN", "PRP"))]:
         return nouns[-1]
     inner = _children(phrase, "NP")

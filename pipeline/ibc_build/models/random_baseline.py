@@ -17,7 +17,7 @@ _EVENNESS = 1e12
 
 @dataclass(frozen=True)
 class RandomBaseline:
-    """Its probabilities are equal but for a hair, which decides. A sentence always draws alike."""
+    """Picks labels by tiny noise on equal probabilities. The same sentence gets the same label."""
 
     labels: list[str]
     vocabulary: list[str]

@@ -53,10 +53,7 @@ def _random_rnn(given: Hyperparameters) -> dict[str, Any]:
 
 def _encoder(given: Hyperparameters) -> dict[str, Any]:
     require_extra()
-    return {
-        "encoder": os.fspath(given.encoder),
-        "iterations": given.iterations or ENCODER_EPOCHS,
-    }
+    return {"encoder": os.fspath(given.encoder), "iterations": given.iterations or ENCODER_EPOCHS}
 
 
 MODELS = {
@@ -73,11 +70,11 @@ MODELS = {
 }
 TABLE_1 = [name for name in MODELS if name not in ("rnn2", "encoder")]
 _SAVED = {name: spec.model for name, spec in MODELS.items()} | {"token-counts": TokenCounts}
-"""The class of each model that can be loaded, also of one that can no longer be trained."""
+"""The class of each loadable model, including those that only older releases could train."""
 
 
 class Trainer:
-    """A kind of model with its settings, ready to be fitted to any of `sentences`."""
+    """Fits one named model to any subset of `sentences`, reading its word vectors only once."""
 
     def __init__(self, name: str, given: Hyperparameters, sentences: Sequence[Sentence]):
         self.name, self._spec = name, spec_of(name)
@@ -100,14 +97,13 @@ class Trainer:
     ) -> Fit[Model]:
         if not self._spec.phrases:
             sentences = [sentence.without_phrases() for sentence in sentences]
-        data = TrainingData(
-            sentences, labels, self._hyperparameters, rng, self._vectors_for(sentences)
-        )
+        vectors = self._vectors_for(sentences)
+        data = TrainingData(sentences, labels, self._hyperparameters, rng, vectors)
         return self._spec.model.fit(data)
 
     def _vectors_for(self, sentences: Sequence[Sentence]) -> Vectors | None:
-        """The common words and those of `sentences`. A saved model will have no others, so a
-        tested one must have no others."""
+        """The vectors of common words and of the words in `sentences`. A saved model keeps only
+        these, so using others in testing would overstate its accuracy."""
         if not self._vectors:
             return None
         seen = set(vocabulary_of(sentence.tree for sentence in sentences))
@@ -131,7 +127,7 @@ def check_models(names: Sequence[str], given: Hyperparameters) -> None:
 
 
 def save_model(folder: Path, name: str, model: Model, provenance: Provenance) -> None:
-    """model.json names its arrays by their content, so replacing it swaps the model in one step."""
+    """Save atomically: the arrays' file is named by its hash, and model.json is replaced last."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **model.arrays())
     arrays = folder / f"arrays-{hashlib.sha256(buffer.getbuffer()).hexdigest()[:12]}.npz"

@@ -1,4 +1,4 @@
-"""Logistic regression with an L2 penalty, and choosing that within the training sentences."""
+"""L2-regularised logistic regression, with the penalty chosen by inner cross-validation."""
 
 from collections.abc import Iterator
 
@@ -31,9 +31,9 @@ def regress(features: Features, targets: Floats, penalty: float) -> tuple[Floats
 
 
 def choose_penalty(features: Features, data: TrainingData) -> float:
-    """Weaken the penalty until sentences that are held out in turn get less likely.
+    """Try ever weaker penalties, and stop when the held-out log-loss starts to rise.
 
-    `features` has a row for each of the lesson's spans.
+    `features` has a row for each of `data.spans`.
     """
     targets, folds = data.targets(), list(_inner_folds(data))
 
@@ -51,7 +51,7 @@ def choose_penalty(features: Features, data: TrainingData) -> float:
 
 
 def _inner_folds(data: TrainingData) -> Iterator[tuple[Integers, Integers]]:
-    """The rows of all spans of each fold's training sentences, and of its held-out roots."""
+    """For each fold, the rows to train on (all spans) and to test on (whole sentences)."""
     sentences, sizes = data.sentences, np.array([len(spans) for spans in data.spans])
     starts = offsets(sizes)[:-1]
     roots = starts + [

@@ -32,17 +32,17 @@ class TrainingData:
 
     @cached_property
     def spans(self) -> list[list[Span]]:
-        """Each sentence's spans that have one of the labels. A neutral one usually has not."""
+        """Each sentence's spans whose label is one to learn. By default neutral is not."""
         return [
             [span for span, label in sentence.labels.items() if label in self.labels]
             for sentence in self.sentences
         ]
 
     def targets(self, phrase_weight: float = 1) -> Floats:
-        """[span, label]: for each of `spans` in turn, its weight under its label and else zeros.
+        """[span, label]: one-hot training targets for `spans`, scaled by each span's weight.
 
-        Each label has the same share of the total as among the sentences, or else a label that is
-        common among phrases would be guessed too often for sentences.
+        Labels are reweighted to the shares that they have among whole sentences. Otherwise a label
+        that is common among phrases would be predicted too often for sentences.
         """
         one_hot = dict(zip(self.labels, np.eye(len(self.labels), dtype=np.float32), strict=True))
         rows = [

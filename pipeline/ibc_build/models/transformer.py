@@ -144,13 +144,13 @@ class SpanClassifier:
         return self.body.get_encoder() if self.body.config.is_encoder_decoder else self.body
 
     def _upper_layers(self) -> nn.Module:
-        """Whatever a model calls its stack of layers, that is its largest list of modules."""
+        """The upper half of the layers, taken to be the model's largest ModuleList."""
         lists = (each for each in self._encoder.modules() if isinstance(each, nn.ModuleList))
         layers = max(lists, key=lambda each: sum(map(torch.numel, each.parameters())))
         return layers[len(layers) // 2 :]
 
     def _split(self, passage: Passage) -> _Pieces:
-        """The words are joined as an author would write them, which is what the model has read."""
+        """Tokenise into word pieces, after rejoining the words as natural text, as in pretraining."""
         text, word_ends = "", [0]
         for word in passage.words:
             space = " " if text and not _NO_SPACE_BEFORE.fullmatch(word) else ""
@@ -181,7 +181,7 @@ class SpanClassifier:
 
 
 def _batches(passages: Sequence[_Pieces], jitter: Floats | float) -> list[list[int]]:
-    """The passages' numbers, with those of like length together so that little is padding."""
+    """Batches of passage indices, grouped by length to minimise padding."""
     lengths = np.array([len(each.ids) for each in passages])
     order = np.argsort(lengths + jitter, kind="stable")
     starts = np.flatnonzero(np.diff(lengths[order].cumsum() // PIECES_PER_BATCH)) + 1

@@ -31,13 +31,16 @@ _REMEDY = "Give a whole word2vec or GloVe file."
 class _Entry(NamedTuple):
     word: bytes
     numbers: list[bytes] | Floats
-    """Text is left as it is, because most words are not wanted."""
+    """Text is parsed only later, because most words are not needed."""
     line: int | None = None
 
 
 def read_vectors(path: Path, needed: Collection[str], commonest: int = 0) -> tuple[Vectors, int]:
-    """The vectors of the file's first `commonest` words and of the `needed` ones, and how many are
-    of the first kind. Of a word's spellings, the one in lower case wins, or else the first."""
+    """Read the vectors of the file's first `commonest` words and of the `needed` words.
+
+    Also returns how many are of the first group. If a word has several spellings, the lower-case
+    one is used, or else the first.
+    """
     found: dict[str, Floats] = {}
     common = 0
     for number, entry in enumerate(_entries(path)):

@@ -1,4 +1,4 @@
-"""Word vectors, and how a word that has none gets one from its parts."""
+"""Word vectors. An unknown word gets the mean vector of its word pieces."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,13 +14,13 @@ from ibc_build.treebank.trees import Tree
 from ibc_build.util.arrays import Floats
 
 CONTINUES = "##"
-"""What starts a piece that goes on from another, as in BERT's vocabulary."""
+"""Marks a word piece that continues a word, as in BERT's vocabulary."""
 
 
 @dataclass(frozen=True)
 class Vectors:
     words: list[str]
-    """Folded."""
+    """Normalised by `fold`."""
     matrix: Floats
 
     @classmethod
@@ -57,7 +57,7 @@ class Vectors:
         return Vectors(self.words, self.matrix * (mean_length / (length or 1)))
 
     def updated(self, words: Sequence[str], matrix: Floats) -> "Vectors":
-        """These words with these vectors, followed by all the other words as they were."""
+        """A copy with new vectors for `words`, which come first. Other words keep theirs."""
         others = np.ones(len(self.words), dtype=bool)
         others[[self._row[word] for word in words if word in self]] = False
         kept = [word for word, other in zip(self.words, others, strict=True) if other]

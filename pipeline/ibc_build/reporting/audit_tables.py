@@ -17,7 +17,7 @@ def tests(transfers: Sequence[Figures]) -> Iterator[tuple[str, str, Figures]]:
 
 
 def headline(findings: Figures) -> list[Table]:
-    """Whether the classifier survives the change, and the words that it goes by."""
+    """The main tables: accuracy across the change of government, and each side's top words."""
     pooled = [
         (f"both, speakers {group}", "the same", score)
         for group, score in findings["pooled"].items()
@@ -37,21 +37,15 @@ def headline(findings: Figures) -> list[Table]:
 
 
 def further(findings: Figures) -> list[Table]:
-    tables = [
-        _scores(
-            "Telling the government from all opposition parties",
-            [*tests(findings["all_opposition"])],
-        ),
-        *(
-            _scores(f"Telling the sides apart by the lexicon: {name}", [*tests(transfers)])
-            for name, transfers in findings["lexicon"].items()
-        ),
-        _variants(findings),
-    ]
-    if likeness := findings["resemblance"]:
-        low, high = likeness["interval"]
-        gap = likeness["own_side"] - likeness["same_status"]
-        title = "Likeness to one's own side in the other period, less that to one's own status"
+    by_test = {"Telling the government from all opposition parties": findings["all_opposition"]}
+    for name, transfers in findings["lexicon"].items():
+        by_test[f"Telling the sides apart by the lexicon: {name}"] = transfers
+    tables = [_scores(title, [*tests(transfers)]) for title, transfers in by_test.items()]
+    tables.append(_variants(findings))
+    if resemblance := findings["resemblance"]:
+        low, high = resemblance["interval"]
+        gap = resemblance["own_side"] - resemblance["same_status"]
+        title = "Similarity across periods: to the same side, minus to the same status"
         row = [f"{gap:+.4f}", f"{low:+.4f} to {high:+.4f}"]
         tables.append(table(title, ["Difference of mean cosines", "95% interval"], [row], 0))
     return tables
@@ -64,17 +58,11 @@ def model_test(audit: Figures) -> Table:
 
 
 def _variants(findings: Figures) -> Table:
-    rows = (
-        [
-            variant["recipe"]["weighting"],
-            *(
-                "yes" if variant["recipe"][choice] else "no"
-                for choice in ("stemmed", "common_words", "rare_words")
-            ),
-            *(score["accuracy"] for *_, score in tests(variant["transfers"])),
-        ]
-        for variant in findings["variants"]
-    )
+    rows = []
+    for variant in findings["variants"]:
+        config, scores = variant["recipe"], tests(variant["transfers"])
+        flags = ("yes" if config[c] else "no" for c in ("stemmed", "common_words", "rare_words"))
+        rows.append([config["weighting"], *flags, *(score["accuracy"] for *_, score in scores)])
     pairs = (f"{trained} → {tested}" for trained, tested, _ in tests(findings["transfers"]))
     header = ["Weighting", "Stemmed", "Common words", "Rare words", *pairs]
     return table("Accuracy with each way to weight and filter words", header, rows, 4)

@@ -1,4 +1,4 @@
-"""A treebank and its judgments, made fit to hand to strangers."""
+"""Preparing a public dataset: splits by author, and judgments under pseudonyms."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,7 @@ from ibc_build.treebank.columns import SPAN_FIELDS, spans
 from ibc_build.util.folds import assign_folds, author_groups
 
 SHARES = {"train": 0.8, "test": 0.1, "validation": 0.1}
-"""In the order in which they get an author if there are too few for all."""
+"""Each split's share. With too few authors for all, the earlier splits are filled first."""
 
 PUBLIC_JUDGMENTS = pa.schema(
     [
@@ -30,7 +30,7 @@ PUBLIC_JUDGMENTS = pa.schema(
 def assign_splits(
     authors: Sequence[str], sides: Sequence[str], rng: np.random.Generator
 ) -> list[str]:
-    """Each sentence's split. An author is never divided, and each side is shared out by itself."""
+    """Each sentence's split. Authors stay whole, and each side is divided separately."""
     rows = pd.DataFrame({"author": author_groups(authors), "side": sides})
     groups = rows.groupby("author")["side"].agg(["first", "size"]).sample(frac=1, random_state=rng)
     names = list(SHARES)
@@ -42,7 +42,7 @@ def assign_splits(
 
 
 def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:
-    """The answers to `tasks`, with nothing that a platform also has but the answers themselves."""
+    """The answers to `tasks`, without the ids and times that could identify a worker."""
     phrases = phrases_by_task(tasks)
     steps = pd.DataFrame(
         [
@@ -60,8 +60,8 @@ def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame
 
 
 def _pseudonyms(rows: pd.DataFrame) -> Mapping[str, str]:
-    """Workers are numbered in the order of their published answers. So a pseudonym tells nothing
-    that its rows do not, and there is no hash to reverse or key to lose."""
+    """Number workers in the sort order of their published answers. A pseudonym then reveals
+    nothing beyond those answers, and there is no hash to reverse or key to keep secret."""
     answers = rows.set_index(["id", "step", "answer", "counted"]).groupby("worker").groups
     in_order = sorted(answers, key=lambda worker: sorted(answers[worker]))
     width = len(str(len(in_order)))

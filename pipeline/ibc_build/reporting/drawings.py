@@ -82,13 +82,8 @@ def treebank_drawings(
 def _judged(row: Figures, root: Span) -> tuple[dict[Span, str], dict[Span, TopLabel]]:
     """The true and the predicted labels in a row of evaluation.parquet."""
     nodes = {root: row, **dict(zip(spans(row["phrases"]), row["phrases"], strict=True))}
-    return (
-        {span: node["label"] for span, node in nodes.items()},
-        {
-            span: TopLabel(node["predicted"], round(node["probability"], 2))
-            for span, node in nodes.items()
-        },
-    )
+    predicted = {s: TopLabel(n["predicted"], round(n["probability"], 2)) for s, n in nodes.items()}
+    return {span: node["label"] for span, node in nodes.items()}, predicted
 
 
 def payload(labels: Sequence[str], simulated: bool, **drawings: Sequence[Drawing]) -> str:

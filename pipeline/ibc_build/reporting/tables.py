@@ -24,7 +24,7 @@ FUNNEL = {
     "triaged": "Kept by triage",
 }
 DEEPEST = 10
-"""Labels this deep or deeper are too few to show apart."""
+"""Labels at this depth or deeper are rare, so they share one row."""
 
 _SOURCES = {
     "server": "the annotation server",
@@ -45,7 +45,7 @@ class Table:
 def table(
     title: str, header: Iterable[str], rows: Iterable[Iterable[object]], text_columns: int = 1
 ) -> Table:
-    """A float is a share, and None is a figure that there is not."""
+    """Format a table. Floats are shown as percentages, and None as a dash."""
     return Table(title, list(header), [list(map(_cell, row)) for row in rows], text_columns)
 
 
@@ -200,11 +200,8 @@ def ngrams(model: str, found: Mapping[int, Mapping[str, Sequence[Ngram]]]) -> Ta
 
 def _alpha(found: Figures) -> list[object]:
     value = None if found["alpha"] is None else f"{found['alpha']:.2f}"
-    return [
-        found["nodes"],
-        value,
-        found["interval"] and "{:.2f} to {:.2f}".format(*found["interval"]),
-    ]
+    interval = found["interval"] and "{:.2f} to {:.2f}".format(*found["interval"])
+    return [found["nodes"], value, interval]
 
 
 def _against_baseline(margin: float, p_value: float | None) -> str | None:

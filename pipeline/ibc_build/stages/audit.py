@@ -35,7 +35,7 @@ class Audit:
     advice: str
     sides: tuple[str, str]
     corpus: Findings
-    """The verdict rests on these alone."""
+    """The findings on the whole corpus. Only these decide the verdict."""
     sections: dict[str, Findings]
     min_words: int
     notes: list[str]
@@ -118,7 +118,7 @@ def prepare(
     sections: Mapping[str, str],
     names: tuple[str, str],
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The speeches that can be placed, with sides for parties, and a note on each kind left out."""
+    """The speeches with a known author and government, and notes on those left out."""
     known = Sides(sides, names)
     placed = known.place(documents)
     known.check()
@@ -176,7 +176,7 @@ def audit_speeches(
 
 
 def _name_sections(values: "pd.Series[str]", flags: Mapping[str, str]) -> "pd.Series[str]":
-    """By the flags, or else the commonest values by their own names. Others have no section."""
+    """Each document's section: as `--section` names it, or else one of the commonest values."""
     values = values.str.casefold()
     found = values[values != ""].value_counts().index
     names = {value.strip().casefold(): name.strip() for value, name in flags.items()}

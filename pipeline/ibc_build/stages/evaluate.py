@@ -34,7 +34,7 @@ class Result:
     accuracy: float
     interval: tuple[float, float]
     margin: float
-    """Its accuracy less that of lr1."""
+    """Its accuracy minus that of lr1."""
     p_value: float | None
     """Of the paired test against lr1."""
     phrases: Accuracy | None
@@ -54,7 +54,7 @@ class Evaluation:
     sentences: int
     left_out: dict[str, int]
     guessing: float
-    """What always giving the commonest label would score."""
+    """The majority baseline: the accuracy of always predicting the commonest label."""
     folds: int
     authors: int | None
     """None unless authors are known and none is in two folds."""
@@ -158,7 +158,7 @@ def _cross_validate(
 
 
 def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Run], list[str]]:
-    """The saved runs if they are on the same folds, or else the names of their models."""
+    """Earlier runs to keep, and the names of those to discard because their folds differ."""
     if not file.exists():
         return {}, []
     then, table = read_provenance(file), read_output(file)

@@ -87,8 +87,7 @@ def release(study: Study, *, seed: int = 0) -> Release:
 
 
 def _judgments(study: Study, aggregation: Summary) -> pd.DataFrame:
-    """Each worker's first judgment of each task, unless they took it back. Gold stays private, to
-    be used again."""
+    """Each worker's first judgment of each task, unless withdrawn. Gold stays private for reuse."""
     tasks = read_output(study.tasks).query("not gold")
     answers = without(read_judgments(study.judgments), study.withdrawals())
     workers = read_table(study.require(study.workers, "aggregate"), ["worker", "status"])
@@ -109,16 +108,12 @@ def _card(
     treebank: Sequence[Sentence],
     parts: Mapping[str, Sequence[Sentence]],
 ) -> str:
-    """Figures that are out of date, or are of another treebank or corpus, are left out."""
-    settings = study.settings
-    selection, audit, evaluation = (
-        found if found and not found.stale else None
-        for found in (
-            summarise_selection(study),
-            summarise(study, study.audit),
-            summarise(study, study.evaluation),
-        )
+    """The dataset card. It omits figures that are stale or from another treebank or corpus."""
+    found = (
+        summarise_selection(study),
+        *(summarise(study, f) for f in (study.audit, study.evaluation)),
     )
+    selection, audit, evaluation = (each if each and not each.stale else None for each in found)
     if evaluation and study.treebank.name not in evaluation.inputs:
         evaluation = None
     if audit and not is_of_the_corpus(study, audit):
@@ -126,7 +121,7 @@ def _card(
     return render(
         "release/card.md",
         **vars(summary),
-        settings=settings,
+        settings=study.settings,
         tables=tables,
         treebank=treebank,
         parts=parts,
@@ -138,7 +133,7 @@ def _card(
 
 
 def _check_unedited(card: Path) -> None:
-    """A card ends with a hash of itself, so that a researcher's additions are never lost."""
+    """Refuse to overwrite a card that was edited, which the hash at its end reveals."""
     if card.exists():
         text = read_text(card)
         if not (seal := _SEAL.search(text)) or seal[1] != content_id(text[: seal.start()]):
@@ -149,7 +144,7 @@ def _check_unedited(card: Path) -> None:
 
 
 def _clear(folder: Path) -> None:
-    """Only what `release` writes: a licence or a .git folder stays."""
+    """Delete the files that `release` writes. Others, such as a licence, stay."""
     patterns = ("treebank/{}.parquet", "brackets/{}.txt", "brackets/{}-simulated.txt")
     names = (pattern.format(split) for split in dataset.SHARES for pattern in patterns)
     for name in "README.md", "judgments.parquet", *names:

@@ -76,7 +76,9 @@ def report(
     if aggregation:
         sections["agreement"] = ReportSection(aggregation, tables.agreement(aggregation.figures))
     if evaluation:
-        sections["accuracy"] = _accuracy(evaluation)
+        plots = {"accuracy": partial(charts.accuracies, evaluation.figures)}
+        shown = [tables.accuracies(evaluation.figures)]
+        sections["accuracy"] = ReportSection(evaluation, shown, plots)
     if evaluation and rows:
         switches = any(row["switches"] for row in rows)
         sections["trees"] = ReportSection(
@@ -160,7 +162,7 @@ def _selection(summary: Summary) -> ReportSection:
 
 
 def _workers(study: Study, summary: Summary) -> ReportSection:
-    """No worker is named, because reports get passed around."""
+    """The section on workers. It names none of them, because reports get passed around."""
     workers = read_table(study.workers, ["status", "gold_seen", "gold_correct"])
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
     plot = partial(charts.workers, workers, study.settings.workers.gold_accuracy)
@@ -178,13 +180,6 @@ def _gold_record(study: Study) -> pd.DataFrame:
     return questions.agg(seen="size", right="mean").reset_index()
 
 
-def _accuracy(summary: Summary) -> ReportSection:
-    run = summary.figures
-    return ReportSection(
-        summary, [tables.accuracies(run)], {"accuracy": partial(charts.accuracies, run)}
-    )
-
-
 def _labels(summary: Summary, sentences: Sequence[Sentence], sides: Sequence[str]) -> ReportSection:
     counts = tables.depth_counts(sentences, sides)
     shown = [tables.depths(counts), tables.size(sentences, sides)]
@@ -199,7 +194,7 @@ def _ngrams(study: Study, name: str, sentences: Sequence[Sentence]) -> ReportSec
 
 
 def _texts(source: Path, sentences: Sequence[Sentence]) -> list[str]:
-    """The authors' own characters, where the treebank has them."""
+    """Each sentence's original text, where the treebank has it."""
     if sentences and kind(source) in TABLE_KINDS:
         return text_column(read_table(source, []), "text").tolist()
     return [""] * len(sentences)

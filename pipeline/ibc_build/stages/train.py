@@ -26,7 +26,7 @@ class Trained:
     labels: str
     protocol: str
     sentences: int
-    """How many it was trained on."""
+    """The number of training sentences."""
     left_out: dict[str, int]
     dimensions: int
     passes: int
@@ -36,7 +36,7 @@ class Trained:
     accuracy: float | None
     interval: tuple[float, float] | None
     guessing: float | None
-    """What always giving the commonest label would score."""
+    """The majority baseline: the accuracy of always predicting the commonest label."""
     lexicon_only: Accuracy | None
     """On the held-out sentences that a lexicon word picked. The sticky bigrams that picked the rest
     were chosen by looking at the authors' sides."""

@@ -24,12 +24,12 @@ class Rates(NamedTuple):
 
 class Batch(NamedTuple):
     words: Integers
-    """Which word each row of the batch's own word vectors is."""
+    """For each word in the batch, its row in the whole vocabulary."""
     cost: Objective
 
 
 def descend(theta: Floats, shape: Shape, rates: Rates, batches: Sequence[Batch]) -> None:
-    """Change `theta` by a step for each batch. In the second half, the steps shrink to nothing."""
+    """Update `theta` in place, a step per batch. The rate decays to zero over the second half."""
     words = Weights.of(theta, shape).words
     rest = theta[words.size :]
     rate = np.full_like(rest, rates.compose)

@@ -31,7 +31,7 @@ class RecursiveNetwork:
     vocabulary: list[str]
     weights: Weights
     read_out: ReadOut | None = None
-    """Without one, a node's label is that of its softmax."""
+    """If None, the network's own softmax labels each node."""
 
     @property
     def dimensions(self) -> int:
@@ -77,7 +77,7 @@ class RecursiveNetwork:
     def _node_vectors(
         self, binary: Sequence[Tree], spans: Sequence[Sequence[Span]]
     ) -> Iterator[tuple[Floats, Pooling]]:
-        """For each forest, the vectors of its phrases and words, and where `spans` are."""
+        """For each batch of trees, all node vectors and the pooling that picks out `spans`."""
         known = Vectors(self.vocabulary, self.weights.words)
         chunks = in_chunks(binary, TREES_AT_ONCE), in_chunks(spans, TREES_AT_ONCE)
         with _THREAD_POOLS.limit(limits=1, user_api="blas"):

@@ -58,8 +58,8 @@ class Weights(NamedTuple):
 
 
 def word_messages(weights: Weights, each: Map) -> Floats:
-    """What each use of a word adds to its parent. Half of all children are words, and a corpus
-    has far fewer words than tokens, so these products are taken once."""
+    """Each word's contribution to its parent, as a left and as a right child. Half of all
+    children are words, and words repeat, so these products are computed once."""
     messages = np.empty((2, *weights.words.shape), weights.words.dtype)
     for _ in each(np.matmul, [weights.words] * 2, weights.compose, messages):
         pass
@@ -81,7 +81,7 @@ def forward(batch: TreeBatch, weights: Weights, messages: Floats) -> Floats:
 def cross_entropy(
     vectors: Floats, targets: Floats, weights: Weights, gradient: Weights
 ) -> tuple[float, Floats]:
-    """The loss, and its slope at each node's scores. Adds to the softmax's part of `gradient`.
+    """The loss, and its gradient at each node's scores. Adds to the softmax's part of `gradient`.
 
     A row of `targets` holds the node's weight under its label, or zeros if it is not in the loss.
     """
@@ -95,9 +95,9 @@ def cross_entropy(
 def backward(
     batch: TreeBatch, vectors: Floats, slope: Floats, weights: Weights, gradient: Weights
 ) -> Floats:
-    """Backpropagation through structure. Returns the slope at each use of a word.
+    """Backpropagation through structure. Returns the gradient at each use of a word.
 
-    Each row of `vectors` is overwritten with the slope before its tanh, once it has been used.
+    Each row of `vectors` is overwritten with the gradient before its tanh, once it has been used.
     """
     for level in reversed(batch.levels):
         above = slope[level.rows] @ weights.classify.T

@@ -21,7 +21,7 @@ PHRASE_WEIGHT = 0.5
 
 
 class Pooling(NamedTuple):
-    """Where some spans of a forest are, among its phrases' rows followed by its words'."""
+    """Picks out each span's vector and sums those beneath it. Rows are phrases, then words."""
 
     own: Integers
     beneath: csr_array
@@ -58,6 +58,6 @@ class ReadOut(NamedTuple):
         return cls(own, beneath, bias)
 
     def scores(self, vectors: Floats, pooling: Pooling) -> Floats:
-        """`pooling.features(vectors)` times the weights, in the order that is far less work."""
+        """The logits. Equals `pooling.features(vectors)` times the weights, but is much cheaper."""
         beneath = pooling.beneath @ (vectors @ self.beneath)
         return np.asarray((vectors @ self.own)[pooling.own] + beneath + self.bias)

@@ -1,4 +1,4 @@
-"""Training the recursive network: its cost for some sentences, where it starts, and the route."""
+"""Training the recursive network: its objective, its initial weights, and the optimisers."""
 
 import os
 from bisect import bisect_left
@@ -26,7 +26,7 @@ INHERITED = 0.3 / 0.7
 """The weight of a node that has its label from an ancestor."""
 RANDOM_RATES = adam.Rates(words=5e-4, compose=3e-5, classify=3e-3)
 PRETRAINED_RATES = adam.Rates(words=2e-3, compose=4e-6, classify=2e-2)
-"""With one label a sentence. See `_pretrained_rates`."""
+"""For one label per sentence. `_pretrained_rates` scales them for more."""
 
 
 def objective(
@@ -89,15 +89,15 @@ def train(
     theta = random_weights(shape, data.rng) if words is None else _averaging_weights(shape, words)
     if data.hyperparameters.optimizer == Optimizer.ADAM:
         rates = RANDOM_RATES if words is None else _pretrained_rates(data)
-        theta, passes = _by_adam(theta, shape, data, vocabulary, rates)
-    else:
-        theta, passes = _by_lbfgs(theta, shape, data, vocabulary)
+        _by_adam(theta, shape, data, vocabulary, rates)
+        return Weights.of(theta, shape), data.iterations
+    theta, passes = _by_lbfgs(theta, shape, data, vocabulary)
     return Weights.of(theta, shape), passes
 
 
 def _pretrained_rates(data: TrainingData) -> adam.Rates:
-    """Averaging good vectors is hard to improve on, and only labelled phrases show how. So the
-    composition moves from it in proportion to the labels that a sentence has."""
+    """Scale the composition's learning rate by the number of labels per sentence. Averaging
+    pretrained vectors is a strong start, and only phrase labels show how to improve on it."""
     labels_each = sum(map(len, data.spans)) / len(data.sentences)
     return PRETRAINED_RATES._replace(compose=PRETRAINED_RATES.compose * labels_each)
 
@@ -116,7 +116,7 @@ def _by_lbfgs(
 
 def _by_adam(
     theta: Floats, shape: Shape, data: TrainingData, vocabulary: Sequence[str], rates: adam.Rates
-) -> tuple[Floats, int]:
+) -> None:
     epochs, batches = data.iterations, []
     shuffled = [data.sentences[i] for i in data.rng.permutation(len(data.sentences))]
     for sentences in in_chunks(shuffled, TREES_PER_BATCH):
@@ -126,12 +126,11 @@ def _by_adam(
     steps = [batches[i] for _ in range(epochs) for i in data.rng.permutation(len(batches))]
     with threadpool_limits(1, "blas"):
         adam.descend(theta, shape, rates, steps)
-    return theta, epochs
 
 
 def _preconditioner(cost: Objective) -> Floats:
-    """The cost curves along a word's vector in proportion to the word's frequency. Without longer
-    steps for rare words, L-BFGS spends most of its iterations on "the" and the comma."""
+    """Longer steps for rare words, because the cost's curvature grows with a word's frequency.
+    Without them, L-BFGS spends most of its iterations on "the" and the comma."""
     tokens = [word for batch in cost.batches for words in batch.words for word in words]
     counts = np.bincount(tokens, minlength=cost.shape.words)
     preconditioner = np.ones(cost.shape.size, np.float32)
@@ -141,7 +140,7 @@ def _preconditioner(cost: Objective) -> Floats:
 
 @contextmanager
 def all_cores() -> Iterator[Map]:
-    """A thread for each core, each with its own forests. Unlike the threads of BLAS, these share
-    out tanh and indexing too, and the result does not depend on how many there are."""
+    """A `map` that runs batches of trees on all cores. Unlike BLAS's threads, it also runs tanh
+    and indexing in parallel, and the result does not depend on the number of cores."""
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
         yield pool.map
