@@ -1,4 +1,3 @@
-import os
 import shutil
 import sys
 
@@ -7,7 +6,6 @@ import pytest
 from treebanks import plain_rows, row, saved
 
 import ibc_build as ibc
-from ibc_build.models import encoder
 from ibc_build.models.registry import load_model
 from ibc_build.treebank.trees import Span
 
@@ -22,11 +20,9 @@ def transformer(encoder_extra):
 
 
 @pytest.fixture(scope="module")
-def encoder_extra():
-    try:
-        encoder.require_extra()
-    except ibc.InputError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+def encoder_extra(require):
+    require("torch")
+    require("transformers")
 
 
 @pytest.fixture(scope="module", params=["bert", "t5"])

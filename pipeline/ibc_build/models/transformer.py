@@ -150,7 +150,7 @@ class SpanClassifier:
         return layers[len(layers) // 2 :]
 
     def _split(self, passage: Passage) -> _Pieces:
-        """Tokenise into word pieces, after rejoining the words as natural text, as in pretraining."""
+        """Tokenise into word pieces, after rejoining the words as natural text."""
         text, word_ends = "", [0]
         for word in passage.words:
             space = " " if text and not _NO_SPACE_BEFORE.fullmatch(word) else ""
