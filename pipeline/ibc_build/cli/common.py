@@ -55,7 +55,7 @@ def running(as_json: bool) -> Iterator[None]:
 
 @contextmanager
 def until_interrupted() -> Iterator[None]:
-    """Ctrl-C, or a service manager's signal, is how a server is meant to end."""
+    """Let Ctrl-C or SIGTERM end a server without a traceback."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield

@@ -66,6 +66,6 @@ def demo(folder: Folder = Path("demo-study"), seed: Seed = 0, as_json: Json = Fa
 
 
 def _without_interruptions(address: str) -> str:
-    """The transcripts also record the audience, and name the President when he resumes."""
+    """Remove the audience's lines from a transcript, and the speaker labels after them."""
     lines = (line for line in address.split("\n") if not line.startswith("Audience member"))
     return "\n".join(line.removeprefix("The President. ") for line in lines)

@@ -69,7 +69,7 @@ def read_documents(
 ) -> Iterator[pd.DataFrame]:
     """Batches with the fields of `Document`, and with any other `columns` that are named.
 
-    With trees comes each row's `place`, for errors.
+    If there is a column of trees, `place` gives each row's file and line, for error messages.
     """
     if isinstance(corpus, pd.DataFrame):
         yield from _from_table(corpus.set_axis(range(1, len(corpus) + 1)), columns, "the table")
@@ -150,8 +150,6 @@ def _archive_files(path: Path) -> Iterator[tuple[str, bytes]]:
                 is_segment = _CONVOTE_FILE.fullmatch(PurePosixPath(member.name).name)
                 if is_segment and member.isfile() and (file := archive.extractfile(member)):
                     yield member.name, file.read()
-    except FileNotFoundError as error:
-        raise InputError(f"{error.strerror}. Check the path.", path) from None
     except (tarfile.TarError, EOFError, OSError, zlib.error):
         raise InputError("this is not a whole tar archive. Download it again.", path) from None
 

@@ -22,7 +22,7 @@ def inert(text: str) -> str:
 
 
 def render(template: str, **values: object) -> str:
-    """In a template whose name ends in .html.j2, every value is escaped."""
+    """Fill in a template. If its name ends in .html.j2, every value is HTML-escaped."""
     return _environment().get_template(template).render(values)
 
 

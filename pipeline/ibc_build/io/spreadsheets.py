@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"[-+]\d*\.?\d*")
 
 
 def as_text(cell: object) -> object:
-    """A cell that a spreadsheet will not run as a formula. A label such as -1 is none."""
+    """Escape a cell that a spreadsheet would run as a formula. A number such as -1 stays."""
     runs = isinstance(cell, str) and cell.startswith(FORMULA_STARTS) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if runs else cell
 

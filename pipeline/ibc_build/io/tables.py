@@ -56,7 +56,7 @@ def stream_table(
     encoding: str = "utf-8",
     only: Collection[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """`read_table` in one or more parts. Columns that are not in `only` may be left out."""
+    """Read a table like `read_table`, but in parts. Columns not in `only` may be left out."""
 
     def pick(header: Sequence[str]) -> list[int]:
         """If a required column is missing, all are read, so that the error can list them."""

@@ -32,7 +32,7 @@ def _assets() -> dict[str, str]:
 
 @cache
 def _headers() -> dict[str, str]:
-    """Only our own style and script run, no page is cached or framed, and no URL is passed on."""
+    """Security headers: only our own style and script, and no caching, framing or referrer."""
     digests = {name: hashlib.sha256(text.encode()).digest() for name, text in _assets().items()}
     own = (
         f"{name}-src 'sha256-{base64.b64encode(each).decode()}'" for name, each in digests.items()

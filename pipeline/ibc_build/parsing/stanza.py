@@ -67,7 +67,7 @@ class Stanza:
 
 @cache
 def _load(language: str, package: str, folder: str) -> Any:
-    """Models in a folder of the user's are never downloaded or updated."""
+    """Load Stanza's pipeline. If the user gives a folder, nothing is downloaded or updated."""
     try:
         import stanza
 

@@ -35,9 +35,8 @@ class BigramCounts(NamedTuple):
     vocabulary: pa.Array
     frequency: Integers
     first: Integers
-    """For each use of a bigram of content words, its first word..."""
     second: Integers
-    """...and its second."""
+    """The two words of each occurrence of a bigram of content words."""
 
     @classmethod
     def of(cls, words: Words, content: Flags) -> "BigramCounts":

@@ -27,7 +27,7 @@ _TERM = re.compile(r"(?:\((?P<after>[^()]+)\)\s*)?(?P<words>.+?)(?:\s*\((?P<befo
 
 
 def category_name(header: str) -> str:
-    """The name that all editions' headers for a category come down to.
+    """A category's standard name, whichever edition of LIWC the header is from.
 
     >>> category_name("PosEmo (Positive Emotions)"), category_name("tone_pos")
     ('posemo', 'posemo')

@@ -15,7 +15,7 @@ STATUSES = ("government", "opposition")
 
 @dataclass(frozen=True)
 class Strata:
-    """Numbered by side in alphabetical order, and within a side by status."""
+    """Assigns stratum numbers: by side in alphabetical order, and within a side by status."""
 
     sides: tuple[str, str]
     by_status: bool

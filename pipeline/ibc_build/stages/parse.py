@@ -19,8 +19,8 @@ def parse(
 ) -> list[Tree | None]:
     """The trees, with None for a sentence that is empty or too long.
 
-    In `tokenized` text, spaces and tabs separate the tokens. A `study` lends its parser's settings
-    and its cache.
+    In `tokenized` text, spaces and tabs separate the tokens. With a `study`, its parser settings
+    and cache are used.
     """
     texts = [sentences] if isinstance(sentences, str) else list(sentences)
     return open_parser(parser, study, scheduler).trees(texts, tokenized=tokenized)

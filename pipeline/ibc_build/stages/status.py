@@ -51,7 +51,7 @@ def status(study: Study) -> Progress:
 
 
 def _serving(study: Study) -> StageStatus:
-    """New answers do not make the treebank stale, or nothing could be trained while they come."""
+    """The server's step. New answers leave the treebank fresh, so training can go on."""
     with opened(study.database) as database:
         answers = scalar(database, "SELECT count(*) FROM answers")
     made = read_provenance(study.treebank) if study.treebank.exists() else Provenance()

@@ -87,7 +87,7 @@ class VoteSettings(Section):
 
     @property
     def fewest_judgments(self) -> int:
-        """How many a node must have to get a label."""
+        """How many judgments a node must have to get a label."""
         return 1 if self.adaptive and self.method == VotingMethod.BAYES else self.min_votes
 
     @property
@@ -149,7 +149,7 @@ class Settings(Section):
     serve: ServeSettings = ServeSettings()
 
     def changed(self, section: str, **values: object) -> "Settings":
-        """A copy with these values, which must have been checked."""
+        """A copy with these values in one section. They are not validated."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
     def with_sides(self, sides: Sequence[str]) -> "Settings":

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy import floating
 from numpy.typing import NDArray
 
-Floats = NDArray[floating]
-
-
+Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
-
 Flags = NDArray[np.bool_]
 
 

@@ -32,8 +32,7 @@ def batched(
 
 
 class Spool(Generic[Item]):
-    """A list that is filled and then read. All but its first few items are in a temporary file,
-    which has no name and so cannot be left behind."""
+    """A list that is filled and then read, and spills to an unnamed temporary file."""
 
     def __init__(self) -> None:
         self._first: list[Item] = []

@@ -7,19 +7,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import rel_entr, softmax
 
 from ibc_build.corpus.words import Words
 from ibc_build.study.scheme import NEUTRAL
+from ibc_build.util.arrays import Flags, Floats
 
 BIASED = "biased"
 CLASSES = (BIASED, NEUTRAL)
 WORD_PRIOR = 50
 POOL_WEIGHT = 0.1
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Dualist:
         return self.posterior[:, 0]
 
     @property
-    def kept(self) -> NDArray[np.bool_]:
+    def kept(self) -> Flags:
         """Which sentences to keep: all but those with some evidence of being neutral."""
         return self.biased.round(9) >= 0.5
 
@@ -100,8 +98,8 @@ class Dualist:
 def _classify(counts: csr_array, prior: Floats, weights: Floats) -> Floats:
     """Naive Bayes, trained on each sentence with its `weights[sentence, class]`.
 
-    The labelled words' `prior` stays out of each class's total. In it, as DUALIST has it, every
-    word labelled biased would make all other words look more neutral.
+    Unlike DUALIST, this leaves the labelled words' `prior` out of each class's total. Otherwise
+    every word labelled biased would make all other words look more neutral.
     """
     seen = 1 + counts.T @ weights
     likelihood = np.log((seen + prior) / seen.sum(axis=0))

@@ -68,14 +68,14 @@ class ActiveLearner:
     def fit(self, labels: Sequence[TriageLabel]) -> Dualist:
         """Train on these labels. If a sentence or word has two, the later one counts."""
         sentences = {sentence_id(each.text): each for each in labels if each.kind == SENTENCE}
-        self._learn_of({name: each.text for name, each in sentences.items()})
+        self._add_sentences({name: each.text for name, each in sentences.items()})
         return Dualist.fit(
             self._bags,
             {self._rows[name]: each.label for name, each in sentences.items()},
             {each.text: each.label for each in labels if each.kind == WORD},
         )
 
-    def _learn_of(self, texts: Mapping[str, str]) -> None:
+    def _add_sentences(self, texts: Mapping[str, str]) -> None:
         if new := [name for name in texts if name not in self._rows]:
             self._rows |= {name: row for row, name in enumerate(new, len(self.texts))}
             self.texts += [texts[name] for name in new]
