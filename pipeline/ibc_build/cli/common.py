@@ -30,7 +30,6 @@ Scheduler = Annotated[
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks any that is free.")]
 ParserOption = Annotated[ParserName | None, typer.Option(help="By default that of study.toml.")]
-Parser = ParserOption
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.io.files import kind, read_bytes, read_lines, write_text
+from ibc_build.io.files import kind, read_lines, write_text
+from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
 from ibc_build.io.rows import Row, column_name, delimited_rows, sheet_rows
 from ibc_build.io.spreadsheets import as_text
@@ -160,13 +161,7 @@ def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame
 
 def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str) -> None:
     """Refuse to overwrite any file but an earlier CSV that starts with one of these headers."""
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"{content} are written as CSV. End the name in .csv.", path)
-    if not next(folder for folder in path.absolute().parents if folder.exists()).is_dir():
-        raise InputError("a file is in the way of this folder. Choose another.", path.parent)
-    start = read_bytes(path)[:500] if path.exists() else b""
-    if start and not start.startswith(tuple(",".join(header).encode() for header in headers)):
-        raise InputError(f"this exists and does not hold {content}. Choose another name.", path)
+    check_overwrite(path, ".csv", map(",".join, headers), content)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

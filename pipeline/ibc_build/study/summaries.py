@@ -3,14 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ibc_build.io.files import kind
+from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.provenance import read_provenance
-
-Figures = dict[str, Any]
-"""A stage's result, as its output stores it. One from an earlier release may lack some."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """DUALIST (Settles 2011): naive Bayes that learns from labelled words as well as sentences.
 
-Iyyer et al. 2014, section 3.1.1, use it to drop neutral sentences before paying for them.
+Iyyer et al. 2014, section 3.2, use it to drop neutral sentences before paying for them.
 """
 
 from collections.abc import Iterable, Mapping
