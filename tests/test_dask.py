@@ -19,10 +19,14 @@ DASK = [sys.executable, "-m", "dask"]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-@pytest.fixture
-def dask(tmp_path, require):
-    """The address and the workers, which have no folder in common with the test."""
+@pytest.fixture(autouse=True)
+def _extra(require):
     require("distributed")
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The address and the workers, which have no folder in common with the test."""
     from distributed import Client
 
     port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
