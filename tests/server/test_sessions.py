@@ -17,7 +17,7 @@ from ibc_build.server.submissions import Stage
 from ibc_build.stages.serve import load_job
 
 
-class Office:
+class OfflineServer:
     def __init__(self, study, **settings):
         configure(study, **settings)
         self.database = connect(study.database)
@@ -25,24 +25,24 @@ class Office:
         self.now, self.rng, self.gold = 1e9, Random(0), gold_by_phrase(study)
         self.sessions = Sessions(self.database, load_job(study), self.rng)
 
-    def place(self, worker):
+    def current(self, worker):
         return admission.current_page(
             self.sessions, admission.Visitor(worker, "device", True), self.now
         )
 
     def step(self, worker, accuracy=1, seconds=3):
-        place, answer = self.place(worker), "liberal"
-        if place.page in (Stage.QUIZ, Stage.TASK):
-            right = self.gold.get(self.sessions.show(place.submission)["step"].phrase, answer)
+        current, answer = self.current(worker), "liberal"
+        if current.page in (Stage.QUIZ, Stage.TASK):
+            right = self.gold.get(self.sessions.show(current.submission)["step"].phrase, answer)
             answer = right if self.rng.random() < accuracy else "unsure"
         shown, self.now = self.now, self.now + seconds
         visitor = admission.Visitor(worker, "device", True)
-        admission.reply(self.sessions, visitor, place.turn, {"answer": answer}, shown, self.now)
-        return self.place(worker).page
+        admission.reply(self.sessions, visitor, current.turn, {"answer": answer}, shown, self.now)
+        return self.current(worker).page
 
     def until(self, worker, stage, **manner):
-        while self.place(worker).page != stage:
-            assert self.place(worker).turn
+        while self.current(worker).page != stage:
+            assert self.current(worker).turn
             self.step(worker, **manner)
 
     def wait(self, minutes):
@@ -51,30 +51,30 @@ class Office:
 
 
 def test_a_mixed_crowd_that_comes_and_goes_gives_each_task_three_trusted_workers(study):
-    office = Office(study, batch=20)
-    rng, crowd, stages = office.rng, {}, {}
-    while office.sessions.pool.totals().judgments_needed or crowd:
-        if len(crowd) < 6 and office.sessions.pool.task_for("anyone"):
+    server = OfflineServer(study, batch=20)
+    rng, crowd, stages = server.rng, {}, {}
+    while server.sessions.queue.totals().judgments_needed or crowd:
+        if len(crowd) < 6 and server.sessions.queue.task_for("anyone"):
             crowd[f"w{len(stages)}"] = rng.choice([0.4, 0.7, 0.85, 0.95, 0.95])
             stages[f"w{len(stages)}"] = set()
         if not crowd:
-            office.wait(31)
+            server.wait(31)
             continue
         worker = rng.choice(list(crowd))
-        stages[worker].add(office.step(worker, crowd[worker]))
-        if not office.place(worker).turn or rng.random() < 0.003:
+        stages[worker].add(server.step(worker, crowd[worker]))
+        if not server.current(worker).turn or rng.random() < 0.003:
             del crowd[worker]
-    office.wait(31)
+    server.wait(31)
 
     result = ibc.aggregate(study)
-    assert result.judgments_needed == office.sessions.pool.totals().judgments_needed
+    assert result.judgments_needed == server.sessions.queue.totals().judgments_needed
     assert pd.read_csv(study.votes)["judgments"].max() == 3
     assert result.repeated_judgments == 0
     workers = read_csv(study.workers).set_index("worker")
     assert set(workers["status"]) >= {"trusted", "removed", "failed_quiz"}
     assert "2" in workers.loc[workers["status"] == "trusted", "quiz_attempts"].values
     for worker, status in workers["status"].items():
-        assert status == office.sessions.qualification.status(worker)
+        assert status == server.sessions.qualification.status(worker)
         if Stage.PASSED in stages[worker]:
             assert status in ("trusted", "removed")
         elif Stage.SCREENED_OUT in stages[worker]:
@@ -82,14 +82,14 @@ def test_a_mixed_crowd_that_comes_and_goes_gives_each_task_three_trusted_workers
 
 
 def test_the_server_and_aggregate_agree_when_a_question_is_retired_midway(study):
-    office = Office(study, batch=5)
+    server = OfflineServer(study, batch=5)
     for number in range(40):
-        for _ in range(office.rng.randrange(5, 130)):
-            office.step(f"w{number}", accuracy=0.7)
+        for _ in range(server.rng.randrange(5, 130)):
+            server.step(f"w{number}", accuracy=0.7)
     gold = read_csv(study.gold)
     gold.loc[::4, "retired"] = "yes"
     gold.to_csv(study.gold, index=False)
-    sessions = Sessions(office.database, load_job(study), office.rng)
+    sessions = Sessions(server.database, load_job(study), server.rng)
     ibc.aggregate(study)
     statuses = read_csv(study.workers).set_index("worker")["status"].to_dict()
     assert statuses == {worker: sessions.qualification.status(worker) for worker in statuses}
@@ -99,60 +99,60 @@ def test_the_server_and_aggregate_agree_when_a_question_is_retired_midway(study)
 @pytest.mark.parametrize("taken", [False, True])
 def test_one_who_returns_keeps_their_task_unless_others_have_taken_it(study, taken):
     configure(study, "vote", judgments=1, min_votes=1)
-    office = Office(study, batch=1, gold_every=10**9)
-    office.until("ann", Stage.TASK)
-    office.step("ann")
-    before = office.sessions.show(office.place("ann").submission)
-    office.wait(31)
+    server = OfflineServer(study, batch=1, gold_every=10**9)
+    server.until("ann", Stage.TASK)
+    server.step("ann")
+    before = server.sessions.show(server.current("ann").submission)
+    server.wait(31)
     if taken:
-        office.until("bob", Stage.FINISHED)
-    assert office.sessions.show(office.place("ann").submission) == before
-    assert office.step("ann") == (Stage.FINISHED if taken else Stage.TASK)
-    office.until("ann", Stage.FINISHED)
+        server.until("bob", Stage.FINISHED)
+    assert server.sessions.show(server.current("ann").submission) == before
+    assert server.step("ann") == (Stage.FINISHED if taken else Stage.TASK)
+    server.until("ann", Stage.FINISHED)
     assert ibc.aggregate(study).counted_judgments == 1
-    assert not office.database.execute("SELECT sum(held) FROM pool").fetchone()[0]
+    assert not server.database.execute("SELECT sum(held) FROM queue").fetchone()[0]
     stored = pd.read_parquet(study.judgments).merge(pd.read_csv(study.votes))
     assert (stored["worker"] == "ann").sum() == (2 if taken else 6)
 
 
 def test_pay_follows_measured_time_and_a_break_is_not_paid(study):
-    office = Office(study, hourly_rate=18, reward=0.1, fee=0.25)
-    office.until("ann", Stage.QUIZ, seconds=40)
-    office.step("ann", seconds=10)
-    office.step("ann", seconds=3600)
-    office.step("ann", seconds=-500)
+    server = OfflineServer(study, hourly_rate=18, reward=0.1, fee=0.25)
+    server.until("ann", Stage.QUIZ, seconds=40)
+    server.step("ann", seconds=10)
+    server.step("ann", seconds=3600)
+    server.step("ann", seconds=-500)
     payroll = ibc.pay(study)
     assert (payroll.rewards, payroll.bonuses, payroll.fee) == (0, 0.76, 0.19)  # 150.001 seconds
 
 
 def test_slow_workers_are_finished_at_the_budget(study):
-    office = Office(study, hourly_rate=12, fee=0, budget=10)
-    office.until("ann", Stage.TASK)
-    while office.place("ann").turn:
-        office.step("ann", seconds=30)
-        office.wait(0)
-    assert office.place("ann").page == Stage.FINISHED
-    assert 9 < office.sessions.ledger().spent < 10.6  # within one task
-    assert office.place("bob").page == admission.EntryPage.FULL
+    server = OfflineServer(study, hourly_rate=12, fee=0, budget=10)
+    server.until("ann", Stage.TASK)
+    while server.current("ann").turn:
+        server.step("ann", seconds=30)
+        server.wait(0)
+    assert server.current("ann").page == Stage.FINISHED
+    assert 9 < server.sessions.ledger().spent < 10.6  # within one task
+    assert server.current("bob").page == admission.EntryPage.FULL
 
 
 def test_idle_workers_cannot_come_back_to_money_that_has_gone_to_others(study):
-    office = Office(study, batch=5, reward=5, fee=0, budget=10)
+    server = OfflineServer(study, batch=5, reward=5, fee=0, budget=10)
     for worker in "abcd":
-        office.until(worker, Stage.QUIZ)
-        office.wait(31)
-    office.until("a", Stage.FINISHED)
-    assert [office.place(worker).page for worker in "bcd"] == [admission.EntryPage.NO_ROOM] * 3
-    assert office.sessions.ledger().spent <= 10
+        server.until(worker, Stage.QUIZ)
+        server.wait(31)
+    server.until("a", Stage.FINISHED)
+    assert [server.current(worker).page for worker in "bcd"] == [admission.EntryPage.NO_ROOM] * 3
+    assert server.sessions.ledger().spent <= 10
 
 
 def test_nobody_is_promised_a_reward_for_work_that_others_have_been_promised(study):
-    office = Office(study, batch=500, reward=4)
+    server = OfflineServer(study, batch=500, reward=4)
     for worker in "abc":
-        office.until(worker, Stage.QUIZ)
-    assert office.place("d").page == admission.EntryPage.BUSY
-    office.wait(31)
-    assert office.place("d").page == admission.EntryPage.CONSENT
+        server.until(worker, Stage.QUIZ)
+    assert server.current("d").page == admission.EntryPage.BUSY
+    server.wait(31)
+    assert server.current("d").page == admission.EntryPage.CONSENT
 
 
 def test_a_change_that_fails_does_not_take_others_with_it(tmp_path):

@@ -5,28 +5,32 @@ import pytest
 from support import Crowd, read_csv, set_setting
 
 import ibc_build as ibc
-from ibc_build.stages.simulate import rehearse
+from ibc_build.simulation.crowd import CAREFUL, send_workers
+from ibc_build.simulation.crowdflower_run import CrowdFlowerRun
+from ibc_build.stages.serve import load_job
 from ibc_build.treebank.columns import spans
 
 
 def test_spammers_are_removed_and_planted_labels_recovered(study):
-    tasks = pd.read_parquet(study.tasks).set_index("id")
-    crowd = {"careful": 0.2, "spammer": 0.7, "one-sided": 0.1}
-    upload, sides = read_csv(study.batch_file(1)), tasks["side"].fillna("").to_dict()
-    rehearsal = rehearse(upload, sides, study.settings, Random(0), crowd)
+    tasks, rng = pd.read_parquet(study.tasks), Random(0)
+    mix = {"careful": 0.2, "spammer": 0.7, "one-sided": 0.1}
+    job = CrowdFlowerRun(tasks, load_job(study).key, study.settings, rng)
+    sent = send_workers(job, mix, CAREFUL, study.settings.scheme, rng)
+    kinds = {str(number): worker.kind for number, worker in enumerate(sent, 10_000_001)}
+    paths = tasks.set_index("id")["path"].map(spans)
     # Without the platform's verdict, so that it is our scoring that finds them.
-    rehearsal.report.drop(columns=["_tainted", "_missed"]).to_csv(study.simulated_report)
+    job.report().drop(columns=["_tainted", "_missed"]).to_csv(study.simulated_report)
     result = ibc.aggregate(study, study.simulated_report)
 
     workers = read_csv(study.workers)
-    spammers = workers[workers["worker"].map(rehearsal.kinds) == "spammer"]
+    spammers = workers[workers["worker"].map(kinds) == "spammer"]
     assert {"failed_quiz", "removed"} <= set(spammers["status"])
     # Gold cannot catch the few who take care in the quiz and leave within some pages.
     assert (spammers["status"] == "trusted").mean() < 0.15
 
     def recovered():
         return sum(
-            label == rehearsal.truth[each.id][spans(tasks.loc[each.id, "path"]).index(span)]
+            label == job.truth[each.id][paths[each.id].index(span)]
             for each in ibc.read_treebank(study.treebank)
             for span, label in each.labels.items()
         )

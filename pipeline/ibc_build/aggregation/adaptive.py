@@ -1,35 +1,38 @@
-"""How many more judgments a task should get. The server and `aggregate` both ask here."""
+"""How many more judgments a task should get. The server and `aggregate` share these rules."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ibc_build.aggregation.dawid_skene import Floats
 from ibc_build.aggregation.judgments import Judgment
 from ibc_build.study.settings import VoteSettings
+from ibc_build.util.arrays import Floats
 
 Rule = Callable[[Sequence[Judgment]], int]
 Confidence = Callable[[Sequence[Judgment]], Floats]
 
 
 def rule(rules: VoteSettings, confidence: Callable[[], Confidence]) -> Rule:
-    """`confidence` fits the model of the workers, and is called only if the rule needs one."""
-    if not rules.adaptive:
-        return partial(until_full, rules)
-    if rules.method == "majority":
-        return partial(until_decided, rules)
-    return partial(until_confident, rules, confidence())
+    """The study's stopping rule. `confidence` fits the worker model, if the rule needs it."""
+    if learns(rules):
+        return partial(until_confident, rules, confidence())
+    return partial(until_decided if rules.adaptive else until_full, rules)
+
+
+def learns(rules: VoteSettings) -> bool:
+    """Whether the rule uses the worker model, which must be fitted again as answers come in."""
+    return rules.adaptive and rules.method == "bayes"
 
 
 def until_full(rules: VoteSettings, judgments: Sequence[Judgment]) -> int:
-    """An answer that could not be read is no vote."""
+    """Ask until every step has the full number of votes. An unreadable answer is no vote."""
     steps = zip(*(each.answers for each in judgments), strict=True)
     votes = min((len(step) - step.count("") for step in steps), default=0)
     return max(rules.judgments - votes, 0)
 
 
 def until_decided(rules: VoteSettings, judgments: Sequence[Judgment]) -> int:
-    """The fewest that could put every label beyond change. With the paper's two votes of three:
+    """Ask for the fewest judgments that could settle every label. With two votes of three:
 
     no judgments                         2
     two that agree at every step         0    the third could not change a label
@@ -51,7 +54,7 @@ def _to_decide(votes: Counter[str], rules: VoteSettings) -> int:
 def until_confident(
     rules: VoteSettings, confidence: Confidence, judgments: Sequence[Judgment]
 ) -> int:
-    """One at a time, while the sentence is in doubt, or its steps are on average."""
+    """Ask for one more while the confidence in the sentence, or the mean over steps, is low."""
     if not judgments:
         return 1
     if not until_full(rules, judgments):

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from ibc_build.util.arrays import Floats, Integers
 
 RESAMPLES = 200
 
@@ -18,13 +19,13 @@ RESAMPLES = 200
 @dataclass(frozen=True)
 class Alpha:
     nodes: int
-    """Those with two votes or more."""
+    """How many nodes have two votes or more."""
     alpha: float | None
     interval: tuple[float, float] | None
     """95%, from resampling whole tasks: the same workers judge all the nodes of one."""
 
     @classmethod
-    def of(cls, counts: NDArray[np.integer], task: NDArray[np.integer] | None = None) -> "Alpha":
+    def of(cls, counts: Integers, task: Integers | None = None) -> "Alpha":
         """`counts[node, label]` are the votes. `task` numbers each node's task, if shared."""
         paired = counts.sum(axis=1) > 1
         if (estimate := alpha(counts)) is None:
@@ -42,8 +43,8 @@ class Alpha:
         return cls(int(paired.sum()), estimate, (low, high) if len(by_task) > 1 else None)
 
 
-def alpha(counts: NDArray[np.integer]) -> float | None:
-    """None unless some node has two votes, and the votes on such nodes are not all the same.
+def alpha(counts: Integers) -> float | None:
+    """Alpha of `counts[node, label]`. None if no node has two votes, or all votes are the same.
 
     >>> round(alpha(np.array([[2, 0], [0, 2], [1, 1]])), 3)
     0.444
@@ -52,14 +53,14 @@ def alpha(counts: NDArray[np.integer]) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _sums(counts: NDArray[np.integer]) -> NDArray[np.floating]:
-    """[node, 1 + label]: its pairs that differ, weighted so that each vote counts once, then its
-    votes. Alpha depends only on the totals of these."""
+def _sums(counts: Integers) -> Floats:
+    """A row for each node: its disagreeing pairs (weighted so that each vote counts once), then its
+    vote counts. Alpha depends only on the column totals."""
     votes = counts.sum(axis=1)
     return np.column_stack([(votes**2 - (counts**2).sum(axis=1)) / (votes - 1), counts])
 
 
-def _alphas(totals: NDArray[np.floating]) -> NDArray[np.floating]:
+def _alphas(totals: Floats) -> Floats:
     differing, by_label = totals[:, 0], totals[:, 1:]
     votes = by_label.sum(axis=1)
     with np.errstate(invalid="ignore"):

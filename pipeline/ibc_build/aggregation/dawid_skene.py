@@ -17,11 +17,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer]
+from ibc_build.util.arrays import Flags, Floats, Integers
 
 # docs/voting.md says how these were chosen.
 ROUNDS = 25
@@ -55,21 +53,22 @@ def fit(
     worker: Integers,
     answer: Integers,
     meaning: Floats,
-    known: Integers,
+    gold: Integers,
     task: Integers | None = None,
 ) -> tuple[ConfusionMatrices, Floats]:
-    """The model, and the probabilities [label, item]. The first three number each judgment.
+    """Fit the model, and return it with the probabilities [label, item].
 
+    `item`, `worker` and `answer` are codes, with one entry for each judgment.
     `meaning[label, answer]` is 1 where the answer names the label. An answer that names several,
-    as "unsure" names both sides, says nothing about which. `known[item]` is a label or `UNKNOWN`.
+    as "unsure" names both sides, says nothing about which. `gold[item]` is a label or `UNKNOWN`.
     `task` numbers each judgment's task, if a task has several items.
     """
     (labels, answers), workers = meaning.shape, int(worker.max(initial=-1)) + 2
     given = csr_array(
-        (np.ones(len(item)), (item, answer * workers + worker)), (len(known), answers * workers)
+        (np.ones(len(item)), (item, answer * workers + worker)), (len(gold), answers * workers)
     )
-    by_worker, is_gold = given.T, known != UNKNOWN
-    truths = np.eye(labels)[:, known[is_gold]]
+    by_worker, is_gold = given.T, gold != UNKNOWN
+    truths = np.eye(labels)[:, gold[is_gold]]
 
     share = meaning / meaning.sum(axis=0)
     votes = (given @ np.repeat(share.T, workers, axis=0)).T
@@ -80,7 +79,7 @@ def fit(
         counts = np.stack([np.asarray(by_worker @ row) for row in posterior])
         counts = counts.reshape(labels, answers, workers)
         matrices, of_kind = _matrices(counts, share, of_kind)
-        log_likelihood = _as_meant(np.log(matrices), meaning)
+        log_likelihood = _spread_vague_answers(np.log(matrices), meaning)
         # Few noisy answers hardly tell a rare label from one that workers overlook. Left free, the
         # labels' shares then drift until one takes nearly every item.
         by_model = posterior.sum(axis=1) - truths.sum(axis=1)
@@ -90,7 +89,7 @@ def fit(
         last, posterior = posterior, _softmax(scores)
     is_plain = meaning.sum(axis=0) == 1
     scores -= _self_support(matrices, counts, last, is_plain, item, worker, answer, task)
-    posterior = _discounted(scores, np.bincount(item, minlength=len(known)))
+    posterior = _discounted(scores, np.bincount(item, minlength=len(gold)))
     posterior[:, is_gold] = truths
     return ConfusionMatrices(log_likelihood, log_prior), posterior
 
@@ -99,7 +98,7 @@ def _matrices(counts: Floats, share: Floats, of_kind: Floats) -> tuple[Floats, F
     """Each worker's matrix from their `counts[label, answer, worker]`, and how many workers now
     seem to be of each kind."""
     seen = counts.sum(axis=1, keepdims=True)
-    # Past a point, more answers tell of a worker's own habits and not of their kind's.
+    # Past a point, more answers describe the worker, and say no more about their kind.
     typical = counts * (MATRIX_PRIOR + 1) / (MATRIX_PRIOR + seen)
     kinds, expected = _kinds(_normalised(typical.sum(axis=2) + 1 + 2 * share, axis=1))
     fits = np.log(kinds).T @ typical.reshape(len(kinds), -1)
@@ -109,7 +108,7 @@ def _matrices(counts: Floats, share: Floats, of_kind: Floats) -> tuple[Floats, F
 
 
 def _kinds(crowd: Floats) -> tuple[Floats, Floats]:
-    """[label and answer, kind]: each kind's matrix. And how many of each to expect at first."""
+    """Each kind's confusion matrix, as [label and answer, kind], and its prior count."""
     answers = crowd.shape[1]
     leans = np.column_stack([np.ones(answers), 1 + (LEAN - 1) * np.eye(answers)])
     matrices = _normalised(crowd[:, :, None, None] ** SKILLS[:, None] * leans[:, None], axis=1)
@@ -118,7 +117,7 @@ def _kinds(crowd: Floats) -> tuple[Floats, Floats]:
     return matrices.reshape(crowd.size, -1), KIND_PRIOR * _normalised(expected, axis=0)
 
 
-def _as_meant(log_likelihood: Floats, meaning: Floats) -> Floats:
+def _spread_vague_answers(log_likelihood: Floats, meaning: Floats) -> Floats:
     """A vague answer counts equally for the labels that it names, and at most half as much for
     the rest."""
     for vague in np.flatnonzero(meaning.sum(axis=0) > 1):
@@ -132,23 +131,23 @@ def _self_support(
     matrices: Floats,
     counts: Floats,
     posterior: Floats,
-    is_plain: NDArray[np.bool_],
+    is_plain: Flags,
     item: Integers,
     worker: Integers,
     answer: Integers,
     task: Integers | None,
 ) -> Floats:
-    """[label, item]: the part of its score that comes from its own task's plain answers having
-    shaped their workers' matrices. Without this, a rare mistake would explain itself."""
+    """The leave-one-out correction, [label, item]: the part of a score that is there only because
+    the task's own answers shaped their workers' matrices. Left in, a rare mistake looks typical."""
     _, answers, workers = counts.shape
     support = np.zeros_like(posterior)
     for label, totals in enumerate(counts.sum(axis=1) + MATRIX_PRIOR):
         own = own_alike = posterior[label, item]
         if task is not None:
-            sitting = task * workers + worker
+            judgment = task * workers + worker
             own, own_alike = (
                 pd.Series(own).groupby(key).transform("sum").to_numpy()
-                for key in (sitting, sitting * answers + answer)
+                for key in (judgment, judgment * answers + answer)
             )
         kept = 1 - own_alike / (matrices[label] * totals)[answer, worker]
         kept /= 1 - own / totals[worker]
@@ -157,8 +156,8 @@ def _self_support(
 
 
 def _discounted(scores: Floats, judgments: Integers) -> Floats:
-    """A hard item misleads many workers at once, so ten judgments are worth less than ten
-    independent ones. This makes the probabilities more modest, and changes no label."""
+    """Turn scores into probabilities, tempered because a hard item misleads many workers at once.
+    Ten judgments are worth less than ten independent ones. No label changes."""
     return _softmax(scores / (1 + SHARED_ERROR * np.maximum(judgments - 1, 0)))
 
 

@@ -1,8 +1,8 @@
 """The table of what workers answered: a row for each step of each judgment.
 
 `answer` is empty where it could not be read. `expected` is the gold answer that the platform had.
-`attempt` is the try at the quiz that the worker was on, and `listing` is what Prolific's export
-says of the submission.
+`attempt` is the try at the quiz that the worker was on, and `listing` is the
+`SubmissionStatus` from Prolific's export.
 """
 
 import hashlib
@@ -38,6 +38,7 @@ JUDGMENTS = pa.schema(
     ]
 )
 
+NODE = ["task", "step"]
 _IDENTITY = ["worker", "task", "judgment"]
 
 
@@ -58,13 +59,14 @@ class SubmissionStatus(StrEnum):
     VOUCHED = "vouched"
     """The researcher invited this worker by some other way."""
     RETURNED = "returned"
-    """The worker took it back, and with it their consent."""
+    """The worker returned the submission, which withdraws their consent."""
     REJECTED = "rejected"
     UNLISTED = "unlisted"
     """Prolific never sent this worker, so the id is made up."""
 
 
 VOID = (SubmissionStatus.RETURNED, SubmissionStatus.REJECTED, SubmissionStatus.UNLISTED)
+"""The answers of these submissions are not votes."""
 
 
 class Judgment(NamedTuple):
@@ -78,9 +80,10 @@ def read_judgments(path: Path) -> pd.DataFrame:
 
 
 def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All the answers, once each and in time order, and the copies that changed one from `before`.
+    """Merge tables of answers into one, in time order and without duplicates.
 
-    Of two copies of an answer the later is kept, unless it is empty.
+    Of two copies of an answer the later is kept, unless it is empty. The second table returned
+    lists the copies that changed an answer, with the old one in `before`.
     """
     copies = pd.concat(tables, ignore_index=True)
     key = [*_IDENTITY, "step"]
@@ -103,7 +106,7 @@ def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:
 
 
 def by_task(answers: pd.DataFrame) -> dict[str, list[Judgment]]:
-    """The judgments in a table that has one at most for each worker and task, steps in order."""
+    """Group answers by task. A worker must have judged a task only once, with steps in order."""
     given: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     columns = (answers[name].tolist() for name in ("task", "worker", "answer"))
     for task, worker, answer in zip(*columns, strict=True):
@@ -112,17 +115,14 @@ def by_task(answers: pd.DataFrame) -> dict[str, list[Judgment]]:
 
 
 def worker_hash(worker: str) -> str:
-    """What is kept of a worker who has withdrawn, so that no report can bring them back."""
+    """The hash by which a withdrawn worker is remembered, so that no report brings them back."""
     return hashlib.sha256(worker.casefold().encode()).hexdigest()
 
 
-def without(answers: pd.DataFrame, fingerprints: Collection[str]) -> pd.DataFrame:
-    gone = [each for each in answers["worker"].unique() if worker_hash(each) in fingerprints]
+def without(answers: pd.DataFrame, hashes: Collection[str]) -> pd.DataFrame:
+    gone = [each for each in answers["worker"].unique() if worker_hash(each) in hashes]
     return answers[~answers["worker"].isin(gone)]
 
 
 def count_judgments(answers: pd.DataFrame) -> int:
     return len(answers.drop_duplicates(_IDENTITY))
-
-
-NODE = ["task", "step"]

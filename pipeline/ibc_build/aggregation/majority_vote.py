@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from ibc_build.util.arrays import Flags, Floats, Integers
 
 AGREED, TIE, SPLIT, CORRECTED = "agreed", "tie", "split", "corrected"
 
@@ -26,9 +27,7 @@ def majority(counts: pd.DataFrame, min_votes: int) -> pd.DataFrame:
     )
 
 
-def plurality(
-    task: NDArray[np.intp], label: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.bool_]]:
+def plurality(task: Integers, label: Integers) -> tuple[Integers, Floats, Flags]:
     """For each task, its commonest label, that label's share, and whether another has as many.
 
     A tie goes to the label that is commoner over all tasks, and then to the lower number.

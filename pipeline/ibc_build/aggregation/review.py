@@ -52,7 +52,7 @@ def read_review(
 
 
 def _check_labels_untouched(table: pd.DataFrame, path: Path) -> None:
-    """`votes` ends with the label too, so one that has been typed over shows."""
+    """Refuse a label that was typed over. The `votes` cell ends with the original one."""
     columns = (text_column(table, name).str.lower() for name in ("label", "votes", "correction"))
     for line, label, votes, correction in zip(table.index, *columns, strict=True):
         if label and not correction and _SO in votes and not votes.endswith(_SO + label):
@@ -75,7 +75,7 @@ def _check(rows: pd.DataFrame, path: Path, phrases: Phrases, answers: Sequence[s
 def doubtful(
     nodes: pd.DataFrame, written: pd.DataFrame, phrases: Phrases, rules: VoteSettings
 ) -> pd.DataFrame:
-    """Sentences and then phrases, the least probable first, with the `written` rows among them."""
+    """The doubtful and the `written` rows: sentences, then phrases, the least probable first."""
     nodes = nodes.set_index(NODE)
     unlabelled = (nodes["label"] == "") & (nodes["judgments"] >= rules.fewest_judgments)
     unlikely = (nodes["label"] != "") & (nodes["probability"] < rules.confidence)

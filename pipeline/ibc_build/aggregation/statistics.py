@@ -21,26 +21,20 @@ class WorkerFigures:
     quiz_pass_rate: float | None
     """Among those who passed or failed it."""
     first_attempt_pass_rate: float | None
-    """The annotation server allows two."""
+    """The annotation server allows two attempts."""
     removal_rate: float | None
     """Among those who passed the quiz."""
 
     @classmethod
     def of(cls, workers: pd.DataFrame) -> "WorkerFigures":
-        statuses, by_gold = Counter(workers["status"]), Counter(workers["gold_status"])
-        passed = by_gold[WorkerStatus.TRUSTED] + by_gold[WorkerStatus.REMOVED]
-        has_passed = workers["gold_status"].isin([WorkerStatus.TRUSTED, WorkerStatus.REMOVED])
-        retook, failed = (
-            workers["quiz_attempts"] > 1,
-            workers["gold_status"] == WorkerStatus.FAILED_QUIZ,
-        )
+        statuses, by_gold = Counter(workers["status"]), workers["gold_status"]
+        removed, failed = by_gold == WorkerStatus.REMOVED, by_gold == WorkerStatus.FAILED_QUIZ
+        passed, retook = removed | (by_gold == WorkerStatus.TRUSTED), workers["quiz_attempts"] > 1
         return cls(
-            first_attempt_pass_rate=_share(
-                int((has_passed & ~retook).sum()), int((has_passed | failed | retook).sum())
-            ),
             statuses={str(status): statuses[status] for status in WorkerStatus},
-            quiz_pass_rate=_share(passed, passed + by_gold[WorkerStatus.FAILED_QUIZ]),
-            removal_rate=_share(by_gold[WorkerStatus.REMOVED], passed),
+            quiz_pass_rate=_share(passed, among=passed | failed),
+            first_attempt_pass_rate=_share(passed & ~retook, among=passed | failed | retook),
+            removal_rate=_share(removed, among=passed),
         )
 
 
@@ -67,7 +61,7 @@ class VoteFigures:
             "too_few_judgments": (nodes["label"] == "") & ~finished,
         }
         return cls(
-            node_agreement=_share(int((outcomes[compared] == AGREED).sum()), int(compared.sum())),
+            node_agreement=_share(outcomes == AGREED, among=compared),
             ties=int((outcomes == TIE).sum()),
             dropped={cause: int((which & nodes["root"]).sum()) for cause, which in dropped.items()},
             corrections=int((nodes["outcome"] == CORRECTED).sum()),
@@ -94,7 +88,7 @@ class AgreementFigures:
 class TreebankFigures:
     labelled_nodes: int
     polarity_switches: int
-    """Sentences with both sides among their labels."""
+    """Sentences in which a phrase takes the other side from a larger one around it."""
     labels_by_depth: list[dict[str, int]]
     """Figure 4. Depth 0 is the sentence."""
 
@@ -108,7 +102,7 @@ class TreebankFigures:
         deepest = max((level for level, _ in counts), default=0)
         return cls(
             labelled_nodes=counts.total(),
-            polarity_switches=sum(set(sides) <= set(each.labels.values()) for each in treebank),
+            polarity_switches=sum(each.switches for each in treebank),
             labels_by_depth=[
                 {label: counts[level, label] for label in (*sides, NEUTRAL)}
                 for level in range(deepest + 1)
@@ -126,5 +120,5 @@ def depth(tree: Tree, span: Span) -> int:
     return steps
 
 
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def _share(which: "pd.Series[bool]", among: "pd.Series[bool]") -> float | None:
+    return float(which[among].mean()) if among.any() else None

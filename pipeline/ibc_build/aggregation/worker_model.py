@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation import dawid_skene
-from ibc_build.aggregation.dawid_skene import UNKNOWN, ConfusionMatrices, Floats
+from ibc_build.aggregation.dawid_skene import UNKNOWN, ConfusionMatrices
 from ibc_build.aggregation.judgments import NODE, Judgment, nth_tries
 from ibc_build.study.scheme import NEUTRAL, Scheme
+from ibc_build.util.arrays import Floats
 
 # The labels are the two sides and neutral. "Unsure" is an answer, and means one side or the other.
 _MEANING = np.array([[1, 0, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]], dtype=float)
@@ -32,7 +33,7 @@ class WorkerModel:
     def fit(
         cls, votes: pd.DataFrame, answers: pd.DataFrame, key: pd.DataFrame, scheme: Scheme
     ) -> "WorkerModel":
-        """Learn from the `votes`, and from what their workers said of gold among all `answers`."""
+        """Fit on the `votes`, and on the same workers' gold answers, taken from `answers`."""
         labels = pd.Index([*scheme.sides, NEUTRAL])
         theirs = answers[
             answers["task"].isin(key["task"]) & answers["worker"].isin(votes["worker"])
@@ -43,11 +44,11 @@ class WorkerModel:
         nodes = given.groupby(NODE)["correct"].first()
         worker, names = pd.factorize(given["worker"])
         answer = pd.Index(scheme.answers).get_indexer(pd.Index(given["answer"]))
-        known = labels.get_indexer(pd.Index(nodes))
+        gold_label = labels.get_indexer(pd.Index(nodes))
         model, posterior = dawid_skene.fit(
-            item, worker, answer, _MEANING, known, pd.factorize(given["task"])[0]
+            item, worker, answer, _MEANING, gold_label, pd.factorize(given["task"])[0]
         )
-        table = pd.DataFrame(posterior.T, nodes.index, labels)[known == UNKNOWN]
+        table = pd.DataFrame(posterior.T, nodes.index, labels)[gold_label == UNKNOWN]
         return cls(scheme.answers, {name: n for n, name in enumerate(names)}, model, table)
 
     def confidence(self, judgments: Sequence[Judgment]) -> Floats:

@@ -1,14 +1,13 @@
 """Filtering the workforce by gold and by country (Iyyer et al. 2014, section 3.2.1)."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy.special import bdtr
 
 from ibc_build.aggregation.judgments import VOID, nth_tries
 from ibc_build.study.settings import WorkerSettings
@@ -53,8 +52,8 @@ def gold_status(marks: Sequence[bool], rules: WorkerSettings, retired: int = 0) 
 
 
 def clearly_failing(marks: Sequence[bool], rules: WorkerSettings) -> bool:
-    """Whether to stop a worker now: they are under the gold accuracy, and one who was just at it
-    would do as badly after the quiz less than one time in twenty.
+    """Whether to stop a worker now: they are under the gold accuracy, and their answers since the
+    quiz are significantly below it, by a one-sided binomial test.
 
     ✓✓✓✓✓✓✗✗ ✗✗       goes on    under 75%, but it may be bad luck
     ✓✓✓✓✓✓✗✗ ✗✗✗      stops
@@ -64,50 +63,60 @@ def clearly_failing(marks: Sequence[bool], rules: WorkerSettings) -> bool:
     seen, right, p = len(since), sum(since), rules.gold_accuracy
     if seen - right < 2 or fmean(marks) >= p:
         return False
-    chance = sum(math.comb(seen, k) * p**k * (1 - p) ** (seen - k) for k in range(right + 1))
-    return chance < SIGNIFICANCE
+    return bool(bdtr(right, seen, p) < SIGNIFICANCE)
 
 
-@dataclass(frozen=True)
-class WorkerHistory:
-    """What is known of one worker."""
+class GoldAnswer(NamedTuple):
+    step: int
+    answer: str
+    reason: str
 
-    marks: Sequence[bool]
-    """Their first answer to each gold question that stands, by the researcher's key."""
-    repeat_marks: Sequence[bool]
-    """Their second answers, as in a later job with the same gold."""
-    platform_marks: Sequence[bool]
-    """Their first answers by the key that the platform had, retired questions included."""
+
+def gold_by_task(key: pd.DataFrame) -> dict[str, GoldAnswer]:
+    return {
+        row["task"]: GoldAnswer(row["step"], row["correct"], row["reason"])
+        for row in key.to_dict("records")
+    }
+
+
+class GoldMarks(NamedTuple):
+    """How one worker did on gold. Both `aggregate` and the server judge workers by this."""
+
+    first: list[bool]
+    """Whether their first answer to each active gold question was right."""
+    repeated: list[bool]
+    """The same for second answers, as in a later job with the same gold."""
     retired: int
-    flagged: bool
-    countries: Sequence[str]
-    submitted: bool
+    """How many of the questions that they answered have since left the key."""
 
-    def by_gold(self, rules: WorkerSettings) -> WorkerStatus:
-        """Repeated gold is scored apart: answers that a worker has been told must not lift them."""
-        status, again = gold_status(self.marks, rules, self.retired), self.repeat_marks
+    @classmethod
+    def of(
+        cls, answers: Sequence[tuple[str, int, str]], key: Mapping[str, GoldAnswer]
+    ) -> "GoldMarks":
+        """Mark a worker's answers to gold paths, given in time order as (task, step, answer)."""
+        tries: defaultdict[int, list[bool]] = defaultdict(list)
+        seen: dict[str, int] = {}
+        for task, step, answer in answers:
+            if task in key and step == key[task].step:
+                seen[task] = seen.get(task, 0) + 1
+                tries[seen[task]].append(answer == key[task].answer)
+        return cls(tries[1], tries[2], len({task for task, _, _ in answers if task not in key}))
+
+    def status(self, rules: WorkerSettings) -> WorkerStatus:
+        """Repeated gold can only count against a worker, who may have been told its answers."""
+        status, again = gold_status(self.first, rules, self.retired), self.repeated
         lapsed = len(again) >= max(rules.quiz_size, 1) and fmean(again) < rules.gold_accuracy
         return WorkerStatus.REMOVED if status == WorkerStatus.TRUSTED and lapsed else status
 
-    def status(self, rules: WorkerSettings) -> WorkerStatus:
-        if not self.submitted:
-            return WorkerStatus.NOT_SUBMITTED
-        if rules.countries and not set(self.countries) <= set(rules.countries):
-            return WorkerStatus.WRONG_COUNTRY
-        status = self.by_gold(rules)
-        if status == WorkerStatus.TRUSTED and self.flagged and not rules.keep_flagged:
-            return status if self._dipped_on_platform(rules) else WorkerStatus.FLAGGED
-        return status
 
-    def _dipped_on_platform(self, rules: WorkerSettings) -> bool:
-        """Whether gold explains their removal there, under these rules or the paper's. If it does,
-        the verdict is ours to revise."""
-        return any(
-            gold_status(self.platform_marks[:seen], each)
-            in (WorkerStatus.FAILED_QUIZ, WorkerStatus.REMOVED)
-            for each in (rules, WorkerSettings())
-            for seen in range(1, len(self.platform_marks) + 1)
-        )
+def _removed_for_gold(marks: Sequence[bool], rules: WorkerSettings) -> bool:
+    """Whether the platform's own gold `marks` explain why it flagged a worker, under the study's
+    rules or the paper's. If they do, our score replaces the platform's verdict."""
+    return any(
+        gold_status(marks[:seen], each) in (WorkerStatus.FAILED_QUIZ, WorkerStatus.REMOVED)
+        for each in (rules, WorkerSettings())
+        for seen in range(1, len(marks) + 1)
+    )
 
 
 class WorkerScore(NamedTuple):
@@ -127,53 +136,62 @@ class WorkerScore(NamedTuple):
     seconds_per_answer: float
 
 
-def score_workers(
-    answers: pd.DataFrame, gold_tasks: Collection[str], key: pd.DataFrame, rules: WorkerSettings
-) -> pd.DataFrame:
-    """A row for each worker in `answers`, which must be in time order.
+def screen_workers(
+    answers: pd.DataFrame, tasks: pd.DataFrame, key: pd.DataFrame, rules: WorkerSettings
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Score the workers and choose the votes: a `WorkerScore` row for each, and `counted_votes`.
 
-    `key` has the `task`, `step` and `correct` answer of those `gold_tasks` that are not retired.
-    A second attempt at the quiz takes the place of the first.
+    `answers` must be in time order. `key` has the `task`, `step`, `correct` answer and `reason` of
+    each active gold question.
     """
+    workers = _score(answers, set(tasks.loc[tasks["gold"], "id"]), gold_by_task(key), rules)
+    return workers, counted_votes(answers, workers, tasks)
+
+
+def _score(
+    answers: pd.DataFrame,
+    gold_tasks: set[str],
+    key: Mapping[str, GoldAnswer],
+    rules: WorkerSettings,
+) -> pd.DataFrame:
+    # A second attempt at the quiz replaces the first.
     is_superseded = answers["attempt"] < answers.groupby("worker")["attempt"].transform("max")
     answers = answers[~(is_superseded & answers["task"].isin(gold_tasks))]
     first = nth_tries(answers, 1)
-    marks = _marks(first.merge(key), "correct")
-    repeat_marks = _marks(nth_tries(answers, 2).merge(key), "correct")
-    platform_marks = _marks(first[first["expected"] != ""], "expected")
-    judged = first[first["step"] == 1]
-    is_gold = judged["task"].isin(gold_tasks)
-    retired = Counter(judged["worker"][is_gold & ~judged["task"].isin(key["task"])])
-    tasks = Counter(judged["worker"][~is_gold])
+    on_gold = _by_worker(
+        answers[answers["task"].isin({*gold_tasks, *key})], "task", "step", "answer"
+    )
+    on_platform = _by_worker(first[first["expected"] != ""], "answer", "expected")
+    tasks = Counter(first["worker"][(first["step"] == 1) & ~first["task"].isin(gold_tasks)])
     submitted = set(answers["worker"][~answers["listing"].isin(VOID)].unique())
+    flagged = set() if rules.keep_flagged else set(answers["worker"][answers["flagged"]])
     by_worker = answers.groupby("worker")
     attempts, seconds = by_worker["attempt"].max(), by_worker["seconds"].median()
-    flagged = set(answers["worker"][answers["flagged"]])
 
     rows = []
-    for name, countries in by_worker["country"].unique().items():
-        worker = str(name)
-        record = WorkerHistory(
-            marks[worker],
-            repeat_marks[worker],
-            platform_marks[worker],
-            retired=retired[worker],
-            flagged=worker in flagged,
-            countries=sorted(filter(None, countries)),
-            submitted=worker in submitted,
-        )
+    for name, places in by_worker["country"].unique().items():
+        worker, countries = str(name), sorted(filter(None, places))
+        marks = GoldMarks.of(on_gold[worker], key)
+        status = by_gold = marks.status(rules)
+        if worker not in submitted:
+            status = WorkerStatus.NOT_SUBMITTED
+        elif rules.countries and not set(countries) <= set(rules.countries):
+            status = WorkerStatus.WRONG_COUNTRY
+        elif status == WorkerStatus.TRUSTED and worker in flagged:
+            theirs = [given in expected.split("\n") for given, expected in on_platform[worker]]
+            status = status if _removed_for_gold(theirs, rules) else WorkerStatus.FLAGGED
         rows.append(
             WorkerScore(
                 worker,
-                status=str(record.status(rules)),
-                gold_seen=len(record.marks),
-                gold_correct=sum(record.marks),
-                quiz_correct=sum(record.marks[: rules.quiz_size]),
-                repeats_seen=len(record.repeat_marks),
-                repeats_correct=sum(record.repeat_marks),
-                gold_status=str(record.by_gold(rules)),
+                status=str(status),
+                gold_seen=len(marks.first),
+                gold_correct=sum(marks.first),
+                quiz_correct=sum(marks.first[: rules.quiz_size]),
+                repeats_seen=len(marks.repeated),
+                repeats_correct=sum(marks.repeated),
+                gold_status=str(by_gold),
                 tasks=tasks[worker],
-                country=" ".join(record.countries),
+                country=" ".join(countries),
                 quiz_attempts=int(attempts[worker]),
                 seconds_per_answer=round(float(seconds[worker]), 2),
             )
@@ -192,8 +210,10 @@ def counted_votes(
     return first[whole & first["worker"].isin(trusted) & ~first["listing"].isin(VOID)]
 
 
-def _marks(answers: pd.DataFrame, right_answer: str) -> defaultdict[str, list[bool]]:
-    marks = defaultdict(list)
-    for worker, given, right in answers[["worker", "answer", right_answer]].itertuples(index=False):
-        marks[worker].append(given in right.split("\n"))
-    return marks
+def _by_worker(answers: pd.DataFrame, *columns: str) -> defaultdict[str, list[Any]]:
+    rows = defaultdict(list)
+    for worker, *cells in zip(
+        *(answers[name].tolist() for name in ("worker", *columns)), strict=True
+    ):
+        rows[worker].append(cells)
+    return rows

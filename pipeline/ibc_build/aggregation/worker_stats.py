@@ -1,28 +1,28 @@
 """How each worker compares with the others."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation.judgments import NODE
+from ibc_build.aggregation.majority_vote import tally
+from ibc_build.study.scheme import Scheme
 
 
-def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, sides: Sequence[str]) -> pd.DataFrame:
+def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, scheme: Scheme) -> pd.DataFrame:
     """How each `worker` compares with the other, trusted workers on the same nodes.
 
     `accuracy` is the share of their answers that match, where two or more others all agree.
     `lean` is how much more often they choose the first side over the second than the others do:
     at 0.1, it is as if one in ten of their answers had gone from neutral to the first side.
     """
-    slant = dict(zip(sides, (1, -1), strict=True))
+    slant = dict(zip(scheme.sides, (1, -1), strict=True))
     answers = answers[answers["answer"] != ""]
-    counts = votes[votes["answer"] != ""].groupby([*NODE, "answer"]).size().unstack(fill_value=0)
+    counts = tally(votes, NODE, scheme.answers)
     others = counts.reindex(pd.MultiIndex.from_frame(answers[NODE]), fill_value=0).to_numpy()
     own = answers["answer"].to_numpy()[:, None] == counts.columns.to_numpy()
     others = others - own * answers.index.isin(votes.index)[:, None]
     total = pd.Series(others.sum(axis=1), answers.index)
-    agreed = (others.max(axis=1, initial=0) == total) & (total > 1)
+    agreed = (others.max(axis=1) == total) & (total > 1)
     theirs = others @ np.array([slant.get(answer, 0) for answer in counts.columns])
     figures = answers[["worker"]].assign(
         accuracy=((others * own).sum(axis=1) / total).where(agreed),

@@ -1,6 +1,5 @@
 """The commands that deal with workers on the annotation server."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -17,11 +16,7 @@ from ibc_build.cli.common import (
     show,
     until_interrupted,
 )
-
-
-class Others(StrEnum):
-    KEEP = "keep"
-    DROP = "drop"
+from ibc_build.study.choices import Others
 
 
 def serve(
@@ -58,9 +53,7 @@ def pay(
     """
     with running(as_json):
         study = ibc_build.Study(folder)
-        payroll = ibc_build.pay(
-            study, exports or [], others=others.value if others else None, encoding=encoding
-        )
+        payroll = ibc_build.pay(study, exports or [], others=others, encoding=encoding)
         show(payroll, "pay", as_json, study=study)
 
 

@@ -1,6 +1,5 @@
 """The commands that turn judgments into labels."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +7,9 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Encoding, Folder, Json, note, running, show
+from ibc_build.study.choices import VotingMethod
 
 _PROBLEMS_SHOWN = 20
-
-
-class Method(StrEnum):
-    MAJORITY = "majority"
-    BAYES = "bayes"
 
 
 def aggregate(
@@ -22,7 +17,9 @@ def aggregate(
         list[Path] | None,
         Argument(help="CrowdFlower full reports or Label Studio exports, to add to the study."),
     ] = None,
-    method: Annotated[Method | None, Option(help="By default vote.method in study.toml.")] = None,
+    method: Annotated[
+        VotingMethod | None, Option(help="By default vote.method in study.toml.")
+    ] = None,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
     as_json: Json = False,
@@ -33,9 +30,7 @@ def aggregate(
     """
     with running(as_json):
         study = ibc_build.Study(folder)
-        result = ibc_build.aggregate(
-            study, reports or [], method=method.value if method else None, encoding=encoding
-        )
+        result = ibc_build.aggregate(study, reports or [], method=method, encoding=encoding)
         for problem in result.problems[:_PROBLEMS_SHOWN]:
             note(problem)
         show(result, "aggregate", as_json, study=study)
@@ -44,7 +39,7 @@ def aggregate(
 def vote(
     file: Annotated[Path, Argument(help="A table, a CrowdFlower report or a Label Studio export.")],
     output: Annotated[Path, Option(help="The CSV to write.")],
-    method: Annotated[Method, Option(help="How votes make a label.")] = Method.MAJORITY,
+    method: Annotated[VotingMethod, Option(help="How votes make a label.")] = VotingMethod.MAJORITY,
     task_column: Annotated[str, Option(help="The column of tasks.")] = "task",
     worker_column: Annotated[str, Option(help="The column of workers.")] = "worker",
     label_column: Annotated[str, Option(help="The column of answers.")] = "label",
@@ -59,7 +54,7 @@ def vote(
         result = ibc_build.vote(
             file,
             output=output,
-            method=method.value,
+            method=method,
             task_column=task_column,
             worker_column=worker_column,
             label_column=label_column,

@@ -8,7 +8,7 @@ import pandas as pd
 from ibc_build.io.files import kind
 from ibc_build.io.rows import column_name
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import MissingColumnError, read_table, text_column
+from ibc_build.io.tables import MissingColumnError, read_header, read_table, text_column
 from ibc_build.platforms.crowdflower.report import (
     read_full_report,
     refuse_aggregated,
@@ -28,12 +28,12 @@ class JudgmentTable:
     """Each judgment's `task`, `worker`, `label` and `gold` label, the earliest first."""
     gold_judgments: int
     missed_gold: int
-    """By the platform's own marks."""
+    """How many of those the platform marked as missed."""
     simulated: bool
 
     @classmethod
     def of(cls, table: pd.DataFrame, task: str, worker: str, label: str) -> "JudgmentTable":
-        """The column of gold labels is named after that of labels, as CrowdFlower names it."""
+        """Take the named columns. Gold labels are in `LABEL_gold`, as CrowdFlower names it."""
         columns = {"task": task, "worker": worker, "label": label, "gold": f"{label}_gold"}
         text = pd.DataFrame({name: text_column(table, column) for name, column in columns.items()})
         golden, missed = (_marked(table, name) for name in ("_golden", "_missed"))
@@ -46,51 +46,52 @@ def read_judgment_table(
     task, worker, label = map(column_name, (task, worker, label))
     if kind(path) == ".json":
         table = read_export(path, encoding)
-        if label == "label" and len(questions := table.attrs["questions"]) == 1:
+        questions = table.attrs["questions"]
+        if label == "label" and len(questions) == 1:
             [label] = questions
-        elif label not in table.attrs["questions"]:
+        elif label not in questions:
             raise MissingColumnError(
-                label, table.attrs["questions"], "Name the question with --label-column.", path
+                label, questions, "Name the question with --label-column.", path
             )
     else:
-        try:
-            table = read_table(path, [task, worker, label], _REMEDY, encoding)
-        except MissingColumnError as error:
-            refuse_aggregated(error.found, path)
-            if "_worker_id" not in error.found:
-                raise
-            if label not in error.found:
-                raise MissingColumnError(
-                    label, [n for n in error.found if n[:1] != "_"], _REMEDY, path
-                ) from None
-            table = read_full_report(path, [label], encoding)
+        table = _read_plain_or_report(path, task, worker, label, encoding)
     if "_place" in table:
         task, worker = (_on_platform(name, table, path) for name in (task, worker))
-        table = _once_each(table)
-    ballots = JudgmentTable.of(table, task, worker, label)
-    given = ballots.table
-    if len(
-        nameless := given.index[
-            (given["label"] != "") & (given[["task", "worker"]] == "").any(axis=1)
-        ]
-    ):
+        table = _in_order_without_repeats(table)
+    judgments = JudgmentTable.of(table, task, worker, label)
+    given = judgments.table
+    nameless = (given["label"] != "") & (given[["task", "worker"]] == "").any(axis=1)
+    if nameless.any():
+        problem = f"there is a label, but {task} or {worker} is empty."
         raise InputError(
-            f"there is a label, but {task} or {worker} is empty. Fill it in, or remove the row.",
-            path,
-            nameless[0],
+            f"{problem} Fill it in, or remove the row.", path, given.index[nameless][0]
         )
-    return ballots
+    return judgments
+
+
+def _read_plain_or_report(
+    path: Path, task: str, worker: str, label: str, encoding: str
+) -> pd.DataFrame:
+    """Read a plain table if it has the named columns, and otherwise a CrowdFlower report."""
+    header = read_header(path, [task, worker, label], encoding)
+    if not {task, worker, label} <= set(header):
+        refuse_aggregated(header, path)
+        if "_worker_id" in header:
+            if label not in header:
+                raise MissingColumnError(label, [n for n in header if n[:1] != "_"], _REMEDY, path)
+            return read_full_report(path, [label], encoding)
+    return read_table(path, [task, worker, label], _REMEDY, encoding)
 
 
 def _on_platform(name: str, table: pd.DataFrame, path: Path) -> str:
-    """A report's own `task` or `worker` column would be the job's data, and not an id."""
+    """The platform's id column for `name`. A report's own `task` or `worker` is job data."""
     usual = _ON_PLATFORMS.get(name, name)
     if usual not in table:
         raise MissingColumnError(usual, list(table.columns), _REMEDY, path)
     return usual
 
 
-def _once_each(report: pd.DataFrame) -> pd.DataFrame:
+def _in_order_without_repeats(report: pd.DataFrame) -> pd.DataFrame:
     ids = platform_ids(report, "_id")
     order = pd.DataFrame({"time": times_given(report), "digits": ids.str.len(), "id": ids})
     return report.loc[order[~ids.duplicated() | (ids == "")].sort_values(list(order.columns)).index]

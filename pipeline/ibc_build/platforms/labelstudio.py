@@ -84,9 +84,7 @@ def read_export(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
         for each in task.annotations:
             if each.was_cancelled:
                 continue
-            user = (
-                each.completed_by.id if isinstance(each.completed_by, _User) else each.completed_by
-            )
+            user = each.completed_by
             choices = {
                 column_name(result.from_name): "\n".join(sorted(map(str, chosen)))
                 for result in each.result
@@ -96,8 +94,8 @@ def read_export(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
             about = {
                 "_unit_id": task.id,
                 "_id": each.id,
-                # Its users are numbered from 1, as a class of students might be.
-                "_worker_id": "" if user is None else f"labelstudio-{user}",
+                # Label Studio numbers its users from 1, so a prefix keeps them apart from others.
+                "_worker_id": "" if user is None else f"labelstudio-{getattr(user, 'id', user)}",
                 "_created_at": each.created_at,
                 "_seconds": each.lead_time,
                 "_place": f"{path}, task {task.id}, annotation {each.id}",

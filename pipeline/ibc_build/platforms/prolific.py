@@ -1,4 +1,4 @@
-"""Prolific's export of a study's submissions. Its demographic columns are left behind here."""
+"""Prolific's export of a study's submissions. Its demographic columns are not kept."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ibc_build.io.tables import read_table, text_column
 from ibc_build.util.errors import InputError
 
 _COLUMNS = ("participant id", "submission id", "status")
-_LISTINGS = {
+_STATUSES = {
     "ACTIVE": SubmissionStatus.LISTED,
     "AWAITING REVIEW": SubmissionStatus.LISTED,
     "PARTIALLY APPROVED": SubmissionStatus.LISTED,
@@ -26,7 +26,7 @@ class SubmissionExport:
     file: Path
     downloaded: float
     """The file's date, since nothing in it says when it was made."""
-    listings: dict[str, dict[str, SubmissionStatus]]
+    statuses: dict[str, dict[str, SubmissionStatus]]
     """By participant and then by submission, with the ids in lower case."""
 
 
@@ -34,11 +34,11 @@ def read_export(file: Path, encoding: str = "utf-8") -> SubmissionExport:
     remedy = "Give the demographic export from the study's page on Prolific."
     table = read_table(file, _COLUMNS, remedy, encoding)
     columns = (text_column(table, name) for name in _COLUMNS)
-    listings: defaultdict[str, dict[str, SubmissionStatus]] = defaultdict(dict)
+    statuses: defaultdict[str, dict[str, SubmissionStatus]] = defaultdict(dict)
     for line, worker, session, status in zip(table.index, *columns, strict=True):
-        listing = _LISTINGS.get(status.upper().replace("-", " ").replace("_", " "))
-        if listing is None:
-            problem = f"the status {status!r} is not one of {', '.join(_LISTINGS)}."
+        parsed = _STATUSES.get(status.upper().replace("-", " ").replace("_", " "))
+        if parsed is None:
+            problem = f"the status {status!r} is not one of {', '.join(_STATUSES)}."
             raise InputError(f"{problem} Correct it.", file, line)
-        listings[worker.casefold()][session.casefold()] = listing
-    return SubmissionExport(file, file.stat().st_mtime, dict(listings))
+        statuses[worker.casefold()][session.casefold()] = parsed
+    return SubmissionExport(file, file.stat().st_mtime, dict(statuses))

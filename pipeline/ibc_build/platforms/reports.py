@@ -1,4 +1,4 @@
-"""From a platform's report to judgments. Addresses and places but the country are left behind."""
+"""From a platform's report to judgments. IP addresses, regions and cities are not read."""
 
 import html
 import re
@@ -27,7 +27,7 @@ _TIME_FORMATS = [
 @dataclass(frozen=True)
 class PlatformReport:
     answers: pd.DataFrame
-    """The columns of `JUDGMENTS`, and each answer's `place` in the file."""
+    """The columns of `JUDGMENTS`, and each answer's `place`: its file and line."""
     problems: list[str]
     """What could not be used, each with its file and line."""
 
@@ -38,7 +38,7 @@ def read_report(
     choices: Sequence[str],
     encoding: str = "utf-8",
 ) -> PlatformReport:
-    """The answers in a report on our tasks, whose `phrases` are given by id."""
+    """Read a report's answers. `phrases` has the steps of each of the study's tasks, by id."""
     source = Source.LABEL_STUDIO if kind(path) == ".json" else Source.CROWDFLOWER
     if source == Source.LABEL_STUDIO:
         table = read_export(path, encoding)
@@ -98,7 +98,7 @@ def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
 
 
 def _by_step(table: pd.DataFrame, field: str) -> dict[int, dict[int, str]]:
-    """For each line, the cells that are not empty under `field` with 1, 2 and so on filled in."""
+    """The non-empty cells of numbered columns such as `answer_{}`, by line and then by step."""
     cells: dict[int, dict[int, str]] = {line: {} for line in table.index}
     for name in table.columns:
         if found := re.fullmatch(field.format(r"(\d+)"), name):
@@ -112,7 +112,7 @@ def _by_step(table: pd.DataFrame, field: str) -> dict[int, dict[int, str]]:
 def _mismatch(
     task: str, given: dict[int, str], shown: dict[int, str], ours: Sequence[str] | None
 ) -> str | None:
-    """Why a judgment cannot be one of this task."""
+    """Why a row of the report does not fit the study's task, or None if it does."""
     if ours is None:
         return f"task {task!r} is not in this study"
     if (last := max(given, default=0)) > len(ours):
@@ -133,9 +133,8 @@ def _ascii_letters(text: str) -> str:
 def _times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     times = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us, UTC]")
     for form in _TIME_FORMATS:
-        times = times.fillna(
-            pd.to_datetime(cells[times.isna()], format=form, errors="coerce", utc=True)
-        )
+        parsed = pd.to_datetime(cells[times.isna()], format=form, errors="coerce", utc=True)
+        times = times.fillna(parsed)
     return times
 
 

@@ -8,24 +8,25 @@ from ibc_build.io.files import write_text
 from ibc_build.io.tables import write_csv
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
+from ibc_build.study.choices import Platform
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.units import Unit
 from ibc_build.util.errors import InputError
 
 Format = Literal["crowdflower", "labelstudio"]
-_SUFFIXES = {"crowdflower": ".csv", "labelstudio": ".json"}
+_SUFFIXES = {Platform.CROWDFLOWER: ".csv", Platform.LABELSTUDIO: ".json"}
 
 
-def suffix_of(format: Format) -> str:
+def suffix_of(format: str) -> str:
     if format not in _SUFFIXES:
         raise InputError(f"there is no format {format!r}. Choose {' or '.join(_SUFFIXES)}.")
-    return _SUFFIXES[format]
+    return _SUFFIXES[Platform(format)]
 
 
 def write_upload(
     file: Path, units: Sequence[Unit], phrases: Mapping[str, Sequence[str]], settings: Settings
 ) -> None:
-    """Label Studio needs a field for every step of the longest path among the study's `phrases`."""
+    """Write tasks for the platform that the suffix implies. `phrases` gives the longest path."""
     if file.suffix == ".csv":
         write_csv(file, job.upload(units))
     else:

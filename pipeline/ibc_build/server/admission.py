@@ -1,4 +1,4 @@
-"""Who may come in, and which page is theirs."""
+"""Admission: who may start a submission, and which page each visitor sees next."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -37,27 +37,23 @@ class EntryPage(StrEnum):
 class CurrentPage:
     page: Stage | EntryPage
     turn: str = ""
-    """Names this showing of a page that takes a reply. A reply to any other changes nothing."""
+    """Identifies the form on this page, if it has one. A reply to an older form is ignored."""
     submission: Submission | None = None
 
 
 def current_page(sessions: Sessions, visitor: Visitor, now: float) -> CurrentPage:
-    worker, job = visitor.worker, sessions.job
+    worker, job, database = visitor.worker, sessions.job, sessions.database
     if job.allowed is not None and worker.casefold() not in job.allowed:
         return CurrentPage(EntryPage.NOT_INVITED)
-    theirs = submissions(
-        sessions.database, "worker = (SELECT id FROM workers WHERE id = ?)", worker
-    )
+    theirs = submissions(database, "worker = (SELECT id FROM workers WHERE id = ?)", worker)
     if not theirs:
         withdrawn = worker_hash(worker) in job.withdrawn
         return CurrentPage(EntryPage.TAKEN_PART) if withdrawn else _admission(sessions, worker, now)
-    device = scalar(sessions.database, "SELECT device FROM workers WHERE id = ?", worker)
+    device = scalar(database, "SELECT device FROM workers WHERE id = ?", worker)
+    if not device:
+        return CurrentPage(EntryPage.REJOIN, EntryPage.REJOIN)
     if device != visitor.device:
-        return (
-            CurrentPage(EntryPage.OTHER_DEVICE)
-            if device
-            else CurrentPage(EntryPage.REJOIN, EntryPage.REJOIN)
-        )
+        return CurrentPage(EntryPage.OTHER_DEVICE)
     latest = theirs[-1]
     if latest.stage not in ENDS:
         # While they were idle, the money for the rest of their batch was free for others.
@@ -75,17 +71,15 @@ def current_page(sessions: Sessions, visitor: Visitor, now: float) -> CurrentPag
 
 
 def _admission(sessions: Sessions, worker: str, now: float) -> CurrentPage:
-    if not sessions.rules.new_workers_per_hour or sessions.pool.task_for(worker) is None:
+    if not sessions.rules.new_workers_per_hour or sessions.queue.task_for(worker) is None:
         return CurrentPage(EntryPage.FULL)
-    recent = scalar(
-        sessions.database, "SELECT count(*) FROM submissions WHERE began > ?", now - 3600
-    )
-    if recent >= sessions.rules.new_workers_per_hour:
+    recent = "SELECT count(*) FROM submissions WHERE began > ?"
+    if scalar(sessions.database, recent, now - 3600) >= sessions.rules.new_workers_per_hour:
         return CurrentPage(EntryPage.BUSY)
     ledger = sessions.ledger()
     if ledger.spent + ledger.batch_cost > ledger.budget:
         return CurrentPage(EntryPage.FULL)
-    # One who found no work after the quiz would still get the whole reward.
+    # A worker who found no task left after the quiz would still get the whole reward.
     if not ledger.can_admit or (sessions.rules.reward and not sessions.has_work_to_spare()):
         return CurrentPage(EntryPage.BUSY)
     return CurrentPage(EntryPage.CONSENT, sessions.job.consent_version)
@@ -94,11 +88,11 @@ def _admission(sessions: Sessions, worker: str, now: float) -> CurrentPage:
 def reply(
     sessions: Sessions, visitor: Visitor, turn: str, form: dict[str, str], shown: float, now: float
 ) -> bool:
-    """Act on a form from the page that was `shown` then. False if that is no longer their page."""
-    place, database = current_page(sessions, visitor, now), sessions.database
-    if not place.turn or place.turn != turn:
+    """Handle a form whose page was `shown` at that time. False if the form is out of date."""
+    current, database = current_page(sessions, visitor, now), sessions.database
+    if not current.turn or current.turn != turn:
         return False
-    if submission := place.submission:
+    if submission := current.submission:
         is_known = "SELECT 1 FROM submissions WHERE worker = ? AND session = ?"
         if visitor.session and not scalar(database, is_known, submission.worker, visitor.session):
             submission = _supersede(sessions, submission, visitor, now)
@@ -111,11 +105,9 @@ def reply(
         (sessions.job.allowed or {}).get(visitor.worker.casefold(), visitor.worker),
         visitor.device,
     )
-    if place.page == EntryPage.CONSENT:
-        version = sessions.job.consent_version
-        database.execute(
-            "INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, sessions.rules.consent]
-        )
+    if current.page == EntryPage.CONSENT:
+        version, text = sessions.job.consent_version, sessions.rules.consent
+        database.execute("INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, text])
         reading = min(max(now - shown, 0), pay.MOST_SECONDS_TO_READ)
         start = {"worker": worker, "consent": version, "stage": Stage.INSTRUCTIONS}
         _begin(sessions, visitor, **start, began=now, seen=now, seconds=reading)
@@ -123,8 +115,8 @@ def reply(
 
 
 def _supersede(sessions: Sessions, old: Submission, visitor: Visitor, now: float) -> Submission:
-    """Go on under a new submission, as after one has timed out on Prolific. The work and its time
-    move there, since that is the one that will be paid."""
+    """Move a worker's progress and time to a new submission, which is the one that Prolific will
+    pay. This happens when the old one has timed out there."""
     names = "worker", "consent", "stage", "seen", "seconds", "turn", "assignment", "away"
     new = _begin(sessions, visitor, **{name: getattr(old, name) for name in names}, began=now)
     sessions.database.execute(
@@ -135,20 +127,18 @@ def _supersede(sessions: Sessions, old: Submission, visitor: Visitor, now: float
         "UPDATE assignments SET submission = ? WHERE worker = ? AND submission = ?",
         [new.id, old.worker, old.id],
     )
-    sessions.pool.review(new.worker, trusted=True)
+    sessions.queue.review(new.worker, trusted=True)
     return new
 
 
 def _begin(sessions: Sessions, visitor: Visitor, **values: object) -> Submission:
     values |= {"prolific": visitor.prolific, "study": visitor.study, "session": visitor.session}
     values |= sessions.rules.model_dump(include={"hourly_rate", "reward", "screen_out_reward"})
-    added = sessions.database.execute(
-        f"INSERT INTO submissions ({', '.join(values)}) VALUES (:{', :'.join(values)}) RETURNING *",
-        values,
-    )
-    return Submission(*added.fetchone())
+    insert = f"INSERT INTO submissions ({', '.join(values)}) VALUES (:{', :'.join(values)})"
+    added = sessions.database.execute(insert, values)
+    return submissions(sessions.database, "id = ?", added.lastrowid)[0]
 
 
 def release(sessions: Sessions, worker: str) -> None:
-    """Let the next device that opens the worker's link take their place."""
+    """Let the next device that opens the worker's link continue their work."""
     sessions.database.execute("UPDATE workers SET device = NULL WHERE id = ?", [worker])

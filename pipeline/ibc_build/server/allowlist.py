@@ -13,7 +13,7 @@ ID_RULE = "An id has up to 80 letters from a to z, digits and marks such as - or
 
 
 def read_allow_list(path: Path) -> dict[str, str]:
-    """Each id by its folded case. They stand one to a line, or between commas."""
+    """The allowed ids, keyed by their lower case. The file has one per line, or uses commas."""
     allowed = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         for worker in filter(None, (cell.strip().strip('"') for cell in re.split(r"[,;\t]", line))):

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class AnnotationApp:
-    """Everything runs on one event loop with one connection, so no two requests can interleave."""
+    """The web app. It has one event loop and one connection, so requests never interleave."""
 
     def __init__(self, path: Path, job: Job, newer_job: Callable[[], Job | None]):
         self._path, self._job, self._newer_job = path, job, newer_job
@@ -51,7 +51,7 @@ class AnnotationApp:
         self._cookies = Signer(self._key, salt="device")
         # Browsers share cookies between a host's ports, and so between its studies.
         self._cookie = "device-" + self._cookies.get_signature("name").hex()[:8]
-        self._workers, self._strangers = web.Throttle(20, burst=60), web.Throttle(20, burst=600)
+        self._workers, self._addresses = web.Throttle(20, burst=60), web.Throttle(20, burst=600)
         self.app = Starlette(
             routes=[
                 Route("/", self._worker, methods=["GET", "POST"]),
@@ -78,7 +78,7 @@ class AnnotationApp:
         if scalar(self._database, bound, worker, device):
             charge = partial(self._workers.charge, worker.casefold())
         else:
-            charge = partial(self._strangers.charge, request.client.host if request.client else "")
+            charge = partial(self._addresses.charge, request.client.host if request.client else "")
         charge()
         if not worker and request.method != "POST":
             return web.page("welcome")
@@ -94,7 +94,7 @@ class AnnotationApp:
         )
         if request.method == "POST":
             accepted = await self._reply(visitor, await web.read_form(request))
-            if accepted:  # Real progress is bounded by the batch, so it and its next page are free.
+            if accepted:  # Progress is limited by the batch, so refund this request and the next.
                 charge(-2)
             return web.see(link if accepted else f"{link}&repeated=1")
         response = self._show(visitor, link, repeated="repeated" in request.query_params)
@@ -119,16 +119,16 @@ class AnnotationApp:
 
     def _show(self, visitor: Visitor, link: str, repeated: bool) -> Response:
         now, sessions = time.time(), self.sessions
-        place = admission.current_page(sessions, visitor, now)
+        current = admission.current_page(sessions, visitor, now)
         return web.page(
-            place.page if place.turn or place.submission else "closed",
-            _STATUSES.get(place.page, 200) if isinstance(place.page, EntryPage) else 200,
-            place=place.page,
+            current.page if current.turn or current.submission else "closed",
+            _STATUSES.get(current.page, 200) if isinstance(current.page, EntryPage) else 200,
+            page_name=current.page,
             settings=sessions.job.settings,
             link=link,
-            turn=self._forms(visitor).sign(f"{place.turn}:{now:.3f}").decode(),
+            turn=self._forms(visitor).sign(f"{current.turn}:{now:.3f}").decode(),
             repeated=repeated,
-            **(sessions.show(place.submission) if place.submission else {}),
+            **(sessions.show(current.submission) if current.submission else {}),
         )
 
     async def _reply(self, visitor: Visitor, form: dict[str, str]) -> bool:
@@ -149,7 +149,7 @@ class AnnotationApp:
             await self._commit(lambda: admission.release(self.sessions, worker))
             return web.see(urlencode({"token": token}))
         sessions = self.sessions
-        totals, ledger = sessions.pool.totals(), sessions.ledger()
+        totals, ledger = sessions.queue.totals(), sessions.ledger()
         figures = await asyncio.to_thread(dashboard, self._path, sessions.job)
         return web.page(
             "researcher", **vars(figures), totals=totals, ledger=ledger, codes=sessions.codes,
@@ -171,10 +171,10 @@ class AnnotationApp:
                 # This keeps judgments.sqlite nearly whole for anyone who copies it without its log.
                 self._database.execute("PRAGMA wal_checkpoint(PASSIVE)")
             except Exception:
-                log.exception("The server could not tend the pool, and will try again.")
+                log.exception("The server could not update the task queue, and will try again.")
 
     async def _follow_changes(self) -> None:
-        """Take up edits to the study, and what `pay` and `withdraw` have done to the database."""
+        """Reload after the study is edited, or `pay` or `withdraw` changes the database."""
         try:
             if job := await asyncio.to_thread(self._newer_job):
                 self._job, self._problem = job, ""

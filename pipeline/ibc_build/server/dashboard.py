@@ -1,12 +1,14 @@
 """The figures on the researcher's page, by the same rules that `aggregate` applies."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from ibc_build.aggregation import agreement, majority_vote
-from ibc_build.aggregation.worker_scores import counted_votes, score_workers
+from ibc_build.aggregation.judgments import NODE
+from ibc_build.aggregation.worker_scores import screen_workers
 from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.server.job import Job
@@ -18,9 +20,9 @@ SUSPECT_SHARE = 1 / 3
 
 @dataclass(frozen=True)
 class Dashboard:
-    workers: list[dict[str, object]]
+    workers: list[dict[Hashable, object]]
     """A row for each submission, the newest first."""
-    suspect_gold: list[dict[str, object]]
+    suspect_gold: list[dict[Hashable, object]]
     alpha: float | None
     consents: dict[str, str]
 
@@ -30,23 +32,17 @@ def dashboard(path: Path, job: Job) -> Dashboard:
     with opened(path) as database:
         answers = records.read_answers(database)
         paid = records.pay_list(submissions(database, "worker NOT NULL"), settings.serve)
-        bound = {
-            name for (name,) in database.execute("SELECT id FROM workers WHERE device NOT NULL")
-        }
+        bound = dict(database.execute("SELECT id, device FROM workers WHERE device NOT NULL"))
         consents = dict(database.execute("SELECT version, text FROM consents"))
-    scores = score_workers(
-        answers, job.tasks.loc[job.tasks["gold"], "id"], job.key, settings.workers
-    )
-    votes = majority_vote.tally(
-        counted_votes(answers, scores, job.tasks), ["task", "step"], settings.scheme.answers
-    )
+    scores, votes = screen_workers(answers, job.tasks, job.key, settings.workers)
+    counts = majority_vote.tally(votes, NODE, settings.scheme.answers)
     table = paid.merge(scores.astype(object), how="left", on="worker").fillna("")[::-1]
     suspects = suspect_gold(answers, job.key, settings.workers.gold_accuracy)
     phrases = [job.steps(task)[job.gold[task].step - 1].phrase for task in suspects["task"]]
     return Dashboard(
-        workers=_rows(table.assign(bound=table["worker"].isin(bound))),
-        suspect_gold=_rows(suspects.assign(phrase=phrases)),
-        alpha=agreement.alpha(votes.to_numpy()),
+        workers=table.assign(bound=table["worker"].isin(bound)).to_dict("records"),
+        suspect_gold=suspects.assign(phrase=phrases).to_dict("records"),
+        alpha=agreement.alpha(counts.to_numpy()),
         consents=consents,
     )
 
@@ -61,15 +57,8 @@ def suspect_gold(answers: pd.DataFrame, key: pd.DataFrame, accuracy: float) -> p
     marked["missed"] = marked["answer"] != marked["correct"]
     theirs = marked.groupby("worker")["missed"]
     others = theirs.transform("size") - 1
-    good = marked[
-        (others > 0) & (theirs.transform("sum") - marked["missed"] <= (1 - accuracy) * others)
-    ]
+    other_misses = theirs.transform("sum") - marked["missed"]
+    good = marked[(others > 0) & (other_misses <= (1 - accuracy) * others)]
     paths = good.groupby(["task", "correct"])["missed"].agg(misses="sum", seen="size", share="mean")
-    suspects: pd.DataFrame = paths[
-        (paths["misses"] >= FEWEST_MISSES) & (paths["share"] >= SUSPECT_SHARE)
-    ]
+    suspects = paths.query(f"misses >= {FEWEST_MISSES} and share >= {SUSPECT_SHARE}")
     return suspects.sort_values("share", ascending=False).reset_index()
-
-
-def _rows(table: pd.DataFrame) -> list[dict[str, object]]:
-    return [dict(zip(table, row, strict=True)) for row in table.itertuples(index=False)]  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""judgments.sqlite: its tables, and commits that reach the disk before anyone is told of them."""
+"""judgments.sqlite: its tables, and how changes are committed to disk before they are confirmed."""
 
 import asyncio
 import secrets
@@ -13,6 +13,7 @@ from ibc_build.util.errors import InputError
 
 Result = TypeVar("Result")
 
+_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"
 _TABLES = (
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE consents (version TEXT PRIMARY KEY, text TEXT NOT NULL)",
@@ -24,7 +25,7 @@ _TABLES = (
     )""",
     """CREATE TABLE submissions (
         id INTEGER PRIMARY KEY,
-        worker TEXT REFERENCES workers ON DELETE SET NULL,  -- what was spent stays on the books
+        worker TEXT REFERENCES workers ON DELETE SET NULL,  -- their pay still counts as spent
         prolific INTEGER NOT NULL,
         study TEXT NOT NULL,
         session TEXT NOT NULL,
@@ -76,21 +77,15 @@ def connect(path: Path | None) -> sqlite3.Connection:
     database = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
     try:
         check_format(_version(database), path)
-        for setting in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=ON",
-            "secure_delete=ON",
-        ):
+        for setting in _PRAGMAS:
             database.execute(f"PRAGMA {setting}")
         if not _version(database):
             with transaction(database):
                 _create(database)
     except sqlite3.DatabaseError as error:
         database.close()
-        raise InputError(
-            f"this cannot be opened ({error}). Restore it from a backup.", path
-        ) from None
+        problem = f"this cannot be opened ({error}). Restore it from a backup."
+        raise InputError(problem, path) from None
     return database
 
 
@@ -101,18 +96,18 @@ def _version(database: sqlite3.Connection) -> int:
 def _create(database: sqlite3.Connection) -> None:
     for statement in _TABLES:
         database.execute(statement)
-    made_up = {
+    generated = {
         "signing_key": secrets.token_urlsafe(32),
         "researcher_token": secrets.token_urlsafe(24),
         "finished_code": secrets.token_hex(4).upper(),
         "screened_out_code": secrets.token_hex(4).upper(),
     }
-    database.executemany("INSERT INTO secrets VALUES (?, ?)", made_up.items())
+    database.executemany("INSERT INTO secrets VALUES (?, ?)", generated.items())
     database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[sqlite3.Connection]:
+def opened(path: Path | None) -> Iterator[sqlite3.Connection]:
     """A connection for a command, which can run beside the server."""
     with closing(connect(path)) as database:
         try:

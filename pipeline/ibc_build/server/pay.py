@@ -44,13 +44,12 @@ def pay(submission: Submission, rules: ServeSettings) -> Pay:
 
 
 def _rewards(submission: Submission, rules: ServeSettings) -> tuple[float, float]:
-    """Those of when it began. One that had not been entered yet can be put right afterwards."""
+    """The rewards for finishing and for being screened out, as set when the submission began.
+    If one was not set then, today's applies."""
     if not submission.prolific:
         return 0.0, 0.0
-    return (
-        submission.reward or rules.reward,
-        submission.screen_out_reward or rules.screen_out_reward,
-    )
+    screened_out = submission.screen_out_reward or rules.screen_out_reward
+    return submission.reward or rules.reward, screened_out
 
 
 def wage(seconds: float, hourly_rate: float) -> float:
@@ -64,7 +63,7 @@ def wage(seconds: float, hourly_rate: float) -> float:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Sums of money include the platform's fee."""
+    """The state of the budget. All sums include the platform's fee."""
 
     budget: float
     spent: float

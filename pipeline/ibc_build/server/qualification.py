@@ -6,16 +6,15 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from random import Random
 
-from ibc_build.aggregation.worker_scores import WorkerStatus, clearly_failing, gold_status
-from ibc_build.server.job import GoldAnswer, Job
-from ibc_build.study.settings import WorkerSettings
+from ibc_build.aggregation.worker_scores import GoldAnswer, GoldMarks, WorkerStatus, clearly_failing
+from ibc_build.server.job import Job
+from ibc_build.study.settings import QUIZ_ATTEMPTS, WorkerSettings
 from ibc_build.util.errors import InputError
-
-ATTEMPTS = 2
 
 
 def check_gold(exported: int, rules: WorkerSettings, source: Path) -> None:
-    if rules.quiz_size and exported <= (quiz := ATTEMPTS * rules.quiz_size):
+    if exported < rules.fewest_gold_paths:
+        quiz = QUIZ_ATTEMPTS * rules.quiz_size
         raise InputError(
             f"two attempts at the quiz take {quiz} gold paths, and more are needed to hide among "
             f"the tasks, but {exported} are exported. Add some and run export-tasks, or lower "
@@ -25,7 +24,7 @@ def check_gold(exported: int, rules: WorkerSettings, source: Path) -> None:
 
 
 def quiz_order(gold: Mapping[str, GoldAnswer], explained: Collection[str]) -> list[str]:
-    """The gold paths with their answers taking turns, those already `explained` in a quiz first."""
+    """Order the gold so that its answers alternate, with paths that a quiz has `explained` first."""
     seen: Counter[str] = Counter()
     rank = {}
     for task in sorted(gold, key=lambda task: (task not in explained, task)):
@@ -35,8 +34,11 @@ def quiz_order(gold: Mapping[str, GoldAnswer], explained: Collection[str]) -> li
 
 
 class Qualification:
-    """The quiz explains its answers, so everyone's quiz is the same few paths, and those are never
-    hidden among tasks. However many ids someone makes up, they learn none of the hidden answers."""
+    """Chooses each worker's gold questions, and scores their answers.
+
+    The quiz explains its answers, so it always uses the same few paths, and those are never hidden
+    among tasks. Someone who retakes it under new ids therefore learns none of the hidden answers.
+    """
 
     def __init__(self, database: sqlite3.Connection, job: Job, rng: Random):
         self._rng = rng
@@ -44,7 +46,7 @@ class Qualification:
         asked = database.execute("SELECT DISTINCT task FROM assignments WHERE kind = 'quiz'")
         explained = {task for (task,) in asked} & job.gold.keys()
         order = quiz_order(job.gold, explained)
-        size = max(ATTEMPTS * self._rules.quiz_size, len(explained))
+        size = max(QUIZ_ATTEMPTS * self._rules.quiz_size, len(explained))
         self._quiz, self._hidden = order[:size], order[size:]
 
     def quiz_question(self, worker: str, still_to_ask: int) -> str | None:
@@ -56,30 +58,23 @@ class Qualification:
         return self._rng.choice(unseen) if unseen else None
 
     def status(self, worker: str) -> WorkerStatus:
-        marks, retired = self._marks(worker)
-        return gold_status(marks, self._rules, retired)
+        return self._marks(worker).status(self._rules)
 
     def must_stop(self, worker: str) -> bool:
-        marks, retired = self._marks(worker)
-        failed = gold_status(marks, self._rules, retired) == WorkerStatus.FAILED_QUIZ
-        return failed or clearly_failing(marks, self._rules)
+        marks = self._marks(worker)
+        failed = marks.status(self._rules) == WorkerStatus.FAILED_QUIZ
+        return failed or clearly_failing(marks.first, self._rules)
 
     def _unseen(self, worker: str, tasks: list[str]) -> list[str]:
         rows = self._database.execute("SELECT task FROM assignments WHERE worker = ?", [worker])
         seen = {task for (task,) in rows}
         return [task for task in tasks if task not in seen]
 
-    def _marks(self, worker: str) -> tuple[list[bool], int]:
-        """Their marks since their latest attempt began, and how many of its paths are retired."""
+    def _marks(self, worker: str) -> GoldMarks:
+        """The worker's marks on gold, from their latest attempt at the quiz onwards."""
         rows = self._database.execute(
             """SELECT attempt, task, step, answer FROM assignments JOIN answers ON assignment = id
             WHERE worker = ? AND kind != 'task' ORDER BY id""",
             [worker],
         ).fetchall()
-        answers = [rest for attempt, *rest in rows if attempt == rows[-1][0]]
-        marks = [
-            answer == known.answer
-            for task, step, answer in answers
-            if (known := self._gold.get(task)) and step == known.step
-        ]
-        return marks, len({task for task, _, _ in answers} - self._gold.keys())
+        return GoldMarks.of([row[1:] for row in rows if row[0] == rows[-1][0]], self._gold)

@@ -64,13 +64,13 @@ def pay_list(everyone: Collection[Submission], rules: ServeSettings) -> pd.DataF
     return pd.DataFrame(rows, columns=PAY_COLUMNS)
 
 
-def mark(database: sqlite3.Connection, listings: Mapping[int, SubmissionStatus]) -> None:
+def mark(database: sqlite3.Connection, statuses: Mapping[int, SubmissionStatus]) -> None:
     with transaction(database):
-        database.executemany("UPDATE submissions SET listing = ?2 WHERE id = ?1", listings.items())
+        database.executemany("UPDATE submissions SET listing = ?2 WHERE id = ?1", statuses.items())
 
 
 def erase(database: sqlite3.Connection, worker: str) -> None:
-    """Delete all that is known of a worker but the cost of their time, from the log as well."""
+    """Delete a worker's data from the database and its log. Only what they cost is kept."""
     with transaction(database):
         database.execute(
             """UPDATE submissions SET study = '', session = '', assignment = NULL, away = 1,

@@ -15,9 +15,10 @@ from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.server import pay
 from ibc_build.server.database import scalar
 from ibc_build.server.job import Job
-from ibc_build.server.qualification import ATTEMPTS, Qualification
+from ibc_build.server.qualification import Qualification
 from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
 from ibc_build.server.task_queue import TaskQueue
+from ibc_build.study.settings import QUIZ_ATTEMPTS
 from ibc_build.util.errors import InputError
 
 NEITHER = "neither"
@@ -40,22 +41,24 @@ class Sessions:
         self.qualification = Qualification(database, job, rng)
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
-        self.pool = TaskQueue(database, job, [worker for worker in gone if not self.trusts(worker)])
+        self.queue = TaskQueue(
+            database, job, [worker for worker in gone if not self.trusts(worker)]
+        )
         self._out_of_money = self.ledger().is_spent
 
     def trusts(self, worker: str) -> bool:
         return self.qualification.status(worker) == WorkerStatus.TRUSTED
 
     def ledger(self, returning: Submission | None = None) -> pay.Ledger:
-        """As it is, or as it would be if an idle submission were taken up again."""
+        """The budget now, or as it would be if the idle submission `returning` were resumed."""
         everyone = [
             s._replace(away=False) if s == returning else s for s in submissions(self.database)
         ]
         return pay.Ledger.of(everyone, self.job.settings, self.job.mean_length)
 
     def has_work_to_spare(self) -> bool:
-        """Whether any judgment is needed beyond what is left of the batches under way."""
-        totals, share = self.pool.totals(), 1 - 1 / self.rules.gold_every
+        """Whether more judgments are needed than the active workers' batches will supply."""
+        totals, share = self.queue.totals(), 1 - 1 / self.rules.gold_every
         active = [each for each in submissions(self.database) if each.is_active]
         left = (share * (self.rules.batch - len(self._kinds(each))) for each in active)
         most = totals.tasks - totals.finished_tasks
@@ -71,7 +74,7 @@ class Sessions:
         self._out_of_money = self.ledger().is_spent
 
     def show(self, submission: Submission) -> dict[str, Any]:
-        """What the submission's page needs, which is never a phrase that is yet to be revealed."""
+        """The values for the submission's page. They never include a phrase of a later step."""
         match submission.stage:
             case Stage.QUIZ | Stage.TASK:
                 task, answers = self.assignment(submission)
@@ -83,14 +86,14 @@ class Sessions:
                 }
             case Stage.FEEDBACK:
                 task, answers = self.assignment(submission)
-                known = self.job.gold.get(task)
+                gold = self.job.gold.get(task)
                 return self._position(submission) | {
-                    "known": known,
-                    "phrase": known and self.job.steps(task)[known.step - 1].phrase,
-                    "given": known and answers[known.step - 1],
+                    "gold": gold,
+                    "phrase": gold and self.job.steps(task)[gold.step - 1].phrase,
+                    "given": gold and answers[gold.step - 1],
                 }
             case Stage.INSTRUCTIONS:
-                return {"has_quiz": self._needs_quiz(submission), "attempts": ATTEMPTS}
+                return {"has_quiz": self._needs_quiz(submission), "attempts": QUIZ_ATTEMPTS}
             case Stage.FINISHED | Stage.SCREENED_OUT:
                 return {"code": self.codes[submission.stage], "prolific": submission.prolific}
         return {}
@@ -119,7 +122,7 @@ class Sessions:
             self._update(submission, assignment=None)
             self._review(submission)
         elif submission.away:
-            self.pool.review(submission.worker, trusted=True)
+            self.queue.review(submission.worker, trusted=True)
 
     def _answer(self, submission: Submission, answer: str, now: float, seconds: float) -> Stage:
         if answer not in self.job.settings.scheme.answers:
@@ -127,17 +130,17 @@ class Sessions:
         task, answers = self.assignment(submission)
         step, is_task = len(answers) + 1, task in self.job.lengths
         self.database.execute(
-            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO answers (assignment, step, answer, time, seconds) VALUES (?, ?, ?, ?, ?)",
             [submission.assignment, step, answer, now, seconds],
         )
         if step < len(self.job.steps(task)):
-            went_to_others = submission.away and is_task and not self.pool.has_room(task)
+            went_to_others = submission.away and is_task and not self.queue.has_room(task)
             return self._next_task(submission) if went_to_others else submission.stage
         self.database.execute(
             "UPDATE assignments SET finished = 1 WHERE id = ?", [submission.assignment]
         )
         if is_task:
-            self.pool.recount([task])
+            self.queue.recount([task])
         return Stage.FEEDBACK if submission.stage == Stage.QUIZ else self._next_task(submission)
 
     def _needs_quiz(self, submission: Submission) -> bool:
@@ -160,26 +163,26 @@ class Sessions:
         if self.qualification.status(worker) in (WorkerStatus.TRUSTED, WorkerStatus.REMOVED):
             return Stage.PASSED
         attempt = scalar(self.database, "SELECT attempt FROM workers WHERE id = ?", worker)
-        return Stage.RETRY if attempt < ATTEMPTS else Stage.SCREENED_OUT
+        return Stage.RETRY if attempt < QUIZ_ATTEMPTS else Stage.SCREENED_OUT
 
     def _next_task(self, submission: Submission) -> Stage:
         worker, every = submission.worker, self.rules.gold_every
         if self.qualification.must_stop(worker):
             return Stage.SCREENED_OUT
         kinds = self._kinds(submission)
-        task = self.pool.task_for(worker)
+        task = self.queue.task_for(worker)
         if len(kinds) >= self.rules.batch or self._out_of_money or task is None:
             unasked = "SELECT politics IS NULL FROM workers WHERE id = ?"
             ask = self.rules.ask_politics and scalar(self.database, unasked, worker)
             return Stage.POLITICS if ask else Stage.FINISHED
-        # Each run of `every` sentences holds one gold path, equally likely in any place.
+        # Each run of `every` sentences holds one gold path, at a random position.
         run = kinds[len(kinds) // every * every :]
         is_due = "gold" not in run and not self._rng.randrange(every - len(run))
         if is_due and (question := self.qualification.hidden_question(worker)):
             self._assign(submission, question, "gold")
         else:
             self._assign(submission, task, "task")
-            self.pool.recount([task])
+            self.queue.recount([task])
         return Stage.TASK
 
     def _note_politics(self, submission: Submission, politics: str) -> Stage:
@@ -191,8 +194,8 @@ class Sessions:
         return Stage.FINISHED
 
     def _review(self, submission: Submission) -> None:
-        """A dip in a worker's gold score puts their tasks back only once they have left."""
-        self.pool.review(submission.worker, self.trusts(submission.worker))
+        """Requeue a departed worker's tasks, unless they are trusted. A dip before that is free."""
+        self.queue.review(submission.worker, self.trusts(submission.worker))
 
     def _assign(
         self, submission: Submission, task: str, kind: Literal["quiz", "gold", "task"]
@@ -219,7 +222,7 @@ class Sessions:
         return {"number": asked, "total": max(asked, self.job.settings.workers.quiz_size)}
 
     def _kinds(self, submission: Submission) -> list[str]:
-        """Of the submission's assignments since the quiz, in order."""
+        """The kind, gold or task, of each assignment since the quiz, in order."""
         rows = self.database.execute(
             """SELECT kind FROM assignments
             WHERE worker = ? AND submission = ? AND kind != 'quiz' ORDER BY id""",

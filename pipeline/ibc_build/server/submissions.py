@@ -25,7 +25,7 @@ ENDS = (Stage.FINISHED, Stage.SCREENED_OUT, Stage.SUPERSEDED)
 
 
 class Submission(NamedTuple):
-    """A row of the table, which database.py explains."""
+    """A row of the `submissions` table. database.py describes its columns."""
 
     id: int
     worker: str
@@ -53,6 +53,7 @@ class Submission(NamedTuple):
 def submissions(
     database: sqlite3.Connection, where: str = "1", *values: object
 ) -> list[Submission]:
-    """The oldest first."""
-    rows = database.execute(f"SELECT * FROM submissions WHERE {where} ORDER BY id", values)
+    """The submissions that meet an SQL condition, the oldest first."""
+    columns = ", ".join(Submission._fields)
+    rows = database.execute(f"SELECT {columns} FROM submissions WHERE {where} ORDER BY id", values)
     return list(map(Submission._make, rows))

@@ -1,7 +1,7 @@
 """The tasks that still need workers.
 
-The pool follows from the assignments, and is kept in temporary tables. So it is rolled back with
-the change that altered it, and a restart has nothing to repair.
+The queue is computed from the assignments and kept in temporary tables, so it rolls back with a
+failed transaction, and a restart has nothing to repair.
 """
 
 import json
@@ -15,12 +15,12 @@ from ibc_build.server.database import scalar
 from ibc_build.server.job import Job
 
 _TABLES = (
-    "DROP TABLE IF EXISTS temp.pool",
+    "DROP TABLE IF EXISTS temp.queue",
     "DROP TABLE IF EXISTS temp.distrusted",
     "CREATE TEMP TABLE distrusted (worker TEXT PRIMARY KEY)",
-    "CREATE TEMP TABLE pool (task TEXT PRIMARY KEY, judged INT, held INT, needed INT)",
+    "CREATE TEMP TABLE queue (task TEXT PRIMARY KEY, judged INT, held INT, needed INT)",
     # Tasks that are under way go first, so that a study which stops early has whole ones.
-    "CREATE INDEX temp.queue ON pool (judged + held DESC, task) WHERE needed > held",
+    "CREATE INDEX temp.waiting ON queue (judged + held DESC, task) WHERE needed > held",
 )
 
 
@@ -42,18 +42,18 @@ class TaskQueue:
     def task_for(self, worker: str) -> str | None:
         task: str | None = scalar(
             self._database,
-            """SELECT task FROM pool WHERE needed > held
-            AND NOT EXISTS (SELECT 1 FROM assignments WHERE worker = ? AND task = pool.task)
+            """SELECT task FROM queue WHERE needed > held
+            AND NOT EXISTS (SELECT 1 FROM assignments WHERE worker = ? AND task = queue.task)
             ORDER BY judged + held DESC, task LIMIT 1""",
             worker,
         )
         return task
 
     def has_room(self, task: str) -> bool:
-        return bool(scalar(self._database, "SELECT needed > held FROM pool WHERE task = ?", task))
+        return bool(scalar(self._database, "SELECT needed > held FROM queue WHERE task = ?", task))
 
     def totals(self) -> QueueTotals:
-        totals = "SELECT count(*), sum(needed = 0), sum(judged), sum(needed) FROM pool"
+        totals = "SELECT count(*), sum(needed = 0), sum(judged), sum(needed) FROM queue"
         return QueueTotals(*self._database.execute(totals).fetchone())
 
     def review(self, worker: str, trusted: bool) -> None:
@@ -65,7 +65,7 @@ class TaskQueue:
         self.recount([task for (task,) in self._database.execute(theirs, [worker])])
 
     def recount(self, tasks: Collection[str]) -> None:
-        """A task is held by each worker who is at it now, and judged by each who finished it."""
+        """Count again who is working on these tasks (`held`) and who finished them (`judged`)."""
         rows = self._database.execute(
             """SELECT task, a.worker, finished, (
                 SELECT group_concat(answer)
@@ -85,6 +85,6 @@ class TaskQueue:
                 held[task] += 1
         everything = ((task, [*self._job.elsewhere.get(task, ()), *judged[task]]) for task in tasks)
         self._database.executemany(
-            "REPLACE INTO pool VALUES (?, ?, ?, ?)",
+            "REPLACE INTO queue VALUES (?, ?, ?, ?)",
             [(task, len(all_), held[task], self._job.needed(all_)) for task, all_ in everything],
         )

@@ -1,4 +1,5 @@
 """Simulated workers, who test the plumbing and forecast what a budget will buy.
 
-Start with crowd.py. Their answers are no evidence of accuracy, and are marked wherever they go.
+Start with crowd.py, which sends workers to a job: crowdflower_run.py or server_run.py. Their
+answers are no evidence of accuracy, and are marked as simulated wherever they go.
 """

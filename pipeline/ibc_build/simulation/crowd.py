@@ -1,44 +1,29 @@
-"""Made-up workers on a made-up platform. They test the plumbing, and say nothing about accuracy."""
+"""Simulated workers, the true labels that they answer from, and their arrival at a job."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count, islice
 from random import Random
-from typing import NamedTuple
+from typing import Protocol
 
-from ibc_build.aggregation.worker_scores import WorkerStatus, gold_status
+import pandas as pd
+
+from ibc_build.aggregation.worker_scores import gold_by_task
 from ibc_build.study.scheme import NEUTRAL, UNSURE, Scheme
-from ibc_build.study.settings import Settings
 
-CROWD = {"careful": 0.55, "careless": 0.2, "spammer": 0.15, "one-sided": 0.1}
+MIXED_CROWD = {"careful": 0.55, "careless": 0.2, "spammer": 0.15, "one-sided": 0.1}
 CAREFUL, CARELESS = 0.92, 0.65
 TRY_IN_QUIZ = 0.3
-MOST_PAGES = 30
-
-
-class PlantedTask(NamedTuple):
-    """A task as the simulation knows it."""
-
-    id: str
-    truth: Sequence[str]
-    gold_step: int | None = None
-
-
-class SimulatedJudgment(NamedTuple):
-    task: str
-    answers: list[str]
-    missed: bool | None
-    """None unless the task is gold."""
+MOST_FAILURES_IN_A_ROW = 200
 
 
 @dataclass(frozen=True)
-class Worker:
+class SimulatedWorker:
     kind: str
     favourite: str
+    """The side that a one-sided worker chooses."""
     tries_in_quiz: bool
-    accuracy: float = CAREFUL
-    """When they take care."""
+    accuracy: float
+    """How often they are right when they take care."""
 
     def answer(self, truth: str, in_quiz: bool, scheme: Scheme, rng: Random) -> str:
         kind = "careful" if in_quiz and self.tries_in_quiz else self.kind
@@ -51,16 +36,43 @@ class Worker:
         return rng.choice([answer for answer in scheme.answers if answer != truth])
 
 
-class WorkerRun(NamedTuple):
-    """All that one worker did."""
+class SimulatedJob(Protocol):
+    """Where simulated workers go: the stand-in for CrowdFlower, or the annotation server."""
 
-    worker: Worker
-    pages: list[list[SimulatedJudgment]]
-    trusted: bool
+    def is_open(self) -> bool: ...
+
+    def employ(self, worker: SimulatedWorker) -> bool:
+        """Let a worker work until they leave. True if they ended as a trusted contributor."""
 
 
-def plant(steps: int, side: str, scheme: Scheme, rng: Random) -> list[str]:
-    """True labels for a path: mostly its author's side, neutral deep down, at times a switch."""
+def send_workers(
+    job: SimulatedJob, mix: Mapping[str, float], accuracy: float, scheme: Scheme, rng: Random
+) -> Iterator[SimulatedWorker]:
+    """Send in workers drawn from `mix`, until the job closes or too many fail in a row."""
+    failures = 0
+    while job.is_open() and failures < MOST_FAILURES_IN_A_ROW:
+        [kind] = rng.choices(list(mix), list(mix.values()))
+        favourite = rng.choice(scheme.sides) if "one-sided" in mix else ""
+        worker = SimulatedWorker(kind, favourite, rng.random() < TRY_IN_QUIZ, accuracy)
+        failures = 0 if job.employ(worker) else failures + 1
+        yield worker
+
+
+def plant_truth(
+    tasks: pd.DataFrame, key: pd.DataFrame, scheme: Scheme, rng: Random
+) -> dict[str, list[str]]:
+    """Draw a true label for each step of each task. Gold steps take their answer from the `key`."""
+    truth = {
+        task: _plant_path(len(path), side or rng.choice(scheme.sides), scheme, rng)
+        for task, side, path in tasks[["id", "side", "path"]].fillna({"side": ""}).to_numpy()
+    }
+    for task, gold in gold_by_task(key).items():
+        truth[task][gold.step - 1] = gold.answer
+    return truth
+
+
+def _plant_path(steps: int, side: str, scheme: Scheme, rng: Random) -> list[str]:
+    """A sentence mostly takes its author's side. Its phrases turn neutral, or at times switch."""
     other = scheme.sides[side == scheme.sides[0]]
     [root] = rng.choices([side, other, NEUTRAL, UNSURE], [0.78, 0.06, 0.14, 0.02])
     labels = [root]
@@ -70,55 +82,3 @@ def plant(steps: int, side: str, scheme: Scheme, rng: Random) -> list[str]:
         below = rng.choices([above, NEUTRAL, opposite], [0.7, 0.25, 0.05])
         labels += [NEUTRAL] if above == NEUTRAL else below
     return labels[::-1]
-
-
-def run_job(
-    paths: Sequence[PlantedTask], settings: Settings, crowd: Mapping[str, float], rng: Random
-) -> Iterator[WorkerRun]:
-    """Send in workers until each task has its trusted judgments, or so many fail that none will."""
-    gold = [path for path in paths if path.gold_step]
-    tasks = {path.id: path for path in paths if not path.gold_step}
-    wanted = Counter(dict.fromkeys(tasks, settings.vote.judgments))
-    failures_in_a_row = 0
-    while wanted and failures_in_a_row < 200:
-        [kind] = rng.choices(list(crowd), list(crowd.values()))
-        worker = Worker(kind, rng.choice(settings.scheme.sides), rng.random() < TRY_IN_QUIZ)
-        size = min(len(wanted), rng.randint(1, MOST_PAGES) * (settings.pay.rows_per_page - 1))
-        offered = [tasks[task] for task in rng.sample(list(wanted), size)]
-        shift = _work(worker, offered, rng.sample(gold, len(gold)), settings, rng)
-        done = Counter(each.task for page in shift.pages for each in page if each.task in tasks)
-        if shift.trusted:
-            wanted -= done
-        failures_in_a_row = 0 if shift.trusted and done else failures_in_a_row + 1
-        yield shift
-
-
-def _work(
-    worker: Worker,
-    tasks: Sequence[PlantedTask],
-    gold: Sequence[PlantedTask],
-    settings: Settings,
-    rng: Random,
-) -> WorkerRun:
-    """The quiz, then pages with one gold row each, until the platform sees the accuracy dip."""
-    rules, queue = settings.workers, iter(tasks)
-    pages: list[list[SimulatedJudgment]] = []
-    marks: list[bool] = []
-    for seen in count(rules.quiz_size):
-        in_quiz = not pages
-        rows = list(gold[:seen] if in_quiz else islice(queue, settings.pay.rows_per_page - 1))
-        if not in_quiz:
-            if not rows:
-                break
-            rows += gold[seen - 1 : seen]
-        page = []
-        for path in rng.sample(rows, len(rows)):
-            answers = [worker.answer(truth, in_quiz, settings.scheme, rng) for truth in path.truth]
-            step = path.gold_step
-            missed = answers[step - 1] != path.truth[step - 1] if step else None
-            page.append(SimulatedJudgment(path.id, answers, missed))
-        pages.append(page)
-        marks += [not each.missed for each in page if each.missed is not None]
-        if gold_status(marks, rules) != WorkerStatus.TRUSTED:
-            return WorkerRun(worker, pages, trusted=False)
-    return WorkerRun(worker, pages, trusted=True)

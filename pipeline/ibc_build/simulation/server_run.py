@@ -1,56 +1,50 @@
-"""Simulated workers at the real desk, on a made-up clock: what a budget would buy."""
+"""The annotation server's real rules, run for simulated workers without HTTP or a real clock."""
 
-import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from random import Random
 
+from ibc_build.aggregation import adaptive
 from ibc_build.server import admission, records
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Stage
 from ibc_build.simulation import crowd
 
-_MOST_FAILURES_IN_A_ROW = 200
 _SECONDS_TO_READ = {admission.EntryPage.CONSENT: 30, Stage.INSTRUCTIONS: 60, Stage.RETRY: 30}
 
 
-@dataclass(frozen=True)
-class Quality:
-    accuracy: float = 0.85
-    spammers: float = 0.1
-    seconds: float = 4
-    """For an answer."""
+@dataclass
+class ServerRun:
+    """A job that runs until the server turns a worker away, for lack of money or of tasks."""
 
+    sessions: Sessions
+    truth: Mapping[str, Sequence[str]]
+    seconds_per_answer: float
+    rng: Random
+    _arrivals: int = 0
+    _refit_at: float = 4
+    _now: float = 0
+    _full: bool = False
 
-def rehearse(
-    database: sqlite3.Connection,
-    job: Job,
-    truth: Mapping[str, Sequence[str]],
-    quality: Quality,
-    rng: Random,
-) -> Iterator[Sessions]:
-    """Send in one worker after another until the study is full. Yields the desk after each."""
-    scheme, sessions = job.settings.scheme, Sessions(database, job, rng)
-    now, failures, refit_at = 0.0, 0, 4.0
-    for number in count(1):
-        yield sessions
-        if job.learns and number >= refit_at:
-            sessions = Sessions(database, job.knowing(records.read_answers(database)), rng)
-            refit_at = 1.5 * number
-        kind = "spammer" if rng.random() < quality.spammers else "careful"
-        worker = crowd.Worker(kind, "", rng.random() < crowd.TRY_IN_QUIZ, quality.accuracy)
-        visitor, now = admission.Visitor(f"w{number}", "device", prolific=True), now + 3600
-        while (place := admission.current_page(sessions, visitor, now)).turn:
+    def is_open(self) -> bool:
+        return not self._full
+
+    def employ(self, worker: crowd.SimulatedWorker) -> bool:
+        self._arrivals += 1
+        job, database = self.sessions.job, self.sessions.database
+        if adaptive.learns(job.settings.vote) and self._arrivals >= self._refit_at:
+            job = Job.of(job.settings, job.tasks, job.key, records.read_answers(database))
+            self.sessions, self._refit_at = Sessions(database, job, self.rng), 1.5 * self._arrivals
+        visitor = admission.Visitor(f"w{self._arrivals}", "device", prolific=True)
+        sessions, now = self.sessions, self._now + 3600
+        while (current := admission.current_page(sessions, visitor, now)).turn:
             form = {}
-            if place.submission and place.page in (Stage.QUIZ, Stage.TASK):
-                task, answers = sessions.assignment(place.submission)
-                form["answer"] = worker.answer(
-                    truth[task][len(answers)], place.page == Stage.QUIZ, scheme, rng
-                )
-            shown, now = now, now + _SECONDS_TO_READ.get(place.page, quality.seconds)
-            admission.reply(sessions, visitor, place.turn, form, shown, now)
-        failures = 0 if sessions.trusts(visitor.worker) else failures + 1
-        if isinstance(place.page, admission.EntryPage) or failures > _MOST_FAILURES_IN_A_ROW:
-            return
+            if current.submission and current.page in (Stage.QUIZ, Stage.TASK):
+                task, answers = sessions.assignment(current.submission)
+                truth, in_quiz = self.truth[task][len(answers)], current.page == Stage.QUIZ
+                form["answer"] = worker.answer(truth, in_quiz, job.settings.scheme, self.rng)
+            shown, now = now, now + _SECONDS_TO_READ.get(current.page, self.seconds_per_answer)
+            admission.reply(sessions, visitor, current.turn, form, shown, now)
+        self._now, self._full = now, isinstance(current.page, admission.EntryPage)
+        return sessions.trusts(visitor.worker)

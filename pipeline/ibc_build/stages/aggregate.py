@@ -4,28 +4,29 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ibc_build.aggregation import judgments, labelling, statistics
 from ibc_build.aggregation.review import doubtful, read_review
-from ibc_build.aggregation.worker_model import WorkerModel
-from ibc_build.aggregation.worker_scores import WorkerStatus, counted_votes, score_workers
+from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.aggregation.worker_stats import worker_stats
 from ibc_build.io.files import AnyPath, digest, paths, write_text
 from ibc_build.io.tables import write_csv
 from ibc_build.platforms.reports import read_report
 from ibc_build.server import records
 from ibc_build.server.database import opened
+from ibc_build.study.choices import VotingMethod
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
-from ibc_build.study.settings import Method, WorkerSettings, check_method
+from ibc_build.study.settings import Settings, VoteSettings, WorkerSettings, check_method
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.formats import TREEBANK, bracketed
 from ibc_build.treebank.sentence import Sentence
-from ibc_build.treebank.trees import Span, read_tree
+from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
 
 
@@ -52,101 +53,138 @@ class Aggregation:
     """How many answers the annotation server had."""
 
 
+class _Inputs(NamedTuple):
+    tasks: pd.DataFrame
+    phrases: Mapping[str, Sequence[str]]
+    key: pd.DataFrame
+    unexported_gold: int
+    answers: pd.DataFrame
+    profiles: pd.DataFrame
+    corrections: pd.DataFrame
+    origin: Provenance
+    problems: list[str]
+    served_answers: int
+
+
+class _Outputs(NamedTuple):
+    workers: pd.DataFrame
+    nodes: pd.DataFrame
+    review: pd.DataFrame
+    unfinished: pd.DataFrame
+    treebank: pd.DataFrame
+    sentences: list[Sentence]
+
+
 def aggregate(
     study: Study,
     reports: AnyPath | Sequence[AnyPath] = (),
     *,
-    method: Method | None = None,
+    method: VotingMethod | None = None,
     encoding: str = "utf-8",
 ) -> Aggregation:
     """Add the reports and the server's answers to the study, score the workers, and vote.
 
-    `method` takes the place of the one in study.toml for the labels, but not for the budget.
+    `method` overrides study.toml's for the labels, but not for how many judgments tasks need.
     """
     study.require(study.tasks, "export-tasks")
     with study.locked():
-        settings, tasks = study.settings, read_output(study.tasks)
+        settings = study.settings
         if method:
             check_method(method)
             settings = settings.changed("vote", method=method)
-        gold = read_gold(study.gold, settings.scheme.answers)
-        phrases, gold_tasks = phrases_by_task(tasks), set(tasks.loc[tasks["gold"], "id"])
-        key = answer_key(gold, phrases, study.gold)
-        served, profiles = _served(study)
-        answers, origin, problems = _gather(
-            study, paths(reports), served, phrases, gold_tasks, encoding
-        )
-        workers = screen(answers, gold_tasks, key, settings.workers)
-        first = judgments.nth_tries(answers, 1)
-        ordinary = tasks[~tasks["gold"]]
-        ballots = counted_votes(answers, workers, tasks)
-        crowd, rules = WorkerModel.fit(ballots, answers, key, settings.scheme), settings.vote
-        trees = dict(zip(ordinary["id"], map(read_tree, ordinary["tree"]), strict=True))
-        ours = {task: phrases[task] for task in trees}
-        written = read_review(
-            study.review, study.votes, ours, settings.scheme.answers, origin.simulated
-        )
-        voted = labelling.label_nodes(ballots, labelling.nodes_of(ordinary, trees), crowd, settings)
-        votes = labelling.correct(voted, written)
-        review = doubtful(voted, written, ours, rules)
-        table = labelling.build_treebank(ordinary, votes, rules).assign(simulated=origin.simulated)
-        treebank = [
-            Sentence(
-                task,
-                trees[task],
-                {Span(each["start"], each["end"]): each["label"] for each in labels},
-            )
-            for task, labels in zip(table["id"], table["labels"], strict=True)
-        ]
-        unfinished = labelling.judgments_needed(ballots, ordinary, crowd, study.settings.vote)
-        workers = workers.merge(worker_stats(first, ballots, settings.scheme.sides), how="left")
-
-        total = judgments.count_judgments(answers)
-        summary = Aggregation(
-            simulated=origin.simulated,
-            method=rules.method,
-            sentences=len(treebank),
-            judgments=total,
-            repeated_judgments=total - judgments.count_judgments(first),
-            counted_judgments=judgments.count_judgments(ballots),
-            sources=dict(Counter(ballots.loc[ballots["step"] == 1, "source"])),
-            unfinished_tasks=len(unfinished),
-            judgments_needed=int(unfinished["judgments_needed"].sum()),
-            gold={
-                "scored": len(key),
-                "retired_or_changed": len(gold_tasks) - len(key),
-                "not_exported": len(gold) - len(key),
-            },
-            problems=problems,
-            served_answers=len(served),
-            workers=statistics.WorkerFigures.of(workers),
-            votes=statistics.VoteFigures.of(votes, unfinished["task"], rules),
-            agreement=statistics.AgreementFigures.of(votes),
-            treebank=statistics.TreebankFigures.of(treebank, settings.scheme.sides),
-        )
-        # The judgments go first, so that they are safe. The treebank goes last, so that it shows
-        # as stale unless all the rest was written.
-        write_parquet(study.judgments, answers, judgments.JUDGMENTS, origin)
-        for path, rows in (
-            (study.workers, workers.merge(profiles, how="left")),
-            (study.votes, votes),
-            (study.review, review),
-            (study.unfinished, unfinished),
-        ):
-            write_csv(path, rows.assign(simulated=origin.simulated))
-        write_text(study.brackets(origin.simulated), "".join(f"{bracketed(s)}\n" for s in treebank))
-        study.brackets(not origin.simulated).unlink(missing_ok=True)
-        provenance = study.provenance(
-            ["workers", "vote"],
-            [study.gold, study.judgments, study.review],
-            options={"method": method} if method else {},
-            sources=origin.sources,
-            simulated=origin.simulated,
-            stage="aggregate",
-            summary={name: value for name, value in asdict(summary).items() if name != "problems"},
-        )
-        write_parquet(study.treebank, table, TREEBANK, provenance)
+        inputs = _read(study, paths(reports), encoding)
+        outputs, summary = _compute(inputs, settings, budget=study.settings.vote)
+        _write(study, inputs, outputs, summary, options={"method": method} if method else {})
     return summary
+
+
+def _read(study: Study, files: Sequence[Path], encoding: str) -> _Inputs:
+    tasks, choices = read_output(study.tasks), study.settings.scheme.answers
+    gold = read_gold(study.gold, choices)
+    phrases, gold_tasks = phrases_by_task(tasks), set(tasks.loc[tasks["gold"], "id"])
+    key = answer_key(gold, phrases, study.gold)
+    served, profiles = _served(study)
+    answers, origin, problems = _gather(study, files, served, phrases, gold_tasks, encoding)
+    ours = {task: steps for task, steps in phrases.items() if task not in gold_tasks}
+    written = read_review(study.review, study.votes, ours, choices, origin.simulated)
+    unexported = len(gold) - len(key)
+    return _Inputs(
+        tasks, ours, key, unexported, answers, profiles, written, origin, problems, len(served)
+    )
+
+
+def _compute(
+    inputs: _Inputs, settings: Settings, budget: VoteSettings
+) -> tuple[_Outputs, Aggregation]:
+    """Make every output table and figure from the input tables, without touching a file."""
+    answers, tasks, key, rules = inputs.answers, inputs.tasks, inputs.key, settings.vote
+    workers, votes, voted, _, trees = labelled = labelling.label_tasks(
+        answers, tasks, key, settings
+    )
+    _check_screening(answers, workers, settings.workers)
+    nodes = labelling.correct(voted, inputs.corrections)
+    review = doubtful(voted, inputs.corrections, inputs.phrases, rules)
+    unfinished = labelling.judgments_needed(labelled, budget)
+    treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, rules)
+    sentences = [
+        Sentence(task, trees[task], {Span(n["start"], n["end"]): n["label"] for n in labels})
+        for task, labels in zip(treebank["id"], treebank["labels"], strict=True)
+    ]
+    first, total = judgments.nth_tries(answers, 1), judgments.count_judgments(answers)
+    summary = Aggregation(
+        simulated=inputs.origin.simulated,
+        method=rules.method,
+        sentences=len(sentences),
+        judgments=total,
+        repeated_judgments=total - judgments.count_judgments(first),
+        counted_judgments=judgments.count_judgments(votes),
+        sources=dict(Counter(votes.loc[votes["step"] == 1, "source"])),
+        unfinished_tasks=len(unfinished),
+        judgments_needed=int(unfinished["judgments_needed"].sum()),
+        gold={
+            "scored": len(key),
+            "retired_or_changed": int(tasks["gold"].sum()) - len(key),
+            "not_exported": inputs.unexported_gold,
+        },
+        problems=inputs.problems,
+        served_answers=inputs.served_answers,
+        workers=statistics.WorkerFigures.of(workers),
+        votes=statistics.VoteFigures.of(nodes, unfinished["task"], rules),
+        agreement=statistics.AgreementFigures.of(nodes),
+        treebank=statistics.TreebankFigures.of(sentences, settings.scheme.sides),
+    )
+    workers = workers.merge(worker_stats(first, votes, settings.scheme), how="left")
+    return _Outputs(workers, nodes, review, unfinished, treebank, sentences), summary
+
+
+def _write(
+    study: Study, inputs: _Inputs, outputs: _Outputs, summary: Aggregation, options: dict[str, Any]
+) -> None:
+    """Write the judgments first, so that they are safe, and the treebank last, so that it shows as
+    stale unless all the rest was written."""
+    simulated = inputs.origin.simulated
+    write_parquet(study.judgments, inputs.answers, judgments.JUDGMENTS, inputs.origin)
+    for path, rows in (
+        (study.workers, outputs.workers.merge(inputs.profiles, how="left")),
+        (study.votes, outputs.nodes),
+        (study.review, outputs.review),
+        (study.unfinished, outputs.unfinished),
+    ):
+        write_csv(path, rows.assign(simulated=simulated))
+    write_text(study.brackets(simulated), "".join(f"{bracketed(s)}\n" for s in outputs.sentences))
+    study.brackets(not simulated).unlink(missing_ok=True)
+    provenance = study.provenance(
+        ["workers", "vote"],
+        [study.gold, study.judgments, study.review],
+        options=options,
+        sources=inputs.origin.sources,
+        simulated=simulated,
+        stage="aggregate",
+        summary={name: value for name, value in asdict(summary).items() if name != "problems"},
+    )
+    write_parquet(
+        study.treebank, outputs.treebank.assign(simulated=simulated), TREEBANK, provenance
+    )
 
 
 def _served(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -166,8 +204,8 @@ def _gather(
     gold_tasks: Collection[str],
     encoding: str,
 ) -> tuple[pd.DataFrame, Provenance, list[str]]:
-    """The reports' and the server's answers with the stored ones. Real answers are kept for good,
-    simulated ones only until there are others."""
+    """Merge the reports' and the server's answers with the stored ones. Stored real answers are
+    always kept. Stored simulated ones are dropped as soon as there are new answers."""
     choices = study.settings.scheme.answers
     reports = [read_report(file, phrases, choices, encoding) for file in files]
     for file, report in zip(files, reports, strict=True):
@@ -194,8 +232,8 @@ def _gather(
             "or rehearse in a new study."
         )
     answers, changes = judgments.merge([judgments.without(t, study.withdrawals()) for t in tables])
-    if strangers := sorted(set(answers["answer"]) - {*choices, ""}):
-        problem = f"workers have answered {strangers[0]!r}. Put it back in scheme.sides."
+    if unknown := sorted(set(answers["answer"]) - {*choices, ""}):
+        problem = f"workers have answered {unknown[0]!r}. Put it back in scheme.sides."
         raise InputError(problem, study.toml)
     origin = Provenance(sources=sorted(sources), simulated=bool(answers["simulated"].any()))
     problems = [problem for report in reports for problem in report.problems] + [
@@ -206,11 +244,8 @@ def _gather(
     return answers, origin, problems
 
 
-def screen(
-    answers: pd.DataFrame, gold_tasks: Collection[str], key: pd.DataFrame, rules: WorkerSettings
-) -> pd.DataFrame:
-    """Each worker's standing. It stops where a setting or the download is the likely fault."""
-    workers = score_workers(answers, gold_tasks, key, rules)
+def _check_screening(answers: pd.DataFrame, workers: pd.DataFrame, rules: WorkerSettings) -> None:
+    """Refuse to go on if so many workers are out that a setting or the download must be wrong."""
     from_platforms = (answers["source"] != judgments.Source.SERVER).any()
     if from_platforms and rules.quiz_pass and not workers["gold_seen"].any():
         raise InputError(
@@ -225,4 +260,3 @@ def screen(
             f"{', '.join(rules.countries)}: from {countries}. List the countries to allow in "
             "workers.countries in study.toml, or set it to [] to allow all."
         )
-    return workers

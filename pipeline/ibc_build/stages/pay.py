@@ -15,6 +15,7 @@ from ibc_build.server import reconciliation, records
 from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.database import opened
 from ibc_build.server.submissions import submissions
+from ibc_build.study.choices import Others
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import write_parquet
 from ibc_build.study.provenance import read_provenance
@@ -31,7 +32,7 @@ class Payroll:
     bonuses: float
     fee: float
     unlisted: list[str]
-    """Those with a submission that Prolific does not have. It is neither paid nor counted."""
+    """Workers with a submission that Prolific has no record of. It is neither paid nor counted."""
     without_work: list[str]
     """Participants whom Prolific lists, but who never agreed to take part here."""
     reward_unset: bool
@@ -42,18 +43,17 @@ def pay(
     study: Study,
     exports: AnyPath | Sequence[AnyPath] = (),
     *,
-    others: reconciliation.Others | None = None,
+    others: Others | None = None,
     encoding: str = "utf-8",
 ) -> Payroll:
     """Check the submissions against Prolific's `exports`, if there are any, and write pay.csv.
 
-    `others` decides on those who came from no study that these are exports of.
+    `others` says whether to keep or drop workers who came from none of the exported studies.
     """
     if not study.database.exists():
-        raise InputError(
-            f"this does not exist yet. Run `{study.command('serve')}`.", study.database
-        )
-    if others and (others not in ("keep", "drop") or not exports):
+        problem = f"this does not exist yet. Run `{study.command('serve')}`."
+        raise InputError(problem, study.database)
+    if others and (others not in list(Others) or not exports):
         raise InputError("--others is keep or drop, and goes with Prolific's export.")
     rules, given = study.settings.serve, [prolific.read_export(f, encoding) for f in paths(exports)]
     with study.locked(), opened(study.database) as database:
@@ -61,14 +61,14 @@ def pay(
             allowed = read_allow_list(study.allowed) if study.allowed.exists() else {}
             everyone = submissions(database, "worker NOT NULL")
             records.mark(database, reconciliation.check(everyone, given, allowed, others))
-            _carry_over(study, records.read_answers(database))
+            _update_stored_statuses(study, records.read_answers(database))
         table = records.pay_list(submissions(database, "worker NOT NULL"), rules)
         write_csv(study.pay, table)
     known = {*map(judgments.worker_hash, table["worker"]), *study.withdrawals()}
     listed = {
         worker
         for export in given
-        for worker, sessions in export.listings.items()
+        for worker, sessions in export.statuses.items()
         if set(sessions.values()) - set(VOID)
     }
     rewards, bonuses = (round(float(table[name].sum()), 2) for name in ("reward", "bonus"))
@@ -91,8 +91,8 @@ def pay(
     )
 
 
-def _carry_over(study: Study, served: pd.DataFrame) -> None:
-    """If aggregated work has become void, or good again, store that. The treebank is then stale."""
+def _update_stored_statuses(study: Study, served: pd.DataFrame) -> None:
+    """Update the stored judgments if some stopped or started counting. The treebank goes stale."""
     if study.judgments.exists():
         stored = judgments.read_judgments(study.judgments)
         now = stored["judgment"].map(served.groupby("judgment")["listing"].first())

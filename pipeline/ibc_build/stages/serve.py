@@ -5,10 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
-from ibc_build.aggregation import judgments
+from ibc_build.aggregation import adaptive, judgments
 from ibc_build.io import web
 from ibc_build.server import records
 from ibc_build.server.allowlist import read_allow_list
@@ -54,16 +53,15 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
         try:
             resources.enter_context(FileLock(study.folder / ".serving", 0, thread_local=False))
         except Timeout:
-            raise InputError(
-                "a server is running on this study. Stop it first.", study.folder
-            ) from None
+            problem = "a server is running on this study. Stop it first."
+            raise InputError(problem, study.folder) from None
         watcher = _Watcher(study)
         job = watcher.job
         listener = resources.enter_context(web.listen(host, port))
         site = AnnotationApp(study.database, job, watcher.newer_job)
         resources.callback(site.close)
         sessions = site.sessions
-        totals, ledger = sessions.pool.totals(), sessions.ledger()
+        totals, ledger = sessions.queue.totals(), sessions.ledger()
         server = Server(site.app, listener, resources.pop_all().close)
     server.opening = Opening(
         url=f"{server.address}/",
@@ -85,23 +83,22 @@ def load_job(study: Study) -> Job:
     settings = read_settings(study.toml)
     tasks = read_output(study.require(study.tasks, "export-tasks"))
     check_sides(tasks, settings.scheme.sides, study.toml)
-    gold_tasks = tasks[tasks["gold"]]
     gold = study.require(study.gold, "init")
-    key = read_key(gold, settings.scheme.answers, phrases_by_task(gold_tasks))
+    key = read_key(gold, settings.scheme.answers, phrases_by_task(tasks[tasks["gold"]]))
     check_gold(len(key), settings.workers, study.gold)
-    job, known = Job.of(settings, tasks, key), []
+    collected = []
     if study.judgments.exists():
         stored = judgments.read_judgments(study.judgments)
         served = stored["source"] == judgments.Source.SERVER
         if served.any() and not study.database.exists():
             problem = "this is gone, so finished work would be bought again. Restore it."
             raise InputError(problem, study.database)
-        known.append(stored[~stored["simulated"] & ~served])
-    if job.learns and study.database.exists():
+        collected.append(stored[~stored["simulated"] & ~served])
+    if adaptive.learns(settings.vote) and study.database.exists():
         with opened(study.database) as database:
-            known.append(records.read_answers(database))
+            collected.append(records.read_answers(database))
     return replace(
-        job.knowing(pd.concat(known, ignore_index=True)) if known else job,
+        Job.of(settings, tasks, key, *collected),
         allowed=read_allow_list(study.allowed) if study.allowed.exists() else None,
         withdrawn=study.withdrawals(),
     )
@@ -112,19 +109,22 @@ class _Watcher:
 
     def __init__(self, study: Study):
         self._study = study
-        self._stamps, self._loaded = self._look(), time.monotonic()
+        self._stamps, self._loaded = self._file_stamps(), time.monotonic()
         self.job = load_job(study)
 
     def newer_job(self) -> Job | None:
-        before, self._stamps = self._stamps, self._look()
-        is_due = self.job.learns and time.monotonic() > self._loaded + REFIT_SECONDS
+        before, self._stamps = self._stamps, self._file_stamps()
+        is_due = (
+            adaptive.learns(self.job.settings.vote)
+            and time.monotonic() > self._loaded + REFIT_SECONDS
+        )
         if self._stamps == before and not is_due:
             return None
         self._loaded = time.monotonic()
         self.job = load_job(self._study)
         return self.job
 
-    def _look(self) -> dict[Path, tuple[int, int]]:
+    def _file_stamps(self) -> dict[Path, tuple[int, int]]:
         study = self._study
         files = study.toml, study.gold, study.tasks, study.judgments, study.allowed, study.withdrawn
         stats = {file: file.stat() for file in files if file.exists()}

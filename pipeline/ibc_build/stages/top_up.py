@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ibc_build.io.tables import read_table
-from ibc_build.platforms.uploads import Format, suffix_of, write_upload
+from ibc_build.platforms.uploads import suffix_of, write_upload
+from ibc_build.study.choices import Platform
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
@@ -32,14 +33,13 @@ class TopUp:
     """For each earlier top-up, its tasks that have had no judgment since. They are left out too."""
 
 
-def top_up(study: Study, *, format: Format = "crowdflower") -> TopUp:
+def top_up(study: Study, *, format: str = Platform.CROWDFLOWER) -> TopUp:
     """Write a job that asks for one more judgment of each task that `aggregate` left unfinished."""
     suffix, record = suffix_of(format), study.export / "top-ups.parquet"
     study.require(study.treebank, study.aggregate)
     if read_provenance(study.treebank).simulated:
-        raise InputError(
-            "these judgments are simulated. Aggregate real ones first.", study.treebank
-        )
+        problem = "these judgments are simulated. Aggregate real ones first."
+        raise InputError(problem, study.treebank)
     with study.locked():
         tasks = read_table(study.require(study.unfinished, "aggregate"), ["task"])[["task"]]
         judged = read_output(study.judgments).query("step == 1").groupby("task").size()
@@ -54,10 +54,8 @@ def top_up(study: Study, *, format: Format = "crowdflower") -> TopUp:
             key = read_key(study.gold, settings.scheme.answers, phrases)
             number = next(n for n in count(1) if not any(study.export.glob(f"top-up-{n}.*")))
             file = study.export / f"top-up-{number}{suffix}"
-            write_parquet(
-                record, pd.concat([asked, new.assign(file=file.name)]), _ASKED, Provenance()
-            )
+            asked = pd.concat([asked, new.assign(file=file.name)])
+            write_parquet(record, asked, _ASKED, Provenance())
             write_upload(file, units_with_gold(new["task"], phrases, key), phrases, settings)
-    return TopUp(
-        str(file) if file else None, len(new), len(tasks) - len(begun), dict(Counter(out["file"]))
-    )
+    still_out = dict(Counter(out["file"]))
+    return TopUp(str(file) if file else None, len(new), len(tasks) - len(begun), still_out)

@@ -11,7 +11,8 @@ from ibc_build.aggregation.agreement import Alpha
 from ibc_build.io.files import AnyPath
 from ibc_build.io.tables import check_replaceable, write_csv
 from ibc_build.platforms.judgment_tables import JudgmentTable, read_judgment_table
-from ibc_build.study.settings import Method, check_method
+from ibc_build.study.choices import VotingMethod
+from ibc_build.study.settings import check_method
 from ibc_build.util.errors import InputError
 
 COLUMNS = ["task", "label", "confidence", "judgments", "tie"]
@@ -49,7 +50,7 @@ def vote(
     judgments: AnyPath | pd.DataFrame,
     *,
     output: AnyPath | None = None,
-    method: Method = "majority",
+    method: VotingMethod = VotingMethod.MAJORITY,
     task_column: str = "task",
     worker_column: str = "worker",
     label_column: str = "label",
@@ -61,27 +62,27 @@ def vote(
         check_replaceable(Path(output), [COLUMNS], "voted labels")
     columns = task_column, worker_column, label_column
     if not isinstance(judgments, pd.DataFrame):
-        ballots = read_judgment_table(Path(judgments), *columns, encoding)
+        source = read_judgment_table(Path(judgments), *columns, encoding)
     elif missing := [name for name in columns if name not in judgments]:
         raise InputError(f"there is no column {missing[0]!r}, only {list(judgments.columns)}.")
     else:
-        ballots = JudgmentTable.of(judgments, *columns)
-    result = count(ballots, method)
+        source = JudgmentTable.of(judgments, *columns)
+    result = count(source, method)
     if output:
         write_csv(Path(output), result.table)
     return result
 
 
-def count(ballots: JudgmentTable, method: Method) -> Vote:
-    filled = ballots.table["label"] != ""
-    given = ballots.table if filled.all() else ballots.table[filled]
+def count(source: JudgmentTable, method: VotingMethod) -> Vote:
+    filled = source.table["label"] != ""
+    given = source.table if filled.all() else source.table[filled]
     if given.empty:
         raise InputError("no judgment has a label. Check --label-column.")
     given, look_alikes = _one_spelling(given)
     (task, tasks), (worker, workers) = (pd.factorize(given[name]) for name in ("task", "worker"))
     gold = _gold(given) if method == "bayes" else pd.Series(dtype="str")
     labels = pd.Index(sorted({*given["label"].unique(), *gold.unique()}), dtype="str")
-    label, known = (
+    label, gold_label = (
         labels.get_indexer(pd.Index(each)) for each in (given["label"], gold.reindex(tasks))
     )
     first = ~pd.Series(task * len(workers) + worker).duplicated().to_numpy()
@@ -92,13 +93,13 @@ def count(ballots: JudgmentTable, method: Method) -> Vote:
     if method == "majority":
         winner, confidence, tie = majority_vote.plurality(task, label)
     elif fits and size * (size + 8) * max(len(workers), 8 * size) <= MOST_CELLS:
-        _, chances = dawid_skene.fit(task, worker, label, np.eye(size), known)
+        _, probabilities = dawid_skene.fit(task, worker, label, np.eye(size), gold_label)
         # Where few judgments overlap, the commonest label would otherwise overrule them.
-        allowed = np.broadcast_to(known != dawid_skene.UNKNOWN, chances.shape).copy()
+        allowed = np.broadcast_to(gold_label != dawid_skene.UNKNOWN, probabilities.shape).copy()
         allowed[label, task] = True
-        chances = chances.round(9) - ~allowed
-        winner, confidence = chances.argmax(axis=0), chances.max(axis=0)
-        tie = (chances == confidence).sum(axis=0) > 1
+        probabilities = probabilities.round(9) - ~allowed
+        winner, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
+        tie = (probabilities == confidence).sum(axis=0) > 1
     else:
         raise InputError(
             f"{size:,} different labels are too many for bayes with {len(tasks):,} tasks and "
@@ -120,17 +121,17 @@ def count(ballots: JudgmentTable, method: Method) -> Vote:
         workers=len(workers),
         labels=size,
         ties=int(tie.sum()),
-        gold_judgments=ballots.gold_judgments,
-        missed_gold=ballots.missed_gold,
+        gold_judgments=source.gold_judgments,
+        missed_gold=source.missed_gold,
         agreement=agreement,
         look_alikes=look_alikes,
-        simulated=ballots.simulated,
+        simulated=source.simulated,
     )
-    return Vote(table.assign(simulated=True) if ballots.simulated else table, tally)
+    return Vote(table.assign(simulated=True) if source.simulated else table, tally)
 
 
 def _one_spelling(given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """With `left` for `Left` and `LEFT` if that is the commonest, and all such spellings."""
+    """Merge labels that differ only in case into the commonest spelling, and list them."""
     uses = given["label"].value_counts().to_dict()
     spellings = sorted({*given["label"].unique(), *given["gold"].unique()})
     usual = {s.casefold(): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
@@ -141,7 +142,7 @@ def _one_spelling(given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _gold(given: pd.DataFrame) -> "pd.Series[str]":
-    """The known label of each task that has one. A cell that accepts several answers is none."""
+    """The gold label of each task that has one. A cell with several answers is ignored."""
     gold = given[given["gold"] != ""].drop_duplicates(["task", "gold"])
     if len(second := gold[gold["task"].duplicated()]):
         line, task, label = next(second[["task", "gold"]].itertuples())

@@ -27,41 +27,31 @@ class Withdrawal:
 
 
 def withdraw(study: Study, worker: str) -> Withdrawal:
-    """The treebank is then stale, so nothing can be made from it until `aggregate` has run."""
+    """Delete a worker and their answers. The treebank is then stale until `aggregate` has run."""
     study.require(study.tasks, "export-tasks")
     worker, folded = worker.strip(), worker.strip().casefold()
-    with study.locked():
-        theirs, answers = [], set()
-        if study.database.exists():
-            with opened(study.database) as database:
-                everyone = submissions(database, "worker NOT NULL")
-                theirs = [each for each in everyone if each.worker.casefold() == folded]
-                tables = [records.read_answers(database)]
-        else:
-            tables = []
+    with study.locked(), opened(study.database if study.database.exists() else None) as database:
+        everyone = submissions(database, "worker NOT NULL")
+        theirs = [each for each in everyone if each.worker.casefold() == folded]
+        served, answers = records.read_answers(database), set()
         stored = judgments.read_judgments(study.judgments) if study.judgments.exists() else None
-        for table in tables + ([] if stored is None else [stored]):
+        for table in [served] if stored is None else [served, stored]:
             rows = table[table["worker"].astype("str").str.casefold() == folded]
             answers |= set(zip(rows["judgment"], rows["step"], strict=True))
-        mark, before = judgments.worker_hash(worker), study.withdrawals()
-        if not (theirs or answers or mark in before):
-            raise InputError(
-                f"there is no worker {worker!r}. workers.csv and pay.csv have the ids.",
-                study.folder,
-            )
+        hashed, before = judgments.worker_hash(worker), study.withdrawals()
+        if not (theirs or answers or hashed in before):
+            problem = f"there is no worker {worker!r}. workers.csv and pay.csv have the ids."
+            raise InputError(problem, study.folder)
 
-        # The mark goes first. If the rest is cut short, no command reads what is left.
-        write_text(study.withdrawn, "".join(f"{each}\n" for each in sorted({*before, mark})))
+        # Record the withdrawal first, so that no command reads what an interruption leaves.
+        write_text(study.withdrawn, "".join(f"{each}\n" for each in sorted({*before, hashed})))
         if stored is not None:
-            rest = judgments.without(stored, {mark})
-            write_parquet(
-                study.judgments, rest, judgments.JUDGMENTS, read_provenance(study.judgments)
-            )
+            rest, origin = judgments.without(stored, {hashed}), read_provenance(study.judgments)
+            write_parquet(study.judgments, rest, judgments.JUDGMENTS, origin)
         for file in study.workers, study.pay:
             _drop_rows(file, folded)
         if theirs:
-            with opened(study.database) as database:
-                records.erase(database, theirs[0].worker)
+            records.erase(database, theirs[0].worker)
     paid = [pay(each, study.settings.serve) for each in theirs]
     reward, bonus = sum(each.reward for each in paid), sum(each.bonus for each in paid)
     return Withdrawal(worker, len(answers), round(reward, 2), round(bonus, 2))

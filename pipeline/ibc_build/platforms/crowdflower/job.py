@@ -13,7 +13,7 @@ from ibc_build.tasks.units import Unit
 
 @dataclass(frozen=True)
 class Cost:
-    """Dollars. A floor: quizzes, and the work of those who fail, come on top."""
+    """The least that a job costs, in dollars. Quizzes and failed workers come on top."""
 
     tasks: float
     gold: float

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import MissingColumnError, read_table, text_column
+from ibc_build.io.tables import read_header, read_table, text_column
 from ibc_build.util.errors import InputError, place
 
 SIMULATED_CHANNEL = "simulated"
@@ -14,16 +14,15 @@ SIMULATED_CHANNEL = "simulated"
 
 def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> pd.DataFrame:
     """The report's rows, which must have a worker and these columns, each with its `_place`."""
-    try:
-        remedy = "Give the job's full report, as it was downloaded."
-        table = read_table(path, ["_worker_id", "_id", *columns], remedy, encoding)
-    except MissingColumnError as error:
-        refuse_aggregated(error.found, path)
-        if "annotator" in error.found:
-            raise InputError(
-                "this is Label Studio's CSV. Export the project as JSON.", path
-            ) from None
-        raise
+    required = ["_worker_id", "_id", *columns]
+    header = read_header(path, required, encoding)
+    if not set(required) <= set(header):
+        refuse_aggregated(header, path)
+        if "annotator" in header:
+            raise InputError("this is Label Studio's CSV. Export the project as JSON.", path)
+    table = read_table(
+        path, required, "Give the job's full report, as it was downloaded.", encoding
+    )
     return table.assign(_place=[place(path, line) for line in table.index])
 
 
@@ -34,6 +33,6 @@ def refuse_aggregated(columns: Sequence[str], path: Path) -> None:
 
 
 def simulated_rows(report: pd.DataFrame) -> "pd.Series[bool]":
-    """There are two marks, in case a column is dropped."""
+    """Which rows are simulated. Two columns say so, in case a user drops one."""
     channels, marks = (text_column(report, name).str.lower() for name in ("_channel", "simulated"))
     return (channels == SIMULATED_CHANNEL) | marks.isin(YES)
