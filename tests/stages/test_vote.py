@@ -1,3 +1,4 @@
+import os
 from itertools import permutations
 
 import numpy as np
@@ -135,3 +136,11 @@ def test_labels_in_another_case_are_the_same_label():
     result = ibc.vote(pd.DataFrame(rows, columns=["task", "worker", "label"]))
     assert result.table.values.tolist()[0] == ["t", "left", 0.6667, 3, False]
     assert result.tally.look_alikes == ["Left", "left"]
+
+
+def test_a_table_can_come_through_a_pipe():
+    outlet, inlet = os.pipe()
+    os.write(inlet, b"task,worker,label\n1,ann,left\n1,bob,left\n")
+    os.close(inlet)
+    with open(outlet):
+        assert ibc.vote(f"/dev/fd/{outlet}").table["label"].tolist() == ["left"]

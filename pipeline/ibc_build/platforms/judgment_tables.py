@@ -53,8 +53,10 @@ def read_judgment_table(
             raise MissingColumnError(
                 label, questions, "Name the question with --label-column.", path
             )
+    elif _is_full_report(path, task, worker, label, encoding):
+        table = read_full_report(path, [label], encoding)
     else:
-        table = _read_plain_or_report(path, task, worker, label, encoding)
+        table = read_table(path, [task, worker, label], _REMEDY, encoding)
     if "_place" in table:
         task, worker = (_on_platform(name, table, path) for name in (task, worker))
         table = _in_order_without_repeats(table)
@@ -69,18 +71,15 @@ def read_judgment_table(
     return judgments
 
 
-def _read_plain_or_report(
-    path: Path, task: str, worker: str, label: str, encoding: str
-) -> pd.DataFrame:
-    """Read a plain table if it has the named columns, and otherwise a CrowdFlower report."""
-    header = read_header(path, [task, worker, label], encoding)
-    if not {task, worker, label} <= set(header):
-        refuse_aggregated(header, path)
-        if "_worker_id" in header:
-            if label not in header:
-                raise MissingColumnError(label, [n for n in header if n[:1] != "_"], _REMEDY, path)
-            return read_full_report(path, [label], encoding)
-    return read_table(path, [task, worker, label], _REMEDY, encoding)
+def _is_full_report(path: Path, task: str, worker: str, label: str, encoding: str) -> bool:
+    """Whether the header is CrowdFlower's. A pipe can be read only once, and counts as plain."""
+    named = [task, worker, label]
+    if not path.is_file() or set(named) <= set(header := read_header(path, named, encoding)):
+        return False
+    refuse_aggregated(header, path)
+    if "_worker_id" in header and label not in header:
+        raise MissingColumnError(label, [n for n in header if n[:1] != "_"], _REMEDY, path)
+    return "_worker_id" in header
 
 
 def _on_platform(name: str, table: pd.DataFrame, path: Path) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from ibc_build.io.files import write_text
 from ibc_build.io.tables import write_csv
@@ -13,7 +12,6 @@ from ibc_build.study.settings import Settings
 from ibc_build.tasks.units import Unit
 from ibc_build.util.errors import InputError
 
-Format = Literal["crowdflower", "labelstudio"]
 _SUFFIXES = {Platform.CROWDFLOWER: ".csv", Platform.LABELSTUDIO: ".json"}
 
 

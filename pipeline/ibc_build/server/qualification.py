@@ -24,7 +24,7 @@ def check_gold(exported: int, rules: WorkerSettings, source: Path) -> None:
 
 
 def quiz_order(gold: Mapping[str, GoldAnswer], explained: Collection[str]) -> list[str]:
-    """Order the gold so that its answers alternate, with paths that a quiz has `explained` first."""
+    """Order the gold so that its answers alternate, with the paths already `explained` first."""
     seen: Counter[str] = Counter()
     rank = {}
     for task in sorted(gold, key=lambda task: (task not in explained, task)):

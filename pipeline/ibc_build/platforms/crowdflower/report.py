@@ -15,7 +15,8 @@ SIMULATED_CHANNEL = "simulated"
 def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> pd.DataFrame:
     """The report's rows, which must have a worker and these columns, each with its `_place`."""
     required = ["_worker_id", "_id", *columns]
-    header = read_header(path, required, encoding)
+    # A pipe can be read only once, so its header is not looked at first.
+    header = read_header(path, required, encoding) if path.is_file() else required
     if not set(required) <= set(header):
         refuse_aggregated(header, path)
         if "annotator" in header:
