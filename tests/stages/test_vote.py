@@ -142,5 +142,5 @@ def test_a_table_can_come_through_a_pipe():
     outlet, inlet = os.pipe()
     os.write(inlet, b"task,worker,label\n1,ann,left\n1,bob,left\n")
     os.close(inlet)
-    with open(outlet):
+    with os.fdopen(outlet):
         assert ibc.vote(f"/dev/fd/{outlet}").table["label"].tolist() == ["left"]

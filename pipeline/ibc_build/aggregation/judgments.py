@@ -94,10 +94,8 @@ def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     answers = copies.drop_duplicates(key, keep="last").fillna({"answer": ""})
     # The rows of one page share a time, and their ids are numbers that count up.
     answers["digits"] = answers["judgment"].str.len()
-    in_order = answers.sort_values(
-        ["time", "digits", "judgment", *key[:2], "step"], ignore_index=True
-    )
-    return in_order.filter(JUDGMENTS.names), changes
+    order = ["time", "digits", "judgment", "worker", "task", "step"]
+    return answers.sort_values(order, ignore_index=True).filter(JUDGMENTS.names), changes
 
 
 def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:

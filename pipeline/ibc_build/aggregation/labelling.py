@@ -97,10 +97,8 @@ def correct(nodes: pd.DataFrame, corrections: pd.DataFrame) -> pd.DataFrame:
 
 def judgments_needed(labelled: Labelling, rules: VoteSettings) -> pd.DataFrame:
     """Each `task` that is unfinished, with its `judgments_needed`."""
-    needed, judged = (
-        adaptive.rule(rules, lambda: labelled.model.confidence),
-        by_task(labelled.votes),
-    )
+    needed = adaptive.rule(rules, lambda: labelled.model.confidence)
+    judged = by_task(labelled.votes)
     rows = ((task, needed(judged.get(task, ()))) for task in sorted(labelled.trees))
     return pd.DataFrame([row for row in rows if row[1]], columns=["task", "judgments_needed"])
 

@@ -35,19 +35,15 @@ def read_review(
         table = corrected.filter([*NODE, "simulated"]).assign(correction=corrected["label"])
     theirs = [name for name in table.columns if name not in (*NODE, *_SHOWN, "simulated")]
     rows = pd.DataFrame({name: text_column(table, name) for name in (*NODE, *theirs)})
-    rows = rows.assign(
-        step=rows["step"].str.removesuffix(".0"), correction=rows["correction"].str.lower()
-    )
+    rows["step"] = rows["step"].str.removesuffix(".0")
+    rows["correction"] = rows["correction"].str.lower()
     rows = rows[(rows[theirs] != "").any(axis=1)]
     _check(rows, path, phrases, answers)
-    rehearsed = text_column(table, "simulated")[rows.index].str.lower().isin(YES) & (
-        rows["correction"] != ""
-    )
-    if rehearsed.any() and not simulated:
-        rows = rows.assign(
-            rehearsal=rows["correction"].where(rehearsed, ""),
-            correction=rows["correction"].mask(rehearsed, ""),
-        )
+    # Corrections of simulated labels must not change real ones, so they move to their own column.
+    rehearsed = text_column(table, "simulated")[rows.index].str.lower().isin(YES)
+    if not simulated and (rehearsed & (rows["correction"] != "")).any():
+        rows["rehearsal"] = rows["correction"].where(rehearsed, "")
+        rows["correction"] = rows["correction"].mask(rehearsed, "")
     return rows.astype({"step": int})
 
 

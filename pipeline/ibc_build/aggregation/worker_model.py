@@ -35,19 +35,16 @@ class WorkerModel:
     ) -> "WorkerModel":
         """Fit on the `votes`, and on the same workers' gold answers, taken from `answers`."""
         labels = pd.Index([*scheme.sides, NEUTRAL])
-        theirs = answers[
-            answers["task"].isin(key["task"]) & answers["worker"].isin(votes["worker"])
-        ]
-        gold = nth_tries(theirs, 1).merge(key[key["correct"].isin(labels)])
+        is_theirs = answers["task"].isin(key["task"]) & answers["worker"].isin(votes["worker"])
+        gold = nth_tries(answers[is_theirs], 1).merge(key[key["correct"].isin(labels)])
         given = pd.concat([votes, gold]).query("answer != ''")
         item = given.groupby(NODE).ngroup().to_numpy()
         nodes = given.groupby(NODE)["correct"].first()
         worker, names = pd.factorize(given["worker"])
         answer = pd.Index(scheme.answers).get_indexer(pd.Index(given["answer"]))
         gold_label = labels.get_indexer(pd.Index(nodes))
-        model, posterior = dawid_skene.fit(
-            item, worker, answer, _MEANING, gold_label, pd.factorize(given["task"])[0]
-        )
+        task, _ = pd.factorize(given["task"])
+        model, posterior = dawid_skene.fit(item, worker, answer, _MEANING, gold_label, task)
         table = pd.DataFrame(posterior.T, nodes.index, labels)[gold_label == UNKNOWN]
         return cls(scheme.answers, {name: n for n, name in enumerate(names)}, model, table)
 

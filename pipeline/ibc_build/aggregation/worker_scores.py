@@ -73,10 +73,8 @@ class GoldAnswer(NamedTuple):
 
 
 def gold_by_task(key: pd.DataFrame) -> dict[str, GoldAnswer]:
-    return {
-        row["task"]: GoldAnswer(row["step"], row["correct"], row["reason"])
-        for row in key.to_dict("records")
-    }
+    rows = key[["task", "step", "correct", "reason"]].itertuples(index=False)
+    return {task: GoldAnswer(step, answer, reason) for task, step, answer, reason in rows}
 
 
 class GoldMarks(NamedTuple):
@@ -158,9 +156,8 @@ def _score(
     is_superseded = answers["attempt"] < answers.groupby("worker")["attempt"].transform("max")
     answers = answers[~(is_superseded & answers["task"].isin(gold_tasks))]
     first = nth_tries(answers, 1)
-    on_gold = _by_worker(
-        answers[answers["task"].isin({*gold_tasks, *key})], "task", "step", "answer"
-    )
+    gold_answers = answers[answers["task"].isin({*gold_tasks, *key})]
+    on_gold = _by_worker(gold_answers, "task", "step", "answer")
     on_platform = _by_worker(first[first["expected"] != ""], "answer", "expected")
     tasks = Counter(first["worker"][(first["step"] == 1) & ~first["task"].isin(gold_tasks)])
     submitted = set(answers["worker"][~answers["listing"].isin(VOID)].unique())
@@ -212,8 +209,6 @@ def counted_votes(
 
 def _by_worker(answers: pd.DataFrame, *columns: str) -> defaultdict[str, list[Any]]:
     rows = defaultdict(list)
-    for worker, *cells in zip(
-        *(answers[name].tolist() for name in ("worker", *columns)), strict=True
-    ):
+    for worker, *cells in answers[["worker", *columns]].to_numpy().tolist():
         rows[worker].append(cells)
     return rows

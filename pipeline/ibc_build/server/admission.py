@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ibc_build.aggregation.judgments import worker_hash
 from ibc_build.server import pay
-from ibc_build.server.database import scalar
+from ibc_build.server.database import scalar, update
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
 
@@ -119,10 +119,8 @@ def _supersede(sessions: Sessions, old: Submission, visitor: Visitor, now: float
     pay. This happens when the old one has timed out there."""
     names = "worker", "consent", "stage", "seen", "seconds", "turn", "assignment", "away"
     new = _begin(sessions, visitor, **{name: getattr(old, name) for name in names}, began=now)
-    sessions.database.execute(
-        "UPDATE submissions SET stage = ?, assignment = NULL, seconds = 0, turn = 0 WHERE id = ?",
-        [Stage.SUPERSEDED, old.id],
-    )
+    emptied = {"assignment": None, "seconds": 0, "turn": 0}
+    update(sessions.database, "submissions", old.id, stage=Stage.SUPERSEDED, **emptied)
     sessions.database.execute(
         "UPDATE assignments SET submission = ? WHERE worker = ? AND submission = ?",
         [new.id, old.worker, old.id],
@@ -141,4 +139,4 @@ def _begin(sessions: Sessions, visitor: Visitor, **values: object) -> Submission
 
 def release(sessions: Sessions, worker: str) -> None:
     """Let the next device that opens the worker's link continue their work."""
-    sessions.database.execute("UPDATE workers SET device = NULL WHERE id = ?", [worker])
+    update(sessions.database, "workers", worker, device=None)

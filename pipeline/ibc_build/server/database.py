@@ -122,6 +122,12 @@ def scalar(database: sqlite3.Connection, query: str, *values: object) -> Any:
     return row and row[0]
 
 
+def update(database: sqlite3.Connection, table: str, id: object, **values: object) -> None:
+    """Set some columns of the row with this `id`."""
+    columns = ", ".join(f"{name} = :{name}" for name in values)
+    database.execute(f"UPDATE {table} SET {columns} WHERE id = :id", values | {"id": id})
+
+
 @contextmanager
 def transaction(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")

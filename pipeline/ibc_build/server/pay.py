@@ -80,9 +80,8 @@ class Ledger:
         """`steps` is the mean length of a task. The pace is a guess until it has been measured."""
         rules = settings.serve
         guess = _GUESSED_SECONDS_PER_PAGE * _PAGES_THE_GUESS_IS_WORTH
-        pace = (guess + sum(each.seconds for each in everyone)) / (
-            _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
-        )
+        pages = _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
+        pace = (guess + sum(each.seconds for each in everyone)) / pages
         batch = pace * (settings.workers.quiz_size * (steps + 1) + rules.batch * steps)
 
         def cost(each: Submission, seconds: float) -> float:

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.server import pay
-from ibc_build.server.database import scalar
+from ibc_build.server.database import scalar, update
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import Qualification
 from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
@@ -41,9 +41,7 @@ class Sessions:
         self.qualification = Qualification(database, job, rng)
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
-        self.queue = TaskQueue(
-            database, job, [worker for worker in gone if not self.trusts(worker)]
-        )
+        self.queue = TaskQueue(database, job, distrusted=[w for w in gone if not self.trusts(w)])
         self._out_of_money = self.ledger().is_spent
 
     def trusts(self, worker: str) -> bool:
@@ -136,9 +134,7 @@ class Sessions:
         if step < len(self.job.steps(task)):
             went_to_others = submission.away and is_task and not self.queue.has_room(task)
             return self._next_task(submission) if went_to_others else submission.stage
-        self.database.execute(
-            "UPDATE assignments SET finished = 1 WHERE id = ?", [submission.assignment]
-        )
+        update(self.database, "assignments", submission.assignment, finished=True)
         if is_task:
             self.queue.recount([task])
         return Stage.FEEDBACK if submission.stage == Stage.QUIZ else self._next_task(submission)
@@ -146,9 +142,8 @@ class Sessions:
     def _needs_quiz(self, submission: Submission) -> bool:
         if submission.stage != Stage.INSTRUCTIONS:
             return submission.stage != Stage.PASSED
-        earlier = submissions(
-            self.database, "worker = ? AND stage = ?", submission.worker, Stage.FINISHED
-        )
+        finished = "worker = ? AND stage = ?"
+        earlier = submissions(self.database, finished, submission.worker, Stage.FINISHED)
         return self.job.settings.workers.quiz_size > 0 and not earlier
 
     def _next_in_quiz(self, submission: Submission) -> Stage:
@@ -188,9 +183,7 @@ class Sessions:
     def _note_politics(self, submission: Submission, politics: str) -> Stage:
         if politics not in (*self.job.settings.scheme.sides, NEITHER, ""):
             raise InputError("Choose one of the answers, or none.")
-        self.database.execute(
-            "UPDATE workers SET politics = ? WHERE id = ?", [politics, submission.worker]
-        )
+        update(self.database, "workers", submission.worker, politics=politics)
         return Stage.FINISHED
 
     def _review(self, submission: Submission) -> None:
@@ -237,7 +230,4 @@ class Sessions:
         return int(scalar(self.database, query, worker))
 
     def _update(self, submission: Submission, **values: object) -> None:
-        columns = ", ".join(f"{name} = :{name}" for name in values)
-        self.database.execute(
-            f"UPDATE submissions SET {columns} WHERE id = :id", values | {"id": submission.id}
-        )
+        update(self.database, "submissions", submission.id, **values)

@@ -44,9 +44,7 @@ class CrowdFlowerRun:
         self._upload = upload(units_with_gold(ordinary, phrases_by_task(tasks), key))
         uploaded = tasks[tasks["id"].isin(self._upload["task_id"])].sort_values("id")
         self.truth = crowd.plant_truth(uploaded, key, settings.scheme, rng)
-        self._wanted = Counter(
-            {t: settings.vote.judgments for t in self.truth if t not in self._gold}
-        )
+        self._wanted = Counter(dict.fromkeys(sorted(ordinary), settings.vote.judgments))
         self._runs: list[WorkerRun] = []
 
     def is_open(self) -> bool:
@@ -54,11 +52,8 @@ class CrowdFlowerRun:
 
     def employ(self, worker: crowd.SimulatedWorker) -> bool:
         """Give the quiz, then pages with one gold row each, until the worker's accuracy dips."""
-        rng, rules, per_page = (
-            self._rng,
-            self._settings.workers,
-            self._settings.pay.rows_per_page - 1,
-        )
+        rng, rules = self._rng, self._settings.workers
+        per_page = self._settings.pay.rows_per_page - 1
         size = min(len(self._wanted), rng.randint(1, MOST_PAGES) * per_page)
         tasks = rng.sample(list(self._wanted), size)
         gold = rng.sample(sorted(self._gold), len(self._gold))
@@ -79,17 +74,15 @@ class CrowdFlowerRun:
     def _judge(self, worker: crowd.SimulatedWorker, task: str, in_quiz: bool) -> SimulatedJudgment:
         scheme, gold = self._settings.scheme, self._gold.get(task)
         answers = [worker.answer(label, in_quiz, scheme, self._rng) for label in self.truth[task]]
-        return SimulatedJudgment(
-            task, answers, answers[gold.step - 1] != gold.answer if gold else None
-        )
+        missed = answers[gold.step - 1] != gold.answer if gold else None
+        return SimulatedJudgment(task, answers, missed)
 
     def report(self) -> pd.DataFrame:
         """The full report, laid out as CrowdFlower lays it out."""
         units = self._upload.rename(columns={"_golden": "orig__golden"}).assign(simulated="true")
         units.insert(0, "_unit_id", range(400_000_001, 400_000_001 + len(units)))
-        judgments = pd.DataFrame(
-            _rows(self._runs, next(iter(self._settings.workers.countries), ""))
-        )
+        country = next(iter(self._settings.workers.countries), "")
+        judgments = pd.DataFrame(_rows(self._runs, country))
         columns = ["_unit_id", *judgments.columns.drop("task_id"), *units.columns[1:]]
         return judgments.merge(units, on="task_id")[columns].sort_values(["_unit_id", "_id"])
 

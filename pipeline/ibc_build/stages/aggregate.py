@@ -118,14 +118,14 @@ def _compute(
 ) -> tuple[_Outputs, Aggregation]:
     """Make every output table and figure from the input tables, without touching a file."""
     answers, tasks, key, rules = inputs.answers, inputs.tasks, inputs.key, settings.vote
-    workers, votes, voted, _, trees = labelled = labelling.label_tasks(
-        answers, tasks, key, settings
-    )
+    labelled = labelling.label_tasks(answers, tasks, key, settings)
+    workers, votes, voted, _, trees = labelled
     _check_screening(answers, workers, settings.workers)
     nodes = labelling.correct(voted, inputs.corrections)
     review = doubtful(voted, inputs.corrections, inputs.phrases, rules)
     unfinished = labelling.judgments_needed(labelled, budget)
     treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, rules)
+    treebank["simulated"] = inputs.origin.simulated
     sentences = [
         Sentence(task, trees[task], {Span(n["start"], n["end"]): n["label"] for n in labels})
         for task, labels in zip(treebank["id"], treebank["labels"], strict=True)
@@ -182,9 +182,7 @@ def _write(
         stage="aggregate",
         summary={name: value for name, value in asdict(summary).items() if name != "problems"},
     )
-    write_parquet(
-        study.treebank, outputs.treebank.assign(simulated=simulated), TREEBANK, provenance
-    )
+    write_parquet(study.treebank, outputs.treebank, TREEBANK, provenance)
 
 
 def _served(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -72,9 +72,8 @@ def pay(
         if set(sessions.values()) - set(VOID)
     }
     rewards, bonuses = (round(float(table[name].sum()), 2) for name in ("reward", "bonus"))
-    rewarded = table["listing"].isin(
-        ["unchecked", SubmissionStatus.LISTED, SubmissionStatus.APPROVED]
-    )
+    rewarded = ["unchecked", SubmissionStatus.LISTED, SubmissionStatus.APPROVED]
+    finished = table[table["listing"].isin(rewarded) & (table["outcome"] == "finished")]
     return Payroll(
         file=str(study.pay),
         submissions=len(table),
@@ -85,9 +84,7 @@ def pay(
         fee=round((rewards + bonuses) * rules.fee, 2),
         unlisted=table.loc[table["listing"] == SubmissionStatus.UNLISTED, "worker"].tolist(),
         without_work=sorted(each for each in listed if judgments.worker_hash(each) not in known),
-        reward_unset=bool(
-            (rewarded & (table["outcome"] == "finished") & (table["reward"] == 0)).any()
-        ),
+        reward_unset=bool((finished["reward"] == 0).any()),
     )
 
 

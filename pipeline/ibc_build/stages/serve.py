@@ -114,11 +114,8 @@ class _Watcher:
 
     def newer_job(self) -> Job | None:
         before, self._stamps = self._stamps, self._file_stamps()
-        is_due = (
-            adaptive.learns(self.job.settings.vote)
-            and time.monotonic() > self._loaded + REFIT_SECONDS
-        )
-        if self._stamps == before and not is_due:
+        is_old = time.monotonic() > self._loaded + REFIT_SECONDS
+        if self._stamps == before and not (is_old and adaptive.learns(self.job.settings.vote)):
             return None
         self._loaded = time.monotonic()
         self.job = load_job(self._study)

@@ -82,9 +82,8 @@ def count(source: JudgmentTable, method: VotingMethod) -> Vote:
     (task, tasks), (worker, workers) = (pd.factorize(given[name]) for name in ("task", "worker"))
     gold = _gold(given) if method == "bayes" else pd.Series(dtype="str")
     labels = pd.Index(sorted({*given["label"].unique(), *gold.unique()}), dtype="str")
-    label, gold_label = (
-        labels.get_indexer(pd.Index(each)) for each in (given["label"], gold.reindex(tasks))
-    )
+    label = labels.get_indexer(pd.Index(given["label"]))
+    gold_label = labels.get_indexer(pd.Index(gold.reindex(tasks)))
     first = ~pd.Series(task * len(workers) + worker).duplicated().to_numpy()
     task, worker, label = task[first], worker[first], label[first]
 
