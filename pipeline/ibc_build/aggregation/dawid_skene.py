@@ -73,7 +73,8 @@ def fit(
     share = meaning / meaning.sum(axis=0)
     votes = (given @ np.repeat(share.T, workers, axis=0)).T
     posterior = _normalised(np.ascontiguousarray(votes) + 0.25 / labels, axis=0)
-    by_votes, of_kind = posterior[:, ~is_gold].sum(axis=1), np.zeros(1)
+    by_votes = posterior[:, ~is_gold].sum(axis=1)
+    of_kind: Floats = np.zeros(1)
     for _ in range(ROUNDS):
         posterior[:, is_gold] = truths
         counts = np.stack([np.asarray(by_worker @ row) for row in posterior])

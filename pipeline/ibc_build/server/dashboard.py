@@ -60,5 +60,5 @@ def suspect_gold(answers: pd.DataFrame, key: pd.DataFrame, accuracy: float) -> p
     other_misses = theirs.transform("sum") - marked["missed"]
     good = marked[(others > 0) & (other_misses <= (1 - accuracy) * others)]
     paths = good.groupby(["task", "correct"])["missed"].agg(misses="sum", seen="size", share="mean")
-    suspects = paths.query(f"misses >= {FEWEST_MISSES} and share >= {SUSPECT_SHARE}")
+    suspects: pd.DataFrame = paths.query(f"misses >= {FEWEST_MISSES} and share >= {SUSPECT_SHARE}")
     return suspects.sort_values("share", ascending=False).reset_index()
