@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import (
     Field,
@@ -25,7 +25,6 @@ from ibc_build.util.errors import InputError
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 Country = Annotated[str, StringConstraints(to_upper=True, strip_whitespace=True)]
-Method = Literal["majority", "bayes"]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]*$")]
 
 
