@@ -68,14 +68,9 @@ class Documents:
         """Join each speaker's speeches in each period. A speaker who changed side counts twice."""
         speakers = self.table.groupby(SPEAKER)
         join = _indicator(speakers.ngroup().to_numpy(), speakers.ngroups).T.tocsr()
-        return replace(
-            self,
-            table=speakers.size().reset_index().filter(SPEAKER),
-            counts=join @ self.counts,
-            categories=pd.DataFrame(
-                join @ self.categories.to_numpy(), None, self.categories.columns
-            ),
-        )
+        table = speakers.size().reset_index().filter(SPEAKER)
+        categories = pd.DataFrame(join @ self.categories.to_numpy(), None, self.categories.columns)
+        return replace(self, table=table, counts=join @ self.counts, categories=categories)
 
     def stemmed(self, language: str) -> Self | None:
         """A copy with Snowball stems for words, or None if the language has no stemmer."""

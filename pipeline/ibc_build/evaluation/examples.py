@@ -46,13 +46,11 @@ class Examples:
             )
         left_out = {why: count + test.left_out[why] for why, count in self.left_out.items()}
         left_out["shared_with_test"] = len(self.sentences) - len(training)
-        both = Examples(
-            training + test.sentences, test.labels, left_out, self.simulated or test.simulated
-        )
+        simulated = self.simulated or test.simulated
+        both = Examples(training + test.sentences, test.labels, left_out, simulated)
         by_author = rules.protocol == Protocol.HONEST and all(s.author for s in both.sentences)
-        return both, Split(
-            downsample(training, rules, rng), downsample(test.sentences, rules, rng), by_author
-        )
+        training, held_out = (downsample(part, rules, rng) for part in (training, test.sentences))
+        return both, Split(training, held_out, by_author)
 
 
 def read_examples(
@@ -117,10 +115,8 @@ def _labelled_by_side(
         for (text, side, author, why, _), tree in zip(rows, trees, strict=True)
         if tree
     ]
-    return sentences, {
-        "picked_by_bigram": len(table) - len(rows),
-        "empty_or_too_long": len(rows) - len(sentences),
-    }
+    by_bigram, unparsed = len(table) - len(rows), len(rows) - len(sentences)
+    return sentences, {"picked_by_bigram": by_bigram, "empty_or_too_long": unparsed}
 
 
 def _labels(

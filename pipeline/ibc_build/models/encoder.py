@@ -64,9 +64,8 @@ class Encoder:
         require_extra()
         from ibc_build.models.transformer import SpanClassifier
 
-        return cls(
-            SpanClassifier.from_arrays(arrays), TfIdf.from_arrays(labels, vocabulary, arrays)
-        )
+        tf_idf = TfIdf.from_arrays(labels, vocabulary, arrays)
+        return cls(SpanClassifier.from_arrays(arrays), tf_idf)
 
     @classmethod
     def fit(cls, data: TrainingData) -> Fit[Self]:

@@ -54,9 +54,8 @@ def _inner_folds(data: TrainingData) -> Iterator[tuple[Integers, Integers]]:
     """For each fold, the rows to train on (all spans) and to test on (whole sentences)."""
     sentences, sizes = data.sentences, np.array([len(spans) for spans in data.spans])
     starts = offsets(sizes)[:-1]
-    roots = starts + [
-        spans.index(tree.span) for tree, spans in zip(data.trees, data.spans, strict=True)
-    ]
+    places = [spans.index(tree.span) for tree, spans in zip(data.trees, data.spans, strict=True)]
+    roots = starts + np.array(places, np.intp)
     authors, labels = [s.author for s in sentences], [s.label for s in sentences]
     folds, _ = folds_by_author(authors, labels, INNER_FOLDS, data.rng)
     for number, held_out in enumerate(folds):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ibc_build.reporting.tables import Table, between, table
+from ibc_build.reporting.tables import Table, between
 from ibc_build.study.figures import Figures
 
 _SCORE = ["Speakers", "Accuracy", "95% interval", "Majority", "AUC"]
@@ -22,17 +22,14 @@ def headline(findings: Figures) -> list[Table]:
         (f"both, speakers {group}", "the same", score)
         for group, score in findings["pooled"].items()
     ]
-    words = (
-        [
-            top["side"],
-            "government" if top["side"] == top["government"] else "opposition",
-            ", ".join(f"{word} ⇄" if word in top["swapped"] else word for word in top["words"]),
-        ]
-        for top in findings["top_words"]
-    )
+    words = []
+    for top in findings["top_words"]:
+        status = "government" if top["side"] == top["government"] else "opposition"
+        marked = (f"{word} ⇄" if word in top["swapped"] else word for word in top["words"])
+        words.append([top["side"], status, ", ".join(marked)])
     return [
         _scores("Telling the sides apart", [*tests(findings["transfers"]), *pooled]),
-        table("Top words, with ⇄ on those that swap sides", ["Side", "In", "Words"], words, 3),
+        Table("Top words, with ⇄ on those that swap sides", ["Side", "In", "Words"], words, 3),
     ]
 
 
@@ -47,14 +44,14 @@ def further(findings: Figures) -> list[Table]:
         gap = resemblance["own_side"] - resemblance["same_status"]
         title = "Similarity across periods: to the same side, minus to the same status"
         row = [f"{gap:+.4f}", f"{low:+.4f} to {high:+.4f}"]
-        tables.append(table(title, ["Difference of mean cosines", "95% interval"], [row], 0))
+        tables.append(Table(title, ["Difference of mean cosines", "95% interval"], [row], 0))
     return tables
 
 
 def model_test(audit: Figures) -> Table:
     periods = audit["model_test"]["periods"]
     rows = ([f"{government} period", *_score(score)] for government, score in periods.items())
-    return table(f"The trained model {audit['model']}", ["Tested on", *_SCORE], rows)
+    return Table(f"The trained model {audit['model']}", ["Tested on", *_SCORE], rows)
 
 
 def _variants(findings: Figures) -> Table:
@@ -65,12 +62,12 @@ def _variants(findings: Figures) -> Table:
         rows.append([config["weighting"], *flags, *(score["accuracy"] for *_, score in scores)])
     pairs = (f"{trained} → {tested}" for trained, tested, _ in tests(findings["transfers"]))
     header = ["Weighting", "Stemmed", "Common words", "Rare words", *pairs]
-    return table("Accuracy with each way to weight and filter words", header, rows, 4)
+    return Table("Accuracy with each way to weight and filter words", header, rows, 4)
 
 
 def _scores(title: str, scores: Sequence[tuple[str, str, Figures]]) -> Table:
     rows = ([trained, tested, *_score(score)] for trained, tested, score in scores)
-    return table(title, ["Trained on", "Tested on", *_SCORE], rows, 2)
+    return Table(title, ["Trained on", "Tested on", *_SCORE], rows, 2)
 
 
 def _score(score: Figures) -> list[object]:

@@ -1,7 +1,7 @@
 """The tables of a study. The report and the dataset card both show these."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import pandas as pd
@@ -33,20 +33,18 @@ _SOURCES = {
 }
 
 
-@dataclass(frozen=True)
 class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1
-    """How many columns come before the figures."""
+    """Floats are shown as percentages, and None as a dash. `text_columns` precede the figures."""
 
-
-def table(
-    title: str, header: Iterable[str], rows: Iterable[Iterable[object]], text_columns: int = 1
-) -> Table:
-    """Format a table. Floats are shown as percentages, and None as a dash."""
-    return Table(title, list(header), [list(map(_cell, row)) for row in rows], text_columns)
+    def __init__(
+        self,
+        title: str,
+        header: Iterable[str],
+        rows: Iterable[Iterable[object]],
+        text_columns: int = 1,
+    ):
+        self.title, self.header, self.text_columns = title, list(header), text_columns
+        self.rows = [list(map(_cell, row)) for row in rows]
 
 
 def _cell(value: object) -> str:
@@ -71,14 +69,14 @@ def between(interval: Sequence[float]) -> str:
 def funnel(selection: Figures) -> Table:
     steps = selection["funnel"]
     rows = ([FUNNEL[step], *counts.values()] for step, counts in steps.items())
-    return table("From corpus to candidates", ["Step", *steps["documents"]], rows)
+    return Table("From corpus to candidates", ["Step", *steps["documents"]], rows)
 
 
 def bigrams(selection: Figures, top: int = 25) -> list[Table]:
     parts = {"The stickiest bigrams": slice(top), "The other sticky bigrams": slice(top, None)}
     sides = selection["bigrams"].items()
     return [
-        table(title, ["Side", "Bigrams"], ([s, _listed(found[part])] for s, found in sides), 2)
+        Table(title, ["Side", "Bigrams"], ([s, _listed(found[part])] for s, found in sides), 2)
         for title, part in parts.items()
     ]
 
@@ -99,14 +97,14 @@ def workers(aggregation: Figures) -> Table:
         ["Judgments counted as votes", aggregation["counted_judgments"]],
         *([f"Votes from {_SOURCES[name]}", count] for name, count in sources.items()),
     ]
-    return table("Workers and gold", ["", "Value"], rows)
+    return Table("Workers and gold", ["", "Value"], rows)
 
 
 def hardest_gold(gold: pd.DataFrame, count: int = 8) -> Table:
     """`gold` has each question's `phrase`, `correct` answer, times `seen` and share `right`."""
     rows = gold[gold["right"] < 1].nsmallest(count, "right")[["phrase", "correct", "seen", "right"]]
     header = ["Phrase", "Answer", "Workers", "Right"]
-    return table("The gold that workers missed most", header, rows.itertuples(index=False), 2)
+    return Table("The gold that workers missed most", header, rows.itertuples(index=False), 2)
 
 
 def agreement(aggregation: Figures) -> list[Table]:
@@ -119,12 +117,12 @@ def agreement(aggregation: Figures) -> list[Table]:
         *([f"Sentences dropped: {_plain(why)}", n] for why, n in votes["dropped"].items()),
         ["Tasks that need more judgments", aggregation["unfinished_tasks"]],
     ]
-    shown = [table("Votes", ["", "Value"], rows)]
+    shown = [Table("Votes", ["", "Value"], rows)]
     if alphas := aggregation["agreement"]:
         levels = [("All", alphas["overall"]), *enumerate(alphas["by_depth"])]
         rows = [[depth, *_alpha(each)] for depth, each in levels]
         header = ["Depth", "Nodes", "Alpha", "95% interval"]
-        shown.append(table("Krippendorff's alpha among trusted workers", header, rows))
+        shown.append(Table("Krippendorff's alpha among trusted workers", header, rows))
     return shown
 
 
@@ -136,21 +134,16 @@ def size(treebank: Sequence[Sentence], sides: Sequence[str]) -> Table:
         ["That switch polarity", sum(sentence.switches for sentence in treebank)],
         ["Labelled nodes, sentences included", sum(len(s.labels) for s in treebank)],
     ]
-    return table("The treebank", ["", "Count"], rows)
+    return Table("The treebank", ["", "Count"], rows)
 
 
 def splits(parts: Mapping[str, Sequence[Sentence]], sides: Sequence[str]) -> Table:
     labels = labels_of(chain(*parts.values()), sides)
-    rows = (
-        [
-            name,
-            len({each.author.casefold() for each in part} - {""}),
-            len(part),
-            *(sum(each.label == label for each in part) for label in labels),
-        ]
-        for name, part in parts.items()
-    )
-    return table("Splits", ["Split", "Authors", "Sentences", *labels], rows)
+    rows = []
+    for name, part in parts.items():
+        authors, counts = {s.author.casefold() for s in part} - {""}, Counter(s.label for s in part)
+        rows.append([name, len(authors), len(part), *(counts[label] for label in labels)])
+    return Table("Splits", ["Split", "Authors", "Sentences", *labels], rows)
 
 
 def labels_of(treebank: Iterable[Sentence], sides: Sequence[str]) -> list[str]:
@@ -166,26 +159,21 @@ def depth_counts(treebank: Sequence[Sentence], sides: Sequence[str]) -> pd.DataF
 
 
 def depths(counts: pd.DataFrame) -> Table:
-    return table("Labels by depth", ["Depth", *counts], counts.itertuples())
+    return Table("Labels by depth", ["Depth", *counts], counts.itertuples())
 
 
 def accuracies(evaluation: Figures) -> Table:
     parts = {"phrases": "Phrases", "switches": "Switches", "lexicon_only": "Lexicon picks"}
-    rows = [
-        [
-            name,
-            result["accuracy"],
-            between(result["interval"]),
-            _against_baseline(result["margin"], result["p_value"]),
-            *(result[part] and result[part]["accuracy"] for part in parts),
-        ]
-        for name, result in evaluation["models"].items()
-    ]
+    rows = []
+    for name, result in evaluation["models"].items():
+        margin = _against_baseline(result["margin"], result["p_value"])
+        subsets = (result[part] and result[part]["accuracy"] for part in parts)
+        rows.append([name, result["accuracy"], between(result["interval"]), margin, *subsets])
     first = next(iter(evaluation["models"].values()))
     guesses = (first[part] and first[part]["guessing"] for part in parts)
     rows.append(["The commonest label", evaluation["guessing"], None, None, *guesses])
     header = ["Model", "Sentences", "95% interval", "Against lr1", *parts.values()]
-    return table("Cross-validated accuracy", header, rows)
+    return Table("Cross-validated accuracy", header, rows)
 
 
 def ngrams(model: str, found: Mapping[int, Mapping[str, Sequence[Ngram]]]) -> Table:
@@ -195,7 +183,7 @@ def ngrams(model: str, found: Mapping[int, Mapping[str, Sequence[Ngram]]]) -> Ta
         for length, lists in found.items()
     )
     header = ["n", *(f"Most {label}" for label in labels)]
-    return table(f"The most partisan n-grams, by {model}", header, rows, len(header))
+    return Table(f"The most partisan n-grams, by {model}", header, rows, len(header))
 
 
 def _alpha(found: Figures) -> list[object]:

@@ -87,9 +87,8 @@ def audit(
     if trained:
         fitted, training, simulated = trained
         tested = across_periods(fitted, training, speeches, Parser(settings, study.parses), rng)
-        result = replace(
-            result, model=Path(model or "").name, model_test=tested, simulated=simulated
-        )
+        name = Path(model or "").name
+        result = replace(result, model=name, model_test=tested, simulated=simulated)
 
     study.create(settings)
     provenance = study.provenance(

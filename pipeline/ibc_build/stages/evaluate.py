@@ -97,9 +97,8 @@ def evaluate(
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
     parser = Parser(study.settings, study.parses)
     examples = read_examples(source, rules, study.settings.scheme.sides, parser)
-    splits = splitting.cross_validation(
-        examples.sentences, folds, rules, np.random.default_rng(seed)
-    )
+    rng = np.random.default_rng(seed)
+    splits = splitting.cross_validation(examples.sentences, folds, rules, rng)
     if not splits:
         raise InputError("some label has only one sentence. Collect more judgments.", source)
     tested = [sentence for split in splits for sentence in split.held_out]

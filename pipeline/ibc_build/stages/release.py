@@ -49,12 +49,13 @@ class Release:
 def release(study: Study, *, seed: int = 0) -> Release:
     """Write release/. Nothing in it names a worker, a platform's job or a time."""
     study.require(study.treebank, study.aggregate)
+    folder = study.release
     with study.locked():
         aggregation, table = summarise(study, study.treebank), read_output(study.treebank)
         if not aggregation or table.empty:
             problem = f"this has no sentences from `{study.command('aggregate')}` to release."
             raise InputError(f"{problem} Collect more judgments.", study.treebank)
-        _check_unedited(study.release / "README.md")
+        _check_unedited(folder / "README.md")
         authors, sides = (text_column(table, name).tolist() for name in ("author", "side"))
         split = np.array(dataset.assign_splits(authors, sides, np.random.default_rng(seed)))
         members = {name: split == name for name in dataset.SHARES if name in split}
@@ -62,7 +63,7 @@ def release(study: Study, *, seed: int = 0) -> Release:
         parts = {name: list(compress(treebank, kept)) for name, kept in members.items()}
         judgments = _judgments(study, aggregation)
         summary = Release(
-            folder=str(study.release),
+            folder=str(folder),
             simulated=aggregation.simulated,
             splits={name: len(part) for name, part in parts.items()},
             by_author=all(authors),
@@ -72,17 +73,15 @@ def release(study: Study, *, seed: int = 0) -> Release:
         card = _card(study, summary, aggregation, treebank, parts)
 
         # The old files go before any new one comes, so that two ways of splitting never mix.
-        _clear(study.release)
+        _clear(folder)
         bare = Provenance(seed=seed, simulated=summary.simulated)
         mark = "-simulated" if summary.simulated else ""
         for name, kept in members.items():
-            write_parquet(study.release / f"treebank/{name}.parquet", table[kept], TREEBANK, bare)
+            write_parquet(folder / f"treebank/{name}.parquet", table[kept], TREEBANK, bare)
             brackets = "".join(f"{bracketed(sentence)}\n" for sentence in parts[name])
-            write_text(study.release / f"brackets/{name}{mark}.txt", brackets)
-        write_parquet(
-            study.release / "judgments.parquet", judgments, dataset.PUBLIC_JUDGMENTS, bare
-        )
-        write_text(study.release / "README.md", f"{card}\n<!-- ibc-build {content_id(card)} -->\n")
+            write_text(folder / f"brackets/{name}{mark}.txt", brackets)
+        write_parquet(folder / "judgments.parquet", judgments, dataset.PUBLIC_JUDGMENTS, bare)
+        write_text(folder / "README.md", f"{card}\n<!-- ibc-build {content_id(card)} -->\n")
     return summary
 
 

@@ -1,7 +1,7 @@
 """L-BFGS with parameter averaging (Nocedal and Wright 2006, chapter 7; Hashimoto et al. 2013).
 
-SciPy's version works in float64 and handles bounds. With millions of weights its own arithmetic
-costs nearly as much as the gradient, and it takes no first guess at the curvature.
+We do not use SciPy's, which works in float64 and takes no preconditioner: on sentences of the IBC
+it needed more CPU time to reach the same cost.
 """
 
 import math
