@@ -47,8 +47,9 @@ def new_study(tmp_path):
 def _exported(tmp_path_factory):
     study = ibc.Study(tmp_path_factory.mktemp("exported"))
     set_setting(study, "partisan_words", '["none"]')
+    set_setting(study, "path", '"full"')
     ibc.select(study, made_up_corpus())
-    ibc.export_tasks(study, count=120)
+    ibc.export_tasks(study, count=120, draw="random")
     return study
 
 

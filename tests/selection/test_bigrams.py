@@ -4,7 +4,6 @@ from nltk.metrics import BigramAssocMeasures
 
 from ibc_build.corpus.words import Words
 from ibc_build.selection.bigrams import BigramCounts, find, log_likelihood_ratio, stickiest
-from ibc_build.tasks.partisan_words import partisan_words
 
 
 @pytest.mark.parametrize(("both", "sign"), [(8, 1), (20, 1), (1, -1)])
@@ -25,9 +24,3 @@ def test_sticky_is_not_the_same_as_frequent():
 def test_a_bigram_stays_within_a_sentence():
     words = Words.of(["the Death Tax.", "death", "tax", "death, tax", "death"])
     assert [each.tolist() for each in find(["no such", "death tax"], words)] == [[0], [1]]
-
-
-def test_partisan_words_are_each_sides_most_telling_content_words():
-    words = Words.of(["the rich law"] * 4 + ["wage law"] + ["a market law"] * 4 + ["gun law"])
-    first_side = np.arange(10) < 5
-    assert partisan_words(words, first_side, words.content_words(), each=1) == ["rich", "market"]

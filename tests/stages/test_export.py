@@ -1,8 +1,11 @@
+import shutil
+
 import pandas as pd
 import pytest
-from support import contents, made_up_corpus, read_csv, set_setting
+from support import Crowd, configure, contents, made_up_corpus, read_csv, set_setting
 
 import ibc_build as ibc
+from ibc_build.study.batches import read_batches
 
 
 def ordinary(study):
@@ -52,7 +55,7 @@ def test_too_few_candidates_give_all_there_are(study):
 
 def test_the_settings_steer_and_cap_the_paths(new_study):
     set_setting(new_study, "partisan_words", '["Ohio"]')
-    set_setting(new_study, "max_phrases", 2)
+    configure(new_study, "tasks", path='"full"', max_phrases=2)
     ibc.select(new_study, made_up_corpus().query("text.str.contains('Ohio')"))
     ibc.export_tasks(new_study, count=6)
     upload = read_csv(new_study.batch_file(1))
@@ -96,8 +99,46 @@ def test_a_lost_task_table_does_not_lead_to_a_second_first_batch(study):
         ibc.export_tasks(study, seed=1)
 
 
-def test_a_task_cannot_become_gold(study):
-    with study.gold.open("a") as gold:
-        gold.write(f"{ordinary(study)['text'].iloc[0]},,neutral,Why.,\n")
-    with pytest.raises(ibc.InputError, match="line 62: this sentence is a task"):
-        ibc.export_tasks(study)
+@pytest.mark.parametrize("authors", [True, False])
+def test_candidates_with_the_sides_swapped_cannot_join_the_tasks(study, tmp_path, authors):
+    corpus = made_up_corpus() if authors else made_up_corpus().drop(columns="author")
+    other = ibc.Study(tmp_path / "other")
+    ibc.select(other, corpus, sides={"liberal": "conservative", "conservative": "liberal"})
+    shutil.copy(other.candidates, study.candidates)
+    with pytest.raises(ibc.InputError, match=r"120 sentences .* would now be on another side"):
+        ibc.export_tasks(study, count=130)
+
+
+def test_a_batch_follows_the_wording_until_it_is_judged(study):
+    set_setting(study, "question", '"Seen?"')
+    ibc.export_tasks(study)
+    crowd = Crowd(study).admit("ann")
+    crowd.judge("ann", crowd.tasks[0], "liberal")
+    ibc.aggregate(study, crowd.save())
+    set_setting(study, "question", '"Later?"')
+    ibc.export_tasks(study)
+    assert "Seen?" in (study.export / "job.cml").read_text()
+    ibc.select(study, made_up_corpus()[30:])
+    ibc.export_tasks(study, count=124, draw="random")
+    first, second = read_batches(study.tasks)
+    assert (first.scheme.question, second.scheme.question) == ("Seen?", "Later?")
+    assert (first.selection["candidates"], second.selection["candidates"]) == (216, 156)
+
+
+def test_a_random_draw_records_each_tasks_chance(study):
+    ibc.export_tasks(study, count=144, draw="random")
+    assert ordinary(study).groupby("batch")["inclusion"].unique().tolist() == [
+        [60 / 108],
+        [12 / 48],
+    ]
+
+
+def test_a_new_study_has_lean_paths_and_an_older_one_keeps_full_ones(new_study, tmp_path):
+    older = ibc.Study(tmp_path / "older")
+    older.create()
+    older.toml.write_text(older.toml.read_text().replace('path = "lean"', ""))
+    steps = []
+    for study in new_study, older:
+        ibc.select(study, made_up_corpus())
+        steps.append(ibc.export_tasks(study, count=20, draw="random").phrases_per_task)
+    assert steps == [2, 3]

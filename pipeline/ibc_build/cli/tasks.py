@@ -7,7 +7,7 @@ from typer import Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Folder, Json, ParserOption, Scheduler, Seed, running, show
-from ibc_build.study.choices import Platform
+from ibc_build.study.choices import Draw, Platform
 from ibc_build.util.errors import InputError
 
 
@@ -17,6 +17,9 @@ def export_tasks(
         Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
     ] = None,
     platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
+    draw: Annotated[
+        Draw | None, Option(help="By default ranked: the likeliest to take a side, for their cost.")
+    ] = None,
     parser: ParserOption = None,
     scheduler: Scheduler = None,
     top_up: Annotated[
@@ -32,13 +35,20 @@ def export_tasks(
     """
     with running(as_json):
         study = ibc_build.Study(folder)
-        if top_up and count:
-            raise InputError("--top-up adds no tasks. Leave out either it or --count.")
         if top_up:
+            given = {"count": count, "draw": draw, "parser": parser, "scheduler": scheduler}
+            if unused := [name for name, value in given.items() if value]:
+                raise InputError(f"--top-up adds no tasks. Leave out either it or --{unused[0]}.")
             show(ibc_build.top_up(study, format=platform), "top-up", as_json)
             return
         export = ibc_build.export_tasks(
-            study, count=count, format=platform, parser=parser, scheduler=scheduler, seed=seed
+            study,
+            count=count,
+            draw=draw or Draw.RANKED,
+            format=platform,
+            parser=parser,
+            scheduler=scheduler,
+            seed=seed,
         )
         show(export, "export", as_json, study=study)
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,11 @@ from pyarrow import compute
 from ibc_build.io.files import bundled, read_text
 from ibc_build.treebank.tokens import fold, is_word, tokenize
 from ibc_build.util.arrays import Flags, Integers, offsets
+
+
+@cache
+def english_stop_words() -> frozenset[str]:
+    return frozenset(read_text(bundled("data", "stop-words.txt")).split())
 
 
 def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
@@ -83,7 +88,7 @@ class Words:
 
     def content_words(self, more_stop_words: Iterable[str] = ()) -> Flags:
         """For each word of the vocabulary, whether it has two letters and is not a stop word."""
-        stop = [*read_text(bundled("data", "stop-words.txt")).split(), *more_stop_words]
+        stop = [*english_stop_words(), *more_stop_words]
         vocabulary = pa.array(self.vocabulary, pa.string())
         has_letters = compute.match_substring_regex(vocabulary, r"\pL.*\pL")
         return np.asarray(compute.and_not(has_letters, compute.is_in(vocabulary, pa.array(stop))))

@@ -1,34 +1,42 @@
 """`export-tasks`: from candidates to parsed tasks, and a job to upload."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ibc_build.corpus.words import Words
 from ibc_build.io.files import write_text
 from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
-from ibc_build.study.choices import ParserName, Platform
+from ibc_build.study.batches import BatchRecord, read_batches
+from ibc_build.study.choices import Draw, ParserName, Platform
 from ibc_build.study.folder import Study
-from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.outputs import read_output
 from ibc_build.study.provenance import read_provenance
-from ibc_build.study.settings import Settings
-from ibc_build.tasks.drawing import draw
+from ibc_build.study.summaries import summarise_selection
+from ibc_build.tasks import drawing
 from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_gold
 from ibc_build.tasks.partisan_words import partisan_words
 from ibc_build.tasks.rows import gold_rows, task_rows
-from ibc_build.tasks.table import TASKS, check_sides, phrases_by_task
+from ibc_build.tasks.table import (
+    add_tasks,
+    check_same_sides,
+    check_sides,
+    phrases_by_task,
+    read_tasks,
+)
 from ibc_build.tasks.units import units_with_gold
 from ibc_build.treebank.tokens import sentence_id
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, check_choice
 
 PAPERS_COUNT = 7000
+SMALLEST_POOL = 10_000
+"""A small batch is chosen from this many candidates too, since ranking them takes only seconds."""
 PARTISAN_SAMPLE = 100_000
 """Partisan words are found in at most this many candidates."""
 
@@ -50,12 +58,19 @@ class Export:
     partisan_words: list[str]
     cost: job.Cost
     """What the latest batch will cost."""
+    draw: Draw
+    pool: int | None
+    """How many candidates the latest batch was drawn from."""
+    drawn: int
+    expected_sided: float | None
+    """The share of it that is expected to take a side, if there is a model to say."""
 
 
 def export_tasks(
     study: Study,
     *,
     count: int | None = None,
+    draw: Draw = Draw.RANKED,
     format: Platform = Platform.CROWDFLOWER,
     parser: str | None = None,
     scheduler: str | None = None,
@@ -66,6 +81,7 @@ def export_tasks(
     Without a count, a new study gets the paper's 7,000, and one that has tasks gets no more.
     """
     suffix = suffix_of(format)
+    check_choice("draw", draw, Draw)
     study.require(study.candidates, "select CORPUS")
     with study.locked():
         settings = study.settings
@@ -78,87 +94,130 @@ def export_tasks(
                 f"{settings.workers.fewest_gold_paths}. Add some, or lower workers.quiz_size.",
                 study.gold,
             )
-        tasks, added = _extend(
-            study, gold, count, Parser(settings, study.parses, parser, scheduler), seed
-        )
-        batches = _write_job(study, tasks, gold, format)
-    ordinary = tasks[~tasks["gold"]]
+        chosen = Parser(settings, study.parses, parser, scheduler)
+        added = _extend(study, gold, count, Draw(draw), chosen, seed)
+        tasks, batches = read_tasks(study.tasks), read_batches(study.tasks)
+        _write_job(study, tasks, batches, gold, format)
+    ordinary, latest = tasks[~tasks["gold"]], batches[-1]
     return Export(
         tasks=len(ordinary),
         added=added,
         requested=count,
         gold=len(gold),
         starter_gold=len({path.id for path in gold} & {path.id for path in starter_gold()}),
-        batch=max(batches),
-        file=str(study.batch_file(max(batches), suffix)),
+        batch=len(batches),
+        file=str(study.batch_file(len(batches), suffix)),
         format=format,
         phrases_per_task=round(float(ordinary["path"].map(len).mean()), 2),
-        partisan_words=read_provenance(study.tasks).summary["batches"][-1]["partisan_words"],
-        cost=job.cost(batches[max(batches)], settings),
+        partisan_words=latest.partisan_words,
+        cost=job.cost(latest.tasks, settings),
+        draw=latest.draw,
+        pool=latest.pool,
+        drawn=latest.tasks,
+        expected_sided=latest.expected_sided,
     )
 
 
 def _extend(
-    study: Study, gold: Sequence[GoldPath], count: int, parser: Parser, seed: int
-) -> tuple[pd.DataFrame, int]:
-    """Add to tasks.parquet a batch if the count calls for one, and any gold that is new."""
-    settings = study.settings
-    tasks, history = TASKS.empty_table().to_pandas(), []
-    if study.tasks.exists():
-        tasks, history = read_output(study.tasks), read_provenance(study.tasks).summary["batches"]
-    elif any(study.export.glob("tasks*")):
+    study: Study, gold: Sequence[GoldPath], count: int, draw: Draw, parser: Parser, seed: int
+) -> int:
+    """Add a batch if the count calls for one, and any new gold. Returns the batch's size."""
+    if not study.tasks.exists() and any(study.export.glob("tasks*")):
         problem = "tasks were exported, but this file is gone. Restore it, or start a new study."
         raise InputError(problem, study.tasks)
+    settings, tasks, before = study.settings, read_tasks(study.tasks), read_batches(study.tasks)
     check_sides(tasks, settings.scheme.sides, study.toml)
-    ordinary = tasks[~tasks["gold"]]
-
-    gold_lines = {sentence_id(path.text): path.line for path in gold}
-    if promoted := [gold_lines[task] for task in ordinary["id"] if task in gold_lines]:
-        problem = "this sentence is a task, and gold never enters the treebank. Write another."
-        raise InputError(problem, study.gold, min(promoted))
-
-    new, texts = [], list(ordinary["text"])
-    if count > len(ordinary):
-        drawn, sample = _draw_candidates(study, ordinary, gold_lines, count, seed)
-        texts += list(drawn["text"])
-    if added := len(texts) - len(ordinary):
-        _check_language(parser, drawn, study)
-        partisan = list(settings.tasks.partisan_words) or find_partisan_words(sample, settings)
-        new += task_rows(drawn, parser, partisan, settings.tasks.max_phrases)
-        inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
-        made = study.provenance(["tasks"], inputs, seed=seed)
-        record = made.model_dump(include={"settings", "inputs", "seed"})
-        history.append(
-            {"tasks": added, "partisan_words": partisan, "parser": parser.name, **record}
-        )
-    if not history:
+    ordinary, rows, batches = tasks[~tasks["gold"]], [], before.copy()
+    if count > len(ordinary) and (new := _new_batch(study, tasks, gold, count, draw, parser, seed)):
+        rows, record = new
+        batches.append(record)
+    elif not batches:
         raise InputError(f"--count {count} gives no tasks. Ask for at least 2.")
-    exported = set(tasks["id"])
-    fresh_gold = [path for path in gold if path.id not in exported]
-    new += gold_rows(fresh_gold, texts, settings.tasks.max_phrases)
-    if new:
-        rows = pd.DataFrame(new, columns=TASKS.names, dtype=object).assign(batch=len(history))
-        provenance = study.provenance(seed=seed, stage="export-tasks", summary={"batches": history})
-        write_parquet(study.tasks, pd.concat([tasks.astype(object), rows]), TASKS, provenance)
-    return read_output(study.tasks), added
+    elif not _is_judged(study, ordinary[ordinary["batch"] == len(batches)]):
+        # The wording is often edited between export and upload.
+        batches[-1] = batches[-1].model_copy(update={"scheme": settings.scheme})
+    exported, texts = set(tasks["id"]), [*ordinary["text"], *(row["text"] for row in rows)]
+    new_gold = gold_rows([path for path in gold if path.id not in exported], texts, settings)
+    if new_gold or batches != before:
+        add_tasks(study.tasks, rows + new_gold, batches)
+    return len(rows)
 
 
-def _draw_candidates(
-    study: Study, tasks: pd.DataFrame, gold: Collection[str], count: int, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The candidates that bring the study up to `count` tasks, and a sample for partisan words."""
-    sides, candidates = study.settings.scheme.sides, read_output(study.candidates, ["id", "side"])
-    pool = candidates[~candidates["id"].isin(gold)]
-    if study.is_triaged:
-        verdicts = read_output(study.require(study.triage, "triage --no-browser"))
-        pool = pool[pool["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
-        if empty := [side for side in sides if side not in set(pool["side"])]:
-            problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
-            raise InputError(problem, study.triage)
-    drawn = draw(pool, tasks, count, sides, np.random.default_rng(seed))["id"]
-    sample = candidates["id"].head(PARTISAN_SAMPLE)  # They are in order of a hash.
-    rows = read_output(study.candidates, ids=pd.concat([drawn, sample]))
-    return rows[rows["id"].isin(drawn)], rows.head(len(sample))
+def _is_judged(study: Study, tasks: pd.DataFrame) -> bool:
+    if not study.judgments.exists() or read_provenance(study.judgments).simulated:
+        return False
+    return bool(read_output(study.judgments, ["task"])["task"].isin(tasks["id"]).any())
+
+
+def _new_batch(
+    study: Study,
+    tasks: pd.DataFrame,
+    gold: Sequence[GoldPath],
+    count: int,
+    draw: Draw,
+    parser: Parser,
+    seed: int,
+) -> tuple[list[dict[str, Any]], BatchRecord] | None:
+    """The rows that bring the study up to `count` tasks, unless no candidate is left."""
+    settings, rng, ordinary = study.settings, np.random.default_rng(seed), tasks[~tasks["gold"]]
+    candidates = read_output(study.candidates, ["id", "side", "author"])
+    check_same_sides(ordinary, candidates)
+    taken = {*ordinary["id"], *(sentence_id(path.text) for path in gold)}
+    spare = _kept_by_triage(study, candidates[~candidates["id"].isin(taken)])
+    wanted = drawing.quotas(spare, ordinary, count, settings.scheme.sides)
+    if not any(wanted.values()):
+        return None
+    drawn, pool, draw = _draw(study, spare, wanted, draw, parser.scheduler, rng)
+    _check_language(parser, drawn, study)
+    partisan = list(settings.tasks.partisan_words) or partisan_words(
+        # Candidates are in order of a hash, so the first are a random sample.
+        read_output(
+            study.candidates, ["id", "text", "side", "author"], candidates["id"][:PARTISAN_SAMPLE]
+        ),
+        settings.scheme.sides,
+        settings.select.stop_words,
+    )
+    inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
+    made = study.provenance(["select", "parser", "tasks"], inputs)
+    selection = summarise_selection(study)
+    return task_rows(drawn, parser, partisan), BatchRecord(
+        tasks=len(drawn),
+        scheme=settings.scheme,
+        selection=selection.figures if selection else None,
+        sources=list(selection.sources) if selection else [],
+        draw=draw,
+        pool=pool,
+        expected_sided=round(float(drawn["sided"].mean()), 3) if "sided" in drawn else None,
+        parser="corpus" if "" not in set(text_column(drawn, "tree")) else parser.name,
+        partisan_words=partisan,
+        settings=made.settings,
+        inputs=made.inputs,
+        seed=seed,
+    )
+
+
+def _kept_by_triage(study: Study, candidates: pd.DataFrame) -> pd.DataFrame:
+    if not study.is_triaged:
+        return candidates
+    verdicts = read_output(study.require(study.triage, "triage --no-browser"))
+    kept = candidates[candidates["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
+    if empty := sorted(set(candidates["side"]) - set(kept["side"])):
+        problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
+        raise InputError(problem, study.triage)
+    return kept
+
+
+def _draw(
+    study: Study,
+    spare: pd.DataFrame,
+    wanted: drawing.Quotas,
+    draw: Draw,
+    scheduler: str | None,
+    rng: np.random.Generator,
+) -> tuple[pd.DataFrame, int, Draw]:
+    """The drawn candidates, how many they were drawn from, and how."""
+    sample = drawing.at_random(spare, wanted, rng)[["id", "inclusion"]]
+    return read_output(study.candidates, ids=sample["id"]).merge(sample), len(spare), Draw.RANDOM
 
 
 def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
@@ -178,34 +237,30 @@ def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
         )
 
 
-def find_partisan_words(candidates: pd.DataFrame, settings: Settings) -> list[str]:
-    words = Words.of(candidates["text"])
-    on_first_side = (candidates["side"] == settings.scheme.sides[0]).to_numpy()
-    return partisan_words(words, on_first_side, words.content_words(settings.select.stop_words))
-
-
 def _write_job(
-    study: Study, tasks: pd.DataFrame, gold: Sequence[GoldPath], format: Platform
-) -> dict[int, int]:
-    """Write export/, and return each batch's size.
+    study: Study,
+    tasks: pd.DataFrame,
+    batches: Sequence[BatchRecord],
+    gold: Sequence[GoldPath],
+    format: Platform,
+) -> None:
+    """Write export/, with the wording of the latest batch's record.
 
     The latest CSV follows gold.csv, which is often reviewed between export and upload. Earlier
     ones are written only if they are missing.
     """
     settings, phrases = study.settings, phrases_by_task(tasks)
+    settings = settings.model_copy(update={"scheme": batches[-1].scheme or settings.scheme})
     key, steps = answer_key(gold, phrases, study.gold), max(map(len, phrases.values()))
-    ordinary = tasks[~tasks["gold"]]
-    sizes = dict(sorted(Counter(ordinary["batch"].tolist()).items()))
-    for batch in sizes:
-        file = study.batch_file(batch, suffix_of(format))
-        if format == Platform.LABELSTUDIO or batch == max(sizes) or not file.exists():
-            units = units_with_gold(ordinary.loc[ordinary["batch"] == batch, "id"], phrases, key)
-            write_upload(file, units, phrases, settings)
+    for number in range(1, len(batches) + 1):
+        batch = tasks[~tasks["gold"] & (tasks["batch"] == number)]
+        file = study.batch_file(number, suffix_of(format))
+        if format == Platform.LABELSTUDIO or number == len(batches) or not file.exists():
+            write_upload(file, units_with_gold(batch["id"], phrases, key), phrases, settings)
     if format == Platform.LABELSTUDIO:
         files = labelstudio.project_files(settings, steps)
     else:
-        named = {study.batch_file(batch).name: size for batch, size in sizes.items()}
-        files = job.job_files(settings, steps, len(gold), named)
+        sizes = {study.batch_file(n).name: batch.tasks for n, batch in enumerate(batches, 1)}
+        files = job.job_files(settings, steps, len(gold), sizes)
     for name, content in files.items():
         write_text(study.export / name, content)
-    return sizes

@@ -8,6 +8,20 @@ class ParserName(StrEnum):
     STANZA = "stanza"
 
 
+class Draw(StrEnum):
+    """How candidates become tasks."""
+
+    RANKED = "ranked"
+    RANDOM = "random"
+
+
+class PathRule(StrEnum):
+    """Which phrases of a sentence workers judge."""
+
+    LEAN = "lean"
+    FULL = "full"
+
+
 class VotingMethod(StrEnum):
     MAJORITY = "majority"
     BAYES = "bayes"

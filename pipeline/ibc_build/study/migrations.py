@@ -23,10 +23,12 @@ _STAGE_BY_FIELD = {
     "folds": "evaluate",
 }
 
+_EARLIER_SETTINGS: dict[str, Record] = {"tasks": {"path": "full"}}
+
 
 def upgrade_provenance(record: Record, version: int) -> Record:
     summary = record["summary"]
-    if version <= 3 and not record["stage"]:
+    if version <= 3:
         record["stage"] = next((s for field, s in _STAGE_BY_FIELD.items() if field in summary), "")
     if version == 1 and record["stage"] == "select":
         summary["status_bigrams"] = None
@@ -34,7 +36,26 @@ def upgrade_provenance(record: Record, version: int) -> Record:
         summary |= {"method": "majority", "served_answers": 0, "agreement": None}
         summary["sources"] = {"crowdflower": summary["counted_judgments"]}
         summary["votes"]["corrections"] = 0
+    if version <= 3 and record["stage"] == "export-tasks":
+        unrecorded = {"scheme": None, "selection": None, "draw": "random", "parser": "bundled"}
+        summary["batches"] = [unrecorded | batch for batch in summary["batches"]]
+        for batch in summary["batches"]:
+            batch["settings"]["tasks.path"] = "full"
     return record
+
+
+def upgrade_settings(values: Record) -> Record:
+    """study.toml's values. One that the file lacks is what it was before it could be set."""
+    for section, earlier in _EARLIER_SETTINGS.items():
+        if isinstance(given := values.get(section, {}), dict):
+            values[section] = earlier | given
+    return values
+
+
+def upgrade_tasks(tasks: "pd.DataFrame", version: int) -> "pd.DataFrame":
+    if version <= 3:
+        return tasks.assign(sided=float("nan"), inclusion=float("nan"))
+    return tasks
 
 
 def upgrade_judgments(answers: "pd.DataFrame", version: int) -> "pd.DataFrame":

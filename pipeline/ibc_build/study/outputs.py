@@ -9,6 +9,7 @@ from pyarrow import compute, parquet
 
 from ibc_build.io.files import replacing
 from ibc_build.io.parquet import parquet_batches, to_frame
+from ibc_build.study.migrations import upgrade_tasks
 from ibc_build.study.provenance import FORMAT, PARQUET_KEY, Provenance, read_provenance
 
 
@@ -37,12 +38,13 @@ def write_parts(
 def read_output(
     path: Path, columns: Collection[str] | None = None, ids: Iterable[str] | None = None
 ) -> pd.DataFrame:
-    """A Parquet file that a stage wrote, or some of it, once its format has been checked."""
-    read_provenance(path)
+    """A Parquet file that a stage wrote, or some of it, in today's format."""
+    made = read_provenance(path)
     batches = parquet_batches(
         path, lambda names: [n for n, name in enumerate(names) if name in (columns or names)]
     )
     if ids is not None:
         wanted = pa.array(list(ids), pa.string())
         batches = (batch.filter(compute.is_in(batch["id"], wanted)) for batch in batches)
-    return to_frame(pa.Table.from_batches(batches))
+    table = to_frame(pa.Table.from_batches(batches))
+    return upgrade_tasks(table, made.format) if made.stage == "export-tasks" else table

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ibc_build.study.migrations import upgrade_provenance
 from ibc_build.util.errors import InputError
 
-FORMAT = 3
+FORMAT = 4
 PARQUET_KEY = b"ibc_build"
 
 

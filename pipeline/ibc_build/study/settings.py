@@ -1,4 +1,4 @@
-"""study.toml. The defaults are the paper's, and templates/study.toml explains each one."""
+"""study.toml. templates/study.toml explains each setting."""
 
 import re
 import tomllib
@@ -18,7 +18,8 @@ from pydantic import (
 )
 
 from ibc_build.io.files import read_text
-from ibc_build.study.choices import ParserName, VotingMethod
+from ibc_build.study.choices import ParserName, PathRule, VotingMethod
+from ibc_build.study.migrations import upgrade_settings
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.study.scheme import Scheme, Section
 from ibc_build.util.errors import InputError
@@ -49,6 +50,8 @@ class ParserSettings(Section):
 
 
 class TaskSettings(Section):
+    path: PathRule = PathRule.LEAN
+    pool: PositiveInt = 5
     partisan_words: tuple[Word, ...] = ()
     max_phrases: NonNegativeInt = 0
 
@@ -170,7 +173,7 @@ def read_settings(path: Path) -> Settings:
     try:
         values = tomllib.loads(text)
         check_format(values.get("format", FORMAT), path)
-        settings = Settings.model_validate(values)
+        settings = Settings.model_validate(upgrade_settings(values))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}.", path) from None
     except ValidationError as error:

@@ -1,24 +1,80 @@
-"""Choosing which candidates become tasks."""
+"""Choosing which candidates become tasks: at random, or the best buys of a random pool."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ibc_build.util.arrays import Floats, Integers
 
-def draw(
-    candidates: pd.DataFrame,
-    tasks: pd.DataFrame,
-    count: int,
-    sides: tuple[str, str],
-    rng: np.random.Generator,
+TOPICS = 20
+_SMALLEST_FAIR_SHARE = 0.05
+_STEPS, _STEPS_PER_WORD = 1.7, 0.07
+"""A line fitted to the lengths of lean paths. It saves parsing the whole pool."""
+
+Quotas = Mapping[str, int]
+"""How many candidates to take from each side."""
+
+
+def quotas(spare: pd.DataFrame, tasks: pd.DataFrame, count: int, sides: Sequence[str]) -> Quotas:
+    """What brings `tasks` to `count`, or as near as the `spare` candidates keep the sides equal."""
+    have, left = ({s: int((table["side"] == s).sum()) for s in sides} for table in (tasks, spare))
+    most = min(have[side] + left[side] for side in sides)
+    shares = (len(range(first, count, len(sides))) for first in range(len(sides)))
+    return {
+        side: max(min(share, most) - have[side], 0)
+        for side, share in zip(sides, shares, strict=True)
+    }
+
+
+def at_random(spare: pd.DataFrame, wanted: Quotas, rng: np.random.Generator) -> pd.DataFrame:
+    """A simple random sample of each side, with each row's `inclusion` probability."""
+    samples = []
+    for side, size in wanted.items():
+        members = spare[spare["side"] == side]
+        sample = members.sample(min(size, len(members)), random_state=rng)
+        samples.append(sample.assign(inclusion=len(sample) / max(len(members), 1)))
+    return pd.concat(samples).sort_values("id")
+
+
+def best_buys(
+    pool: pd.DataFrame, vectors: Floats, wanted: Quotas, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """The candidates that bring `tasks` to `count`, half per side, or as near as balance allows."""
-    spare = candidates[~candidates["id"].isin(tasks["id"])]
-    pools = [spare[spare["side"] == side] for side in sides]
-    have = [int((tasks["side"] == side).sum()) for side in sides]
-    most = min(len(pool) + taken for pool, taken in zip(pools, have, strict=True))
-    shares = [min(share, most) for share in (count - count // 2, count // 2)]
-    drawn = [
-        pool.sample(max(share - taken, 0), random_state=rng)
-        for pool, share, taken in zip(pools, shares, have, strict=True)
-    ]
-    return pd.concat(drawn).sort_values("id")
+    """On each side, the rows that should give the most sided sentences for the answers they cost.
+
+    `pool` has each sentence's `text`, `side`, `author` and the probability that it is `sided`.
+    `vectors` say what each is about. Once an author or a topic has had twice an equal share, its
+    further sentences count for less and less.
+    """
+    steps = _STEPS + _STEPS_PER_WORD * pool["text"].str.count(r"\S+").to_numpy()
+    value, chosen = pool["sided"].to_numpy() / steps, []
+    for side, size in wanted.items():
+        rows = np.flatnonzero(pool["side"] == side)
+        rows = rows[np.argsort(-value[rows], kind="stable")]
+        authors = pd.factorize(pool["author"].iloc[rows].str.casefold())[0]
+        topics = _topics(vectors[rows], size, rng)
+        worth = value[rows] * _crowding(authors, size) * _crowding(topics, size)
+        chosen += rows[np.argsort(-worth, kind="stable")[:size]].tolist()
+    return pool.iloc[chosen].sort_values("id")
+
+
+def _crowding(groups: Integers, size: int) -> Floats:
+    """For sentences in order of value: 1 within their group's fair share of `size`, then less.
+
+    >>> _crowding(np.array([0, 0, 0, 0, 1, 2, 3]), 4).round(2).tolist()
+    [1.0, 1.0, 0.44, 0.25, 1.0, 1.0, 1.0]
+    """
+    fair = max(size * max(2 / max(len(set(groups)), 1), _SMALLEST_FAIR_SHARE), 1)
+    place = pd.Series(groups).groupby(groups).cumcount().to_numpy() + 1
+    return np.minimum(fair / place, 1) ** 2
+
+
+def _topics(vectors: Floats, size: int, rng: np.random.Generator) -> Integers:
+    """Each sentence's cluster. The clusters are those of the first `2 * size`, the contenders."""
+    from sklearn.cluster import KMeans
+
+    contenders = np.unique(vectors[: 2 * size], axis=0)
+    if len(contenders) < 2 * TOPICS:
+        return np.zeros(len(vectors), int)
+    clusters = KMeans(TOPICS, n_init=1, max_iter=20, random_state=rng.integers(2**31))
+    return np.asarray(clusters.fit(contenders).predict(vectors))

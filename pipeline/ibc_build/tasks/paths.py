@@ -3,6 +3,10 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from ibc_build.corpus.words import english_stop_words
+from ibc_build.study.choices import PathRule
+from ibc_build.study.settings import Settings
+from ibc_build.tasks.lean_paths import lean
 from ibc_build.treebank.tokens import CLITIC, fold, is_word
 from ibc_build.treebank.trees import Span, Tree
 
@@ -63,6 +67,15 @@ def _is_fragment(phrase: Tree) -> bool:
     """Whether it reads like "'re winning" or "the Minister's"."""
     leaves = phrase.leaves()
     return bool(re.fullmatch(CLITIC, leaves[0].word, re.IGNORECASE)) or leaves[-1].category == "POS"
+
+
+def steps_to_ask(
+    path: Sequence[Span], words: Sequence[str], settings: Settings, keep: Span | None = None
+) -> list[Span]:
+    """The steps of a full path that the study's rules ask for. `keep` is a gold path's phrase."""
+    if settings.tasks.path == PathRule.LEAN:
+        path = lean(path, words, english_stop_words(), keep)
+    return shorten(path, settings.tasks.max_phrases, keep)
 
 
 def shorten(path: Sequence[Span], most: int, keep: Span | None = None) -> list[Span]:

@@ -8,15 +8,16 @@ import pandas as pd
 
 from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
+from ibc_build.study.settings import Settings
 from ibc_build.tasks.gold import GoldPath
-from ibc_build.tasks.paths import choose_path, shorten
+from ibc_build.tasks.paths import choose_path, steps_to_ask
 from ibc_build.treebank.tokens import fold, tokenize
 from ibc_build.treebank.trees import Span, Tree
 from ibc_build.util.errors import InputError
 
 
 def task_rows(
-    drawn: pd.DataFrame, parser: Parser, partisan: Collection[str], max_phrases: int
+    drawn: pd.DataFrame, parser: Parser, partisan: Collection[str]
 ) -> list[dict[str, Any]]:
     """Each candidate with its tree and its path."""
     partisan = set(map(fold, partisan))
@@ -25,7 +26,8 @@ def task_rows(
     for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
         if tree is None:
             raise InputError(f"candidate {row['id']} is empty or too long. Run select again.")
-        path = [span._asdict() for span in shorten(choose_path(tree, partisan), max_phrases)]
+        steps = steps_to_ask(choose_path(tree, partisan), tree.words(), parser.settings)
+        path = [span._asdict() for span in steps]
         rows.append(
             {str(k): v for k, v in row.items()} | {"tree": str(tree), "path": path, "gold": False}
         )
@@ -33,13 +35,13 @@ def task_rows(
 
 
 def gold_rows(
-    gold: Sequence[GoldPath], among: Sequence[str], max_phrases: int
+    gold: Sequence[GoldPath], among: Sequence[str], settings: Settings
 ) -> list[dict[str, Any]]:
     """Gold paths as tasks, styled like the sentences `among` which they will be hidden."""
     gold = sorted(gold, key=lambda path: path.id)
     rows = []
     for path, text in zip(gold, disguise([path.text for path in gold], among), strict=True):
-        shown = shorten(path.path, max_phrases, keep=path.node)
+        shown = steps_to_ask(path.path, tokenize(text), settings, keep=path.node)
         rows.append(
             {
                 "id": path.id,

@@ -1,11 +1,16 @@
-"""The tables that lead up to annotation: candidates and tasks."""
+"""tasks.parquet: the sentences that workers judge, each with its tree and its path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from ibc_build.io.parquet import to_frame
+from ibc_build.study.batches import BatchRecord
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import Provenance
 from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, TREE, spans
 from ibc_build.treebank.tokens import cut
 from ibc_build.treebank.trees import read_words
@@ -18,8 +23,43 @@ TASKS = pa.schema(
         TREE,
         ("path", pa.list_(pa.struct(SPAN_FIELDS))),
         ("gold", pa.bool_()),
+        ("sided", pa.float32()),
+        ("inclusion", pa.float64()),
     ]
 )
+"""`sided` is the probability that a task takes a side, as expected when it was drawn. `inclusion`
+is the chance that a random draw had of taking it. Either may be empty."""
+
+
+def read_tasks(path: Path) -> pd.DataFrame:
+    """The study's tasks, or an empty table if it has none yet."""
+    return read_output(path) if path.exists() else to_frame(TASKS.empty_table())
+
+
+def add_tasks(
+    path: Path, rows: Sequence[Mapping[str, Any]], batches: Sequence[BatchRecord]
+) -> None:
+    """Add `rows` to the last of the `batches`, and store their records. No earlier task changes."""
+    new = pd.DataFrame(rows, columns=TASKS.names, dtype=object).assign(batch=len(batches))
+    records = [batch.model_dump(mode="json") for batch in batches]
+    made = Provenance(stage="export-tasks", seed=batches[-1].seed, summary={"batches": records})
+    write_parquet(path, pd.concat([read_tasks(path).astype(object), new]), TASKS, made)
+
+
+def check_same_sides(tasks: pd.DataFrame, candidates: pd.DataFrame) -> None:
+    """Refuse candidates that put most of the tasks' sentences or authors on another side.
+
+    A few may differ, since people do change sides.
+    """
+    for column, noun in ("id", "sentences"), ("author", "authors"):
+        before, now = (table[[column, "side"]].drop_duplicates() for table in (tasks, candidates))
+        pairs = before[before[column] != ""].dropna().merge(now, on=column)
+        stayed = (pairs["side_x"] == pairs["side_y"]).groupby(pairs[column]).any()
+        if 2 * (moved := int((~stayed).sum())) > len(stayed):
+            raise InputError(
+                f"{moved:,} {noun} of the exported tasks would now be on another side. Run select "
+                "with the --side values of the first batch, or start another --study."
+            )
 
 
 def check_sides(tasks: pd.DataFrame, sides: Sequence[str], settings_file: Path) -> None:
