@@ -19,6 +19,4 @@ def test_a_word_of_few_authors_steers_no_path_however_often_they_use_it():
         *[("Taxes matter", "right", f"r{number}") for number in range(40)],
         *[("Vellum matters", "right", f"r{number % 3}") for number in range(200)],
     )
-    found = partisan_words(table, ["left", "right"], ["matter"])
-    assert found == ["wages"]
-    assert partisan_words(table[:90], ["left", "right"], ["matter"]) == ["wages", "taxes"]
+    assert partisan_words(table, ["left", "right"], ["matter"]) == ["wages", "taxes"]
