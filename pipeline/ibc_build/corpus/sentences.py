@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
+import regex
 import sentencex
 
 from ibc_build.treebank.tokens import single_spaced
@@ -10,12 +12,27 @@ from ibc_build.treebank.tokens import single_spaced
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
 # Not the author's words: a bullet, or a transcriber's [Applause] or [Translation]
 _LEADING_MARKS = re.compile(r"^(?:•\s*|\[[^\[\]]{3,80}\]\s*(?=[A-Z\[\"“]|$))+")
-_TITLES = {"mr.", "mrs.", "ms.", "dr.", "st.", "ste.", "hon.", "rt.", "sgt.", "lt.", "vs."}
+# Abbreviations that a name follows, where sentencex may end a sentence.
+_TITLES = {
+    language: frozenset(f"{form}." for title in titles.split() for form in (title, title.upper()))
+    for language, titles in {
+        "en": "Mr Mrs Ms Dr St Ste Hon Rt Sgt Lt Messrs mr mrs ms dr st ste hon rt sgt lt vs",
+        "fr": "M MM Mme Mmes Mlle Me Mgr Dr Pr St Ste",
+        "es": "Sr Sra Sres Sras Srta D Dña Dr Dra Excmo Excma",
+        "pt": "Sr Sra Srs Dr Dra Exmo Exma",
+        "it": "On on Sig Dott Prof Sen",
+        "de": "Dr Prof Hr Fr Abg St",
+    }.items()
+}
+# A word in lower case, but not "iPhone" or the "a)" of a list, or else a comma or the like
+_CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:])")
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
-_TOKENIZED_BREAK = re.compile(r" (?:(?<= [.?!] )|(?<= [.?!] '' )|(?<=\w{3}[.?!] '' ))(?=[\w`(])")
-_AFTER_ABBREVIATION = re.compile(r"(?<=\.\w\.) *\n")
+_TOKENIZED_BREAK = re.compile(
+    r" (?:(?<= [.?!] )|(?<= [.?!] '' )|(?<=\w{3}[.?!] '' ))(?=[\w`(])"
+    r"|\n(?<!\.\w\.\n)(?<!\.\w\. \n)"  # A line ends a sentence, unless it ends in "u.s."
+)
 
 _JOINS = [
     (re.compile(pattern), joined)
@@ -42,24 +59,43 @@ def split_sentences(document: str, language: str = "en") -> list[str]:
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
     document = visible(document)
+    parts = map(single_spaced, split_verbatim(document, language))
     if is_tokenized(document):
-        lines = _TOKENIZED_BREAK.sub("\n", _AFTER_ABBREVIATION.sub(" ", document))
-        parts = detokenize(lines).split("\n")
-    else:
-        parts = sentencex.segment(language, document)
-    sentences = (_LEADING_MARKS.sub("", each) if each[0] in "•[" else each for each in _mend(parts))
+        parts = map(single_spaced, detokenize("\n".join(parts)).split("\n"))
+    sentences = (_LEADING_MARKS.sub("", each) for each in parts)
     return [sentence for sentence in sentences if sentence]
 
 
-def _mend(parts: Iterable[str]) -> list[str]:
-    """The sentences, without a break after "Ms." or in "Sault Ste. Marie"."""
-    sentences: list[str] = []
-    for part in filter(None, map(single_spaced, parts)):
-        if sentences and sentences[-1][-6:].rpartition(" ")[2].lower() in _TITLES:
-            sentences[-1] += f" {part}"
+def split_verbatim(text: str, language: str = "en") -> list[str]:
+    """The sentences exactly as they stand in `text`. Only the space between them is lost.
+
+    >>> split_verbatim("[NOT TRUE] It took 5 per cent. of  it. We can not pay.")
+    ['[NOT TRUE] It took 5 per cent. of  it.', 'We can not pay.']
+    """
+    if is_tokenized(text):
+        ends = [0, *(found.end() for found in _TOKENIZED_BREAK.finditer(text)), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(ends) if start < end]
+    else:
+        pieces = sentencex.segment(language, text)
+    return list(filter(None, map(str.strip, _mended(pieces, language))))
+
+
+def _mended(pieces: Iterable[str], language: str) -> list[str]:
+    """Undo each break after a title such as "Ms.", and before a word in lower case."""
+    titles = _TITLES.get(language, ())
+    sentences: list[list[str]] = []
+    before, has_capitals = "", False
+    for piece in pieces:
+        if sentences and (
+            piece.isspace() or before in titles or (has_capitals and _CONTINUATION.match(piece))
+        ):
+            sentences[-1].append(piece)
         else:
-            sentences.append(part)
-    return sentences
+            sentences.append([piece])
+            has_capitals = not piece.islower()
+        if not piece.isspace():
+            before = piece.rsplit(None, 1)[-1].lstrip("(")
+    return list(map("".join, sentences))
 
 
 def visible(text: str) -> str:

@@ -11,13 +11,30 @@ import pyarrow as pa
 from pyarrow import compute
 
 from ibc_build.io.files import bundled, read_text
+from ibc_build.study.languages import ENGLISH
 from ibc_build.treebank.tokens import fold, is_word, tokenize
 from ibc_build.util.arrays import Flags, Integers, offsets
+
+_STOP_LIST_CODES = {"nb": "no", "nn": "no", "fil": "tl", "bs": "hr"}
 
 
 @cache
 def english_stop_words() -> frozenset[str]:
     return frozenset(read_text(bundled("data", "stop-words.txt")).split())
+
+
+def stop_words(language: str, extra: Iterable[str] = ()) -> frozenset[str]:
+    """The language's stop words, if it has a list, and the user's own.
+
+    >>> "sin" in stop_words("es"), "sin" in stop_words("en"), "sin" in stop_words("en", ["sin"])
+    (True, False, True)
+    """
+    if language == ENGLISH:
+        return english_stop_words().union(extra)
+    import stopwordsiso
+
+    listed = stopwordsiso.stopwords(_STOP_LIST_CODES.get(language, language))
+    return frozenset([*map(fold, listed), *extra])
 
 
 def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:

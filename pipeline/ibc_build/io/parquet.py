@@ -19,7 +19,8 @@ ColumnPicker = Callable[[Sequence[str]], list[int]]
 
 def parquet_batches(path: Path, pick: ColumnPicker) -> Iterator[pa.RecordBatch]:
     try:
-        with io.BytesIO(read_bytes(path)) if path.suffix == ".gz" else path.open("rb") as source:
+        is_packed = path.suffix.lower() == ".gz"
+        with io.BytesIO(read_bytes(path)) if is_packed else path.open("rb") as source:
             file = parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
             names = file.schema_arrow.names
             columns = [names[number] for number in pick(names)]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ibc_build.io.files import MAX_CELL, cell_too_long, check_size, read_bytes, read_lines
+from ibc_build.io.spreadsheets import EXACT_DIGITS
 from ibc_build.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -152,6 +153,8 @@ def _shown(cell: object) -> str:
     ['7', '0.5', '2016-03-24', 'a\\nb']
     """
     match cell:
+        case float() if abs(cell) >= 10**EXACT_DIGITS:
+            return f"{cell:.14E}"
         case float() if cell.is_integer():
             return str(int(cell))
         case datetime() if cell.time() == time():

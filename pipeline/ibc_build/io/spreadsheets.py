@@ -5,6 +5,9 @@ import re
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 YES = frozenset({"true", "t", "yes", "y", "x", "1"})
 NO = frozenset({"false", "f", "no", "n", "0", ""})
+ROUNDED_NUMBER = r"-?\d(?:[.,]\d+)?[eE]\+\d+"
+"""How a spreadsheet saves a number that it cannot show in full, such as 1.23457E+18."""
+EXACT_DIGITS = 15
 _NUMBER = re.compile(r"[-+]\d*\.?\d*")
 
 

@@ -13,7 +13,7 @@ from ibc_build.io.files import kind, read_lines, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
 from ibc_build.io.rows import Row, column_name, delimited_rows, sheet_rows
-from ibc_build.io.spreadsheets import as_text
+from ibc_build.io.spreadsheets import ROUNDED_NUMBER, as_text
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError
 
@@ -91,6 +91,19 @@ def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
     if name not in table:
         return pd.Series("", index=table.index, dtype="str")
     return table[name].astype("str").fillna("").str.strip()
+
+
+def id_column(table: pd.DataFrame, name: str, source: Path | str) -> "pd.Series[str]":
+    """A `text_column` of ids. One that a spreadsheet rounded could stand for several."""
+    ids = text_column(table, name)
+    if len(rounded := ids[ids.str.fullmatch(ROUNDED_NUMBER)]):
+        raise InputError(
+            f"the {name} {rounded.iloc[0]!r} is a long number that a spreadsheet has rounded. "
+            "Use the file as it was downloaded, or import this column as text.",
+            source,
+            rounded.index[0],
+        )
+    return ids
 
 
 def _parts(

@@ -23,6 +23,34 @@ CANDIDATES = pa.schema(
 TREE = pa.field("tree", pa.string())
 """Candidates have this column too if their corpus brought trees."""
 
+POSITION = pa.field("position", pa.int32())
+"""A sentence's number in its `document`, from 1. It is the only metadata that is not text."""
+
+OWN_COLUMNS = frozenset(
+    [
+        *CANDIDATES.names,
+        *("tree", "batch", "path", "gold", "sided", "inclusion"),
+        *("label", "labels", "tokens", "simulated"),
+    ]
+)
+"""The columns that stages make. Any other is metadata, which travels with its sentence."""
+
+
+def metadata_columns(names: Iterable[str]) -> list[str]:
+    """Which of a table's columns came from the corpus.
+
+    >>> metadata_columns(["id", "text", "document", "position", "tree", "topic"])
+    ['document', 'position', 'topic']
+    """
+    return [name for name in names if name not in OWN_COLUMNS]
+
+
+def with_metadata(schema: pa.Schema, names: Iterable[str]) -> pa.Schema:
+    """The schema, followed by the metadata among a table's column `names`. Cells may be null."""
+    extra = (name for name in metadata_columns(names) if name not in schema.names)
+    fields = (POSITION if name == POSITION.name else pa.field(name, pa.string()) for name in extra)
+    return pa.schema([*schema, *fields])
+
 
 def spans(path: Iterable[Mapping[str, int]]) -> list[Span]:
     """A cell of the `path` column, as spans."""
