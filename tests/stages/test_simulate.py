@@ -72,3 +72,16 @@ def test_it_never_overwrites_real_rows_that_were_pasted_into_a_rehearsal(study):
     crowd.quiz("2", _channel="simulated")
     with pytest.raises(ibc.InputError, match="not a simulated report"):
         ibc.simulate(study, output=crowd.save())
+
+
+def test_workers_answer_from_a_key_with_their_usual_mistakes(study):
+    tasks = pd.read_parquet(study.tasks).query("not gold")["id"]
+    key = {task: ("liberal", "conservative", "neutral")[n % 3] for n, task in enumerate(tasks)}
+    result = ibc.aggregate(study, ibc.simulate(study, answers=key | {"other": "neutral"}).file)
+    treebank = ibc.read_treebank(study.treebank)
+    assert sum(each.label == key[each.id] for each in treebank) > 0.85 * len(key)
+    assert result.simulated
+    assert result.agreement.by_depth[0].alpha < 0.95
+    for answers, message in ({tasks[0]: "libral"}, "'libral'"), ({"other": "neutral"}, "no task"):
+        with pytest.raises(ibc.InputError, match=message):
+            ibc.simulate(study, answers=answers)

@@ -61,20 +61,30 @@ def send_workers(
 def plant_truth(
     tasks: pd.DataFrame, key: pd.DataFrame, scheme: Scheme, rng: Random
 ) -> dict[str, list[str]]:
-    """Draw a true label for each step of each task. Gold steps take their answer from the `key`."""
-    truth = {
-        task: _plant_path(len(path), side or rng.choice(scheme.sides), scheme, rng)
-        for task, side, path in tasks[["id", "side", "path"]].fillna({"side": ""}).to_numpy()
-    }
+    """Draw a true label for each step of each task. Gold steps take their answer from the `key`.
+
+    A sentence has its `label` if `tasks` gives one. Otherwise it takes a side with the probability
+    `sided`, and then mostly its author's.
+    """
+    columns = tasks.reindex(columns=["id", "side", "path", "sided", "label"]).astype(object)
+    filled = columns.fillna({"side": "", "sided": 0.84, "label": ""})
+    truth = {}
+    for task, side, path, sided, label in filled.to_numpy():
+        root = label or _plant_sentence(side or rng.choice(scheme.sides), sided, scheme, rng)
+        truth[task] = _plant_path(len(path), root, scheme, rng)
     for task, gold in gold_by_task(key).items():
         truth[task][gold.step - 1] = gold.answer
     return truth
 
 
-def _plant_path(steps: int, side: str, scheme: Scheme, rng: Random) -> list[str]:
-    """A sentence mostly takes its author's side. Its phrases turn neutral, or at times switch."""
+def _plant_sentence(side: str, sided: float, scheme: Scheme, rng: Random) -> str:
     other = scheme.sides[side == scheme.sides[0]]
-    [root] = rng.choices([side, other, NEUTRAL, UNSURE], [0.78, 0.06, 0.14, 0.02])
+    weights = [0.93 * sided, 0.07 * sided, 0.95 * (1 - sided), 0.05 * (1 - sided)]
+    return rng.choices([side, other, NEUTRAL, UNSURE], weights)[0]
+
+
+def _plant_path(steps: int, root: str, scheme: Scheme, rng: Random) -> list[str]:
+    """Going down from the sentence, phrases keep its label, turn neutral, or at times switch."""
     labels = [root]
     while len(labels) < steps:
         above = labels[-1]

@@ -1,9 +1,12 @@
 """`simulate`: a full report from simulated workers, to rehearse a study before paying for it."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+
+import pandas as pd
 
 from ibc_build.io.files import AnyPath
 from ibc_build.io.tables import read_table, write_csv
@@ -26,8 +29,18 @@ class Simulation:
     simulated: bool = True
 
 
-def simulate(study: Study, *, output: AnyPath | None = None, seed: int = 0) -> Simulation:
-    """Answer the study's tasks as a CrowdFlower job, and write the report."""
+def simulate(
+    study: Study,
+    *,
+    output: AnyPath | None = None,
+    answers: Mapping[str, str] | None = None,
+    seed: int = 0,
+) -> Simulation:
+    """Answer the study's tasks as a CrowdFlower job, and write the report.
+
+    `answers` has sentences' true labels by task id. Workers answer from it, with their usual
+    mistakes. Labels are drawn for the tasks that it lacks, and for all phrases.
+    """
     tasks = read_output(study.require(study.tasks, "export-tasks"))
     output = Path(output or study.simulated_report)
     if output.is_file() and output.stat().st_size and not _is_simulated(output):
@@ -35,11 +48,25 @@ def simulate(study: Study, *, output: AnyPath | None = None, seed: int = 0) -> S
         raise InputError(problem, output)
     settings, rng = study.settings, Random(seed)
     key = read_key(study.gold, settings.scheme.answers, phrases_by_task(tasks))
+    if answers is not None:
+        tasks = tasks.assign(label=_true_labels(tasks, answers, settings.scheme.answers))
     job = CrowdFlowerRun(tasks, key, settings, rng)
     workers = send_workers(job, MIXED_CROWD, CAREFUL, settings.scheme, rng)
     kinds = Counter(worker.kind for worker in workers)
     write_csv(output, report := job.report())
     return Simulation(str(output), len(report), dict(kinds))
+
+
+def _true_labels(
+    tasks: pd.DataFrame, answers: Mapping[str, str], choices: Sequence[str]
+) -> "pd.Series[str]":
+    for task, label in answers.items():
+        if label not in choices:
+            raise InputError(f"answers has {label!r} for {task}. Give one of {', '.join(choices)}.")
+    labels = tasks["id"].map(dict(answers))
+    if labels.isna().all():
+        raise InputError("answers has no task of this study. Give it the ids in tasks.parquet.")
+    return labels
 
 
 def _is_simulated(path: Path) -> bool:
