@@ -1,4 +1,5 @@
 """A module for each command, which reads a study, calls the other packages and writes the result.
 
-These are the functions that `import ibc_build` offers. No stage imports another.
+These are the functions that `import ibc_build` offers. No stage imports another: what they
+have in common is in shared/.
 """

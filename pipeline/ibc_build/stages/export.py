@@ -13,6 +13,7 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
+from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import Draw, ParserName, Platform
 from ibc_build.study.folder import Study
@@ -160,23 +161,16 @@ def _new_batch(
 ) -> tuple[list[dict[str, Any]], BatchRecord] | None:
     """The rows that bring the study up to `count` tasks, unless no candidate is left."""
     settings, rng, ordinary = study.settings, np.random.default_rng(seed), tasks[~tasks["gold"]]
-    candidates = read_output(study.candidates, ["id", "side", "author"])
-    check_same_sides(ordinary, candidates)
-    taken = {*ordinary["id"], *(sentence_id(path.text) for path in gold)}
-    spare = _kept_by_triage(study, candidates[~candidates["id"].isin(taken)])
+    check_same_sides(ordinary, read_output(study.candidates, ["id", "side", "author"]))
+    spare = spare_candidates(study, {*ordinary["id"], *(sentence_id(path.text) for path in gold)})
     wanted = drawing.quotas(spare, ordinary, count, settings.scheme.sides)
     if not any(wanted.values()):
         return None
-    drawn, pool, draw = _draw(study, spare, wanted, draw, parser.scheduler, rng)
-    _check_language(parser, drawn, study)
-    partisan = list(settings.tasks.partisan_words) or partisan_words(
-        # Candidates are in order of a hash, so the first are a random sample.
-        read_output(
-            study.candidates, ["id", "text", "side", "author"], candidates["id"][:PARTISAN_SAMPLE]
-        ),
-        settings.scheme.sides,
-        settings.select.stop_words,
+    drawn, draw, pool = draw_candidates(
+        study, spare, wanted, draw, rng, parser.scheduler, SMALLEST_POOL
     )
+    _check_language(parser, drawn, study)
+    partisan = _partisan_words(study)
     inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
     made = study.provenance(["select", "parser", "tasks"], inputs)
     selection = summarise_selection(study)
@@ -196,28 +190,13 @@ def _new_batch(
     )
 
 
-def _kept_by_triage(study: Study, candidates: pd.DataFrame) -> pd.DataFrame:
-    if not study.is_triaged:
-        return candidates
-    verdicts = read_output(study.require(study.triage, "triage --no-browser"))
-    kept = candidates[candidates["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
-    if empty := sorted(set(candidates["side"]) - set(kept["side"])):
-        problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
-        raise InputError(problem, study.triage)
-    return kept
-
-
-def _draw(
-    study: Study,
-    spare: pd.DataFrame,
-    wanted: drawing.Quotas,
-    draw: Draw,
-    scheduler: str | None,
-    rng: np.random.Generator,
-) -> tuple[pd.DataFrame, int, Draw]:
-    """The drawn candidates, how many they were drawn from, and how."""
-    sample = drawing.at_random(spare, wanted, rng)[["id", "inclusion"]]
-    return read_output(study.candidates, ids=sample["id"]).merge(sample), len(spare), Draw.RANDOM
+def _partisan_words(study: Study) -> list[str]:
+    settings = study.settings
+    if settings.tasks.partisan_words:
+        return list(settings.tasks.partisan_words)
+    ids = read_output(study.candidates, ["id"])["id"][:PARTISAN_SAMPLE]  # in order of a hash
+    sample = read_output(study.candidates, ["id", "text", "side", "author"], ids)
+    return partisan_words(sample, settings.scheme.sides, settings.select.stop_words)
 
 
 def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:

@@ -1,0 +1,1 @@
+"""Steps that several stages take on a study in the same way."""
