@@ -10,14 +10,13 @@ from ibc_build.platforms.crowdflower import job
 from ibc_build.study.choices import Platform
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.units import Unit
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import check_choice
 
 _SUFFIXES = {Platform.CROWDFLOWER: ".csv", Platform.LABELSTUDIO: ".json"}
 
 
 def suffix_of(format: str) -> str:
-    if format not in _SUFFIXES:
-        raise InputError(f"there is no format {format!r}. Choose {' or '.join(_SUFFIXES)}.")
+    check_choice("format", format, Platform)
     return _SUFFIXES[Platform(format)]
 
 

@@ -1,19 +1,18 @@
 """What workers have earned, and whether the budget has room for more."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ibc_build.aggregation.judgments import SubmissionStatus
 from ibc_build.server.submissions import Stage, Submission
+from ibc_build.study.costs import Steps, Work, wage
 from ibc_build.study.settings import ServeSettings, Settings
 
 # A page that stays open for longer is a break, and the rest of its time is not paid.
 MOST_SECONDS_TO_ANSWER = 60
 MOST_SECONDS_TO_READ = 300
 
-_GUESSED_SECONDS_PER_PAGE = 5
 _PAGES_THE_GUESS_IS_WORTH = 100
 
 
@@ -52,15 +51,6 @@ def _rewards(submission: Submission, rules: ServeSettings) -> tuple[float, float
     return submission.reward or rules.reward, screened_out
 
 
-def wage(seconds: float, hourly_rate: float) -> float:
-    """Rounded up to a cent.
-
-    >>> wage(601, 12)
-    2.01
-    """
-    return math.ceil(round(seconds * hourly_rate / 36, 6)) / 100
-
-
 @dataclass(frozen=True)
 class Ledger:
     """The state of the budget. All sums include the platform's fee."""
@@ -76,13 +66,24 @@ class Ledger:
     batch_cost: float
 
     @classmethod
-    def of(cls, everyone: Sequence[Submission], settings: Settings, steps: float) -> "Ledger":
-        """`steps` is the mean length of a task. The pace is a guess until it has been measured."""
-        rules = settings.serve
-        guess = _GUESSED_SECONDS_PER_PAGE * _PAGES_THE_GUESS_IS_WORTH
-        pages = _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
-        pace = (guess + sum(each.seconds for each in everyone)) / pages
-        batch = pace * (settings.workers.quiz_size * (steps + 1) + rules.batch * steps)
+    def of(
+        cls,
+        everyone: Sequence[Submission],
+        settings: Settings,
+        steps: float,
+        gold_steps: float | None = None,
+    ) -> "Ledger":
+        """`steps` and `gold_steps` are the mean lengths of a task and of a gold path.
+
+        The pace is the cost model's until it has been measured.
+        """
+        rules, work = settings.serve, Work.of_one_worker(settings)
+        lengths = Steps(steps, steps if gold_steps is None else gold_steps)
+        pages = work.pages(lengths, settings)
+        guess = work.seconds(lengths, settings) / pages * _PAGES_THE_GUESS_IS_WORTH
+        measured = _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
+        pace = (guess + sum(each.seconds for each in everyone)) / measured
+        batch = pace * pages
 
         def cost(each: Submission, seconds: float) -> float:
             return max(wage(seconds, each.hourly_rate), *_rewards(each, rules))

@@ -19,7 +19,6 @@ from ibc_build.tasks.units import units_with_gold
 
 MOST_PAGES = 30
 _START = datetime(2014, 1, 6, 9)
-_SECONDS_PER_ANSWER = 4
 
 
 class SimulatedJudgment(NamedTuple):
@@ -82,18 +81,18 @@ class CrowdFlowerRun:
         units = self._upload.rename(columns={"_golden": "orig__golden"}).assign(simulated="true")
         units.insert(0, "_unit_id", range(400_000_001, 400_000_001 + len(units)))
         country = next(iter(self._settings.workers.countries), "")
-        judgments = pd.DataFrame(_rows(self._runs, country))
+        judgments = pd.DataFrame(_rows(self._runs, country, self._settings.pay.seconds_per_answer))
         columns = ["_unit_id", *judgments.columns.drop("task_id"), *units.columns[1:]]
         return judgments.merge(units, on="task_id")[columns].sort_values(["_unit_id", "_id"])
 
 
-def _rows(runs: Sequence[WorkerRun], country: str) -> Iterator[dict[str, object]]:
+def _rows(runs: Sequence[WorkerRun], country: str, seconds: float) -> Iterator[dict[str, object]]:
     ids = count(1_000_000_001)
     for number, (pages, marks, trusted) in enumerate(runs):
         clock = _START + timedelta(minutes=3 * number)
         for page in pages:
             started = clock
-            clock += timedelta(seconds=_SECONDS_PER_ANSWER * sum(len(row.answers) for row in page))
+            clock += timedelta(seconds=seconds * sum(len(row.answers) for row in page))
             for row in page:
                 yield {
                     "task_id": row.task,

@@ -10,8 +10,13 @@ from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Stage
 from ibc_build.simulation import crowd
+from ibc_build.study import costs
 
-_SECONDS_TO_READ = {admission.EntryPage.CONSENT: 30, Stage.INSTRUCTIONS: 60, Stage.RETRY: 30}
+_SECONDS_TO_READ = {
+    admission.EntryPage.CONSENT: costs.SECONDS_TO_CONSENT,
+    Stage.INSTRUCTIONS: costs.SECONDS_TO_READ_INSTRUCTIONS,
+    Stage.RETRY: costs.SECONDS_TO_READ_INSTRUCTIONS / 2,
+}
 
 
 @dataclass
@@ -20,7 +25,6 @@ class ServerRun:
 
     sessions: Sessions
     truth: Mapping[str, Sequence[str]]
-    seconds_per_answer: float
     rng: Random
     _arrivals: int = 0
     _refit_at: float = 4
@@ -37,6 +41,7 @@ class ServerRun:
             job = Job.of(job.settings, job.tasks, job.key, records.read_answers(database))
             self.sessions, self._refit_at = Sessions(database, job, self.rng), 1.5 * self._arrivals
         visitor = admission.Visitor(f"w{self._arrivals}", "device", prolific=True)
+        seconds = job.settings.pay.seconds_per_answer
         sessions, now = self.sessions, self._now + 3600
         while (current := admission.current_page(sessions, visitor, now)).turn:
             form = {}
@@ -44,7 +49,7 @@ class ServerRun:
                 task, answers = sessions.assignment(current.submission)
                 truth, in_quiz = self.truth[task][len(answers)], current.page == Stage.QUIZ
                 form["answer"] = worker.answer(truth, in_quiz, job.settings.scheme, self.rng)
-            shown, now = now, now + _SECONDS_TO_READ.get(current.page, self.seconds_per_answer)
+            shown, now = now, now + _SECONDS_TO_READ.get(current.page, seconds)
             admission.reply(sessions, visitor, current.turn, form, shown, now)
         self._now, self._full = now, isinstance(current.page, admission.EntryPage)
         return sessions.trusts(visitor.worker)

@@ -21,13 +21,13 @@ from ibc_build.study.choices import VotingMethod
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
-from ibc_build.study.settings import Settings, VoteSettings, WorkerSettings, check_method
+from ibc_build.study.settings import Settings, VoteSettings, WorkerSettings
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.formats import TREEBANK, bracketed
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.trees import Span
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, check_choice
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def aggregate(
     with study.locked():
         settings = study.settings
         if method:
-            check_method(method)
+            check_choice("method", method, VotingMethod)
             settings = settings.changed("vote", method=method)
         inputs = _read(study, paths(reports), encoding)
         outputs, summary = _compute(inputs, settings, budget=study.settings.vote)

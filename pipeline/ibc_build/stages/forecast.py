@@ -16,6 +16,7 @@ from ibc_build.simulation.server_run import ServerRun
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.scheme import UNSURE
+from ibc_build.study.settings import PaySettings
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.util.errors import check_range
@@ -26,7 +27,7 @@ from ibc_build.util.progress import track
 class Quality:
     accuracy: float = 0.85
     spammers: float = 0.1
-    seconds: float = 4
+    seconds: float = PaySettings().seconds_per_answer
     """The time that one answer takes."""
 
 
@@ -54,22 +55,27 @@ def forecast(
     *,
     accuracy: float = Quality.accuracy,
     spammers: float = Quality.spammers,
-    seconds: float = Quality.seconds,
+    seconds: float | None = None,
     seed: int = 0,
 ) -> Forecast:
-    """Simulate the whole study on the server, under its own settings. Nothing is written."""
+    """Simulate the whole study on the server, under its own settings. Nothing is written.
+
+    `seconds` is the time for an answer, by default pay.seconds_per_answer.
+    """
     check_range("budget", budget, 0, 10**9)
     check_range("accuracy", accuracy, 0, 1)
     check_range("spammers", spammers, 0, 1)
-    check_range("seconds", seconds, 0, 60)
     tasks, settings = read_output(study.require(study.tasks, "export-tasks")), study.settings
+    seconds = settings.pay.seconds_per_answer if seconds is None else seconds
+    check_range("seconds", seconds, 0, 60)
+    settings = settings.changed("pay", seconds_per_answer=seconds)
     settings = settings.changed("serve", budget=budget, new_workers_per_hour=1)
     scheme, quality, rng = settings.scheme, Quality(accuracy, spammers, seconds), Random(seed)
     key = read_key(study.gold, scheme.answers, phrases_by_task(tasks[tasks["gold"]]))
     check_gold(len(key), settings.workers, study.gold)
     truth = crowd.plant_truth(tasks, key, scheme, rng)
     with opened(None) as database:
-        job = ServerRun(Sessions(database, Job.of(settings, tasks, key), rng), truth, seconds, rng)
+        job = ServerRun(Sessions(database, Job.of(settings, tasks, key), rng), truth, rng)
         mix = {"spammer": spammers, "careful": 1 - spammers}
         list(track(crowd.send_workers(job, mix, accuracy, scheme, rng), "Simulating workers"))
         answers = records.read_answers(database)

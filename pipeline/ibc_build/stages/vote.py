@@ -12,8 +12,7 @@ from ibc_build.io.files import AnyPath
 from ibc_build.io.tables import check_replaceable, write_csv
 from ibc_build.platforms.judgment_tables import JudgmentTable, read_judgment_table
 from ibc_build.study.choices import VotingMethod
-from ibc_build.study.settings import check_method
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, check_choice
 
 COLUMNS = ["task", "label", "confidence", "judgments", "tie"]
 MOST_CELLS = 20_000_000
@@ -57,7 +56,7 @@ def vote(
     encoding: str = "utf-8",
 ) -> Vote:
     """Label each task, and write the table to `output` if that is given."""
-    check_method(method)
+    check_choice("method", method, VotingMethod)
     if output:
         check_replaceable(Path(output), [COLUMNS], "voted labels")
     columns = task_column, worker_column, label_column

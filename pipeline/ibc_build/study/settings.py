@@ -1,12 +1,16 @@
 """study.toml. templates/study.toml explains each setting."""
 
-import re
+import json
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -19,6 +23,7 @@ from pydantic import (
 
 from ibc_build.io.files import read_text
 from ibc_build.study.choices import ParserName, PathRule, VotingMethod
+from ibc_build.study.languages import language_code
 from ibc_build.study.migrations import upgrade_settings
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.study.scheme import Scheme, Section
@@ -29,8 +34,17 @@ Country = Annotated[str, StringConstraints(to_upper=True, strip_whitespace=True)
 Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]*$")]
 
 
+def _check_fee(fee: float) -> float:
+    if fee >= 1:
+        raise ValueError(f"a fee is a share of the pay. For {fee:g}%, write {fee / 100:g}")
+    return fee
+
+
+Fee = Annotated[NonNegativeFloat, AfterValidator(_check_fee)]
+
+
 class SelectSettings(Section):
-    language: str = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     min_words: PositiveInt = 4
     max_words: int = Field(default=100, gt=0, le=200)
     categories: tuple[Word, ...] = ("negemo", "posemo", "cause", "anger", "kill")
@@ -105,8 +119,9 @@ class VoteSettings(Section):
 
 
 class PaySettings(Section):
+    seconds_per_answer: float = Field(default=4.0, gt=0, le=60)
     per_task: NonNegativeFloat = 0.03
-    fee: NonNegativeFloat = 0.2
+    fee: Fee = 0.2
     rows_per_page: int = Field(default=8, ge=2)
 
 
@@ -127,7 +142,7 @@ class ServeSettings(Section):
     hourly_rate: NonNegativeFloat = 12.0
     reward: NonNegativeFloat = 0.0
     screen_out_reward: NonNegativeFloat = 0.0
-    fee: NonNegativeFloat = 0.3333
+    fee: Fee = 0.3333
     budget: NonNegativeFloat = 5000.0
     finished_code: Code = ""
     screened_out_code: Code = ""
@@ -163,29 +178,41 @@ class Settings(Section):
         return self if same else self.model_copy(update={"scheme": scheme})
 
 
-def check_method(name: str) -> None:
-    if name not in tuple(VotingMethod):
-        raise InputError(f"there is no method {name!r}. Choose {' or '.join(VotingMethod)}.")
-
-
 def read_settings(path: Path) -> Settings:
     text = read_text(path)
     try:
         values = tomllib.loads(text)
         check_format(values.get("format", FORMAT), path)
-        settings = Settings.model_validate(upgrade_settings(values))
+        # Strict, so that `true` is not 1. As JSON, so that a list can still be a tuple.
+        as_json = json.dumps(upgrade_settings(values), default=str)
+        settings = Settings.model_validate_json(as_json, strict=True)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}.", path) from None
     except ValidationError as error:
         names = [name for name in error.errors()[0]["loc"] if isinstance(name, str)]
-        found = re.search(rf"^\W*{re.escape(names[-1])}\s*[=\]]", text, re.MULTILINE)
-        line = found and text.count("\n", 0, found.end()) + 1
-        raise InputError(explain(error), path, line) from None
+        raise InputError(explain(error), path, _line_of(names, text)) from None
     if folder := settings.parser.folder:
         return settings.changed(
             "parser", folder=str(path.absolute().parent / Path(folder).expanduser())
         )
     return settings
+
+
+def _line_of(names: Sequence[str], text: str) -> int | None:
+    """The line on which a setting starts, found by parsing ever more of the file.
+
+    >>> _line_of(["serve", "fee"], "[pay]\\nfee = 0.2\\n[serve]\\nfee = 33")
+    4
+    """
+    lines, start = text.split("\n"), 1
+    for end in range(1, len(lines) + 1):
+        with suppress(tomllib.TOMLDecodeError):  # The cut is inside a value of several lines.
+            values = tomllib.loads("\n".join([*lines[:end], ""]))
+            with suppress(KeyError, TypeError):
+                reduce(getitem, names, values)
+                return start
+            start = end + 1
+    return None
 
 
 def explain(error: ValidationError) -> str:
