@@ -9,7 +9,7 @@ def sentences(*rows):
 
 def test_each_side_gets_the_content_words_that_point_to_it():
     table = sentences(*[("The wages are low", "left", ""), ("The taxes are low", "right", "")] * 3)
-    assert partisan_words(table, ["left", "right"], ()) == ["wages", "taxes"]
+    assert partisan_words(table, ["left", "right"], ["the", "are"]) == ["wages", "taxes"]
     assert partisan_words(table, ["left", "right"], ["taxes"]) == ["wages"]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ibc_build.corpus.words import stop_words
 from ibc_build.io.files import write_text
 from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
@@ -196,7 +197,8 @@ def _partisan_words(study: Study) -> list[str]:
         return list(settings.tasks.partisan_words)
     ids = read_output(study.candidates, ["id"])["id"][:PARTISAN_SAMPLE]  # in order of a hash
     sample = read_output(study.candidates, ["id", "text", "side", "author"], ids)
-    return partisan_words(sample, settings.scheme.sides, settings.select.stop_words)
+    stop = stop_words(settings.select.language, settings.select.stop_words)
+    return partisan_words(sample, settings.scheme.sides, stop)
 
 
 def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:

@@ -1,6 +1,6 @@
 """The words that say most about an author's side (Iyyer et al. 2014, footnote 6)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ speaker's habit or one debate's subject would steer every path."""
 
 
 def partisan_words(
-    sentences: pd.DataFrame, sides: Sequence[str], stop_words: Sequence[str]
+    sentences: pd.DataFrame, sides: Sequence[str], stop_words: Collection[str]
 ) -> list[str]:
     """For each side, the content words whose presence in a sentence points to it most surely."""
     words = Words.of(sentences["text"])

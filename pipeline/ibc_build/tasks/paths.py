@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from ibc_build.corpus.words import english_stop_words
+from ibc_build.corpus.words import stop_words
 from ibc_build.study.choices import PathRule
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.lean_paths import lean
@@ -74,7 +74,7 @@ def steps_to_ask(
 ) -> list[Span]:
     """The steps of a full path that the study's rules ask for. `keep` is a gold path's phrase."""
     if settings.tasks.path == PathRule.LEAN:
-        path = lean(path, words, english_stop_words(), keep)
+        path = lean(path, words, stop_words(settings.select.language), keep)
     return shorten(path, settings.tasks.max_phrases, keep)
 
 

@@ -11,7 +11,7 @@ from ibc_build.io.parquet import to_frame
 from ibc_build.study.batches import BatchRecord
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance
-from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, TREE, spans
+from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, TREE, spans, with_metadata
 from ibc_build.treebank.tokens import cut
 from ibc_build.treebank.trees import read_words
 from ibc_build.util.errors import InputError
@@ -40,10 +40,11 @@ def add_tasks(
     path: Path, rows: Sequence[Mapping[str, Any]], batches: Sequence[BatchRecord]
 ) -> None:
     """Add `rows` to the last of the `batches`, and store their records. No earlier task changes."""
-    new = pd.DataFrame(rows, columns=TASKS.names, dtype=object).assign(batch=len(batches))
+    new = pd.DataFrame(rows, dtype=object).assign(batch=len(batches))
     records = [batch.model_dump(mode="json") for batch in batches]
     made = Provenance(stage="export-tasks", seed=batches[-1].seed, summary={"batches": records})
-    write_parquet(path, pd.concat([read_tasks(path).astype(object), new]), TASKS, made)
+    tasks = pd.concat([read_tasks(path).astype(object), new])
+    write_parquet(path, tasks, with_metadata(TASKS, tasks.columns), made)
 
 
 def check_same_sides(tasks: pd.DataFrame, candidates: pd.DataFrame) -> None:
