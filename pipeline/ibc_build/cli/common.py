@@ -13,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from ibc_build.io.disk import file_error
 from ibc_build.io.files import decode_lines, read_lines
 from ibc_build.study.choices import ParserName
 from ibc_build.treebank.trees import MAX_CHARACTERS, MAX_TOKENS
@@ -45,7 +46,7 @@ def running(as_json: bool) -> Iterator[None]:
         raise
     except (InputError, OSError) as error:
         if isinstance(error, OSError):
-            error = InputError(f"{error.strerror or error}. Check the path.", error.filename)
+            error = file_error(error)
         note(f"Error: {error}")
         if as_json:
             print_json({"error": str(error)})

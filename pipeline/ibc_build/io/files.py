@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import os
+import stat
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ AnyPath = str | os.PathLike[str]
 MAX_CELL = 20_000_000
 """The most characters in a cell or a line: six times War and Peace."""
 MAX_WHOLE_BYTES = 10**9
+PRIVATE = 0o600
 _BLOCK = 2**20
 
 
@@ -37,7 +39,7 @@ def kind(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A whole file, unpacked if it is gzipped."""
+    """A whole file from a user, unpacked if it is gzipped. Its size is limited."""
     content = io.BytesIO()
     for block in _blocks(path):
         content.write(block)
@@ -122,21 +124,39 @@ def _decoded(blocks: Iterable[bytes], source: Path | str, encoding: str) -> Iter
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Write atomically: yield a temporary path, and rename it to `path` on success."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Write atomically: yield a temporary path, and rename it to `path` on success.
+
+    A link is followed, and a file that exists keeps its mode. A `private` file is its owner's alone
+    from its first byte, unless they have shared it with a group and nobody else.
+    """
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise InputError("this is not an ordinary file. Move it, or choose another name.", path)
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
+    if private and (mode is None or mode & stat.S_IRWXO):
+        mode = PRIVATE
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.partial")
     try:
+        partial.unlink(missing_ok=True)
+        partial.touch(0o666 if mode is None else PRIVATE, exist_ok=False)
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        if mode is not None:
+            partial.chmod(mode)
+        partial.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as partial:
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
+    with replacing(path, private=private) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
 
 

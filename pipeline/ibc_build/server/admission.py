@@ -98,13 +98,15 @@ def reply(
             submission = _supersede(sessions, submission, visitor, now)
         sessions.accept(submission, form, now)
         return True
-    worker = scalar(
-        database,
+    database.execute(
         """INSERT INTO workers (id, device) VALUES (?, ?)
-        ON CONFLICT DO UPDATE SET device = excluded.device RETURNING id""",
-        (sessions.job.allowed or {}).get(visitor.worker.casefold(), visitor.worker),
-        visitor.device,
+        ON CONFLICT (id) DO UPDATE SET device = excluded.device""",
+        [
+            (sessions.job.allowed or {}).get(visitor.worker.casefold(), visitor.worker),
+            visitor.device,
+        ],
     )
+    worker = scalar(database, "SELECT id FROM workers WHERE id = ?", visitor.worker)
     if current.page == EntryPage.CONSENT:
         version, text = sessions.job.consent_version, sessions.rules.consent
         database.execute("INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, text])

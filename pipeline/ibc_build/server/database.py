@@ -3,20 +3,34 @@
 import asyncio
 import secrets
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ibc_build.io.disk import database_error
+from ibc_build.io.files import replacing
+from ibc_build.study.migrations import upgrade_database
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.util.errors import InputError
 
 Result = TypeVar("Result")
 
-_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"
+OLDEST_SQLITE = 3, 24, 0
+"""The first with `ON CONFLICT ... DO UPDATE`."""
+_RESTORE = "Run `ibc-build restore` on a backup, or on a file in the study's snapshots/."
+_PRAGMAS = (
+    "synchronous=FULL",
+    "fullfsync=ON",  # Without this, macOS leaves a commit in the drive's cache.
+    "wal_autocheckpoint=0",  # See `checkpoint`.
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 _TABLES = (
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE consents (version TEXT PRIMARY KEY, text TEXT NOT NULL)",
+    "CREATE TABLE codebooks (id INTEGER PRIMARY KEY, scheme TEXT NOT NULL UNIQUE)",
     """CREATE TABLE workers (
         id TEXT PRIMARY KEY COLLATE NOCASE,
         device TEXT,                         -- the cookie that may act for them, unless released
@@ -43,7 +57,7 @@ _TABLES = (
         listing TEXT NOT NULL DEFAULT ''
     )""",
     """CREATE TABLE assignments (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        id INTEGER PRIMARY KEY,              -- see `new_assignment_id`
         submission INTEGER NOT NULL REFERENCES submissions,
         worker TEXT NOT NULL REFERENCES workers ON DELETE CASCADE,
         task TEXT NOT NULL,
@@ -58,8 +72,11 @@ _TABLES = (
         answer TEXT NOT NULL,
         time REAL NOT NULL,
         seconds REAL NOT NULL,
+        codebook INTEGER REFERENCES codebooks,
         PRIMARY KEY (assignment, step)
     ) WITHOUT ROWID""",
+    # Judgments that only judgments.parquet has, because an older database was restored.
+    "CREATE TABLE lost (judgment TEXT PRIMARY KEY)",
     "CREATE INDEX submissions_by_worker ON submissions (worker)",
     "CREATE INDEX assignments_by_task ON assignments (task)",
 )
@@ -70,23 +87,52 @@ def connect(path: Path | None) -> sqlite3.Connection:
 
     Without a path it is in memory.
     """
-    if path is None:
-        path = Path(":memory:")
-    elif not path.exists():
-        path.touch(mode=0o600)
-    database = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
-    try:
-        check_format(_version(database), path)
-        for setting in _PRAGMAS:
-            database.execute(f"PRAGMA {setting}")
-        if not _version(database):
-            with transaction(database):
-                _create(database)
-    except sqlite3.DatabaseError as error:
-        database.close()
-        problem = f"this cannot be opened ({error}). Restore it from a backup."
-        raise InputError(problem, path) from None
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise InputError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the server's database needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Install a newer Python."
+        )
+    with _explained(path), ExitStack() as on_failure:
+        if path and not path.exists():
+            with replacing(path, private=True) as partial, closing(_open(partial)) as new:
+                _create(new)
+        database = on_failure.enter_context(closing(_open_existing(path) if path else _open(None)))
+        if not path:
+            _create(database)
+        database.execute("PRAGMA journal_mode=WAL")
+        if _version(database) < FORMAT:
+            _upgrade(database)
+        on_failure.pop_all()
     return database
+
+
+def _open(path: Path | None) -> sqlite3.Connection:
+    database = sqlite3.connect(
+        path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+    )
+    for setting in _PRAGMAS:
+        database.execute(f"PRAGMA {setting}")
+    return database
+
+
+def _open_existing(path: Path) -> sqlite3.Connection:
+    # SQLite would take an empty file for a new database, and delete the log beside it.
+    if path.stat().st_size:
+        with ExitStack() as on_failure:
+            database = on_failure.enter_context(closing(_open(path)))
+            check_format(_version(database), path)
+            if _version(database):
+                on_failure.pop_all()
+                return database
+    raise InputError(f"this has been emptied. {_RESTORE}", path)
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise database_error(error, path, _RESTORE) from None
 
 
 def _version(database: sqlite3.Connection) -> int:
@@ -94,26 +140,62 @@ def _version(database: sqlite3.Connection) -> int:
 
 
 def _create(database: sqlite3.Connection) -> None:
-    for statement in _TABLES:
-        database.execute(statement)
     generated = {
         "signing_key": secrets.token_urlsafe(32),
         "researcher_token": secrets.token_urlsafe(24),
         "finished_code": secrets.token_hex(4).upper(),
         "screened_out_code": secrets.token_hex(4).upper(),
     }
-    database.executemany("INSERT INTO secrets VALUES (?, ?)", generated.items())
-    database.execute(f"PRAGMA user_version = {FORMAT}")
+    with transaction(database):
+        for statement in _TABLES:
+            database.execute(statement)
+        database.executemany("INSERT INTO secrets VALUES (?, ?)", generated.items())
+        database.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _upgrade(database: sqlite3.Connection) -> None:
+    with transaction(database):
+        for statement in upgrade_database(_version(database)):
+            database.execute(statement)
+        database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 @contextmanager
 def opened(path: Path | None) -> Iterator[sqlite3.Connection]:
     """A connection for a command, which can run beside the server."""
-    with closing(connect(path)) as database:
-        try:
-            yield database
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{error}. Try again, or restore it from a backup.", path) from None
+    with closing(connect(path)) as database, _explained(path):
+        yield database
+
+
+def checkpoint(database: sqlite3.Connection, path: Path) -> None:
+    """Move commits from the log into the database's file, while no other connection can write.
+
+    Up to version 3.51.2, SQLite can lose a commit that is made during another connection's
+    checkpoint. So automatic checkpoints are off, and this one holds the write lock.
+    """
+    with closing(_open(path)) as guard, transaction(guard):
+        database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """Write a private, checked copy of one moment, in one file. The server can go on meanwhile."""
+    with (
+        _explained(path),
+        closing(_open_existing(path)) as database,
+        replacing(copy, private=True) as partial,
+        closing(_open(partial)) as new,
+    ):
+        database.backup(new)
+        new.execute("PRAGMA journal_mode=DELETE")
+        code = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        if scalar(new, "PRAGMA integrity_check") != "ok" or scalar(new, code):
+            raise InputError("this database is damaged. Restore an earlier copy.", path)
+
+
+def new_assignment_id(database: sqlite3.Connection) -> int:
+    """The time in microseconds, so that not even an older copy of the database repeats an id."""
+    latest: int = scalar(database, "SELECT ifnull(max(id), 0) FROM assignments")
+    return max(latest + 1, time.time_ns() // 1000)
 
 
 def scalar(database: sqlite3.Connection, query: str, *values: object) -> Any:

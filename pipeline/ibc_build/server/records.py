@@ -10,6 +10,7 @@ from ibc_build.aggregation.judgments import JUDGMENTS, Source, SubmissionStatus
 from ibc_build.server.database import transaction
 from ibc_build.server.pay import pay
 from ibc_build.server.submissions import ENDS, Submission
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import ServeSettings
 
 PAY_COLUMNS = [
@@ -47,6 +48,12 @@ def read_profiles(database: sqlite3.Connection) -> pd.DataFrame:
         database,
         dtype="str",
     )
+
+
+def read_codebooks(database: sqlite3.Connection) -> list[Scheme]:
+    """The codebooks under which some answer was given, the earliest first."""
+    used = "SELECT scheme FROM codebooks WHERE id IN (SELECT codebook FROM answers) ORDER BY id"
+    return [Scheme.model_validate_json(scheme) for (scheme,) in database.execute(used)]
 
 
 def pay_list(everyone: Collection[Submission], rules: ServeSettings) -> pd.DataFrame:

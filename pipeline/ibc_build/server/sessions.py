@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.server import pay
-from ibc_build.server.database import scalar, update
+from ibc_build.server.database import new_assignment_id, scalar, update
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import Qualification
 from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
@@ -38,6 +38,9 @@ class Sessions:
             Stage.FINISHED: self.rules.finished_code or self.secrets["finished_code"],
             Stage.SCREENED_OUT: self.rules.screened_out_code or self.secrets["screened_out_code"],
         }
+        scheme = job.settings.scheme.model_dump_json()
+        database.execute("INSERT OR IGNORE INTO codebooks (scheme) VALUES (?)", [scheme])
+        self._codebook = scalar(database, "SELECT id FROM codebooks WHERE scheme = ?", scheme)
         self.qualification = Qualification(database, job, rng)
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
@@ -128,8 +131,9 @@ class Sessions:
         task, answers = self.assignment(submission)
         step, is_task = len(answers) + 1, task in self.job.lengths
         self.database.execute(
-            "INSERT INTO answers (assignment, step, answer, time, seconds) VALUES (?, ?, ?, ?, ?)",
-            [submission.assignment, step, answer, now, seconds],
+            """INSERT INTO answers (assignment, step, answer, time, seconds, codebook)
+            VALUES (?, ?, ?, ?, ?, ?)""",
+            [submission.assignment, step, answer, now, seconds, self._codebook],
         )
         if step < len(self.job.steps(task)):
             went_to_others = submission.away and is_task and not self.queue.has_room(task)
@@ -194,9 +198,9 @@ class Sessions:
         self, submission: Submission, task: str, kind: Literal["quiz", "gold", "task"]
     ) -> None:
         added = self.database.execute(
-            """INSERT INTO assignments (submission, worker, task, kind, attempt)
-            SELECT ?, id, ?, ?, attempt FROM workers WHERE id = ?""",
-            [submission.id, task, kind, submission.worker],
+            """INSERT INTO assignments (id, submission, worker, task, kind, attempt)
+            SELECT ?, ?, id, ?, ?, attempt FROM workers WHERE id = ?""",
+            [new_assignment_id(self.database), submission.id, task, kind, submission.worker],
         )
         self._update(submission, assignment=added.lastrowid)
 

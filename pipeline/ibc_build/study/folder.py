@@ -13,6 +13,11 @@ from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.settings import Settings, read_settings
 from ibc_build.util.errors import InputError
 
+_RESTORE = (
+    "Put it back from a backup. If you have none, run `ibc-build init --study NEW`, copy its "
+    "study.toml here, and enter your sides, pay and budget again."
+)
+
 
 class Study:
     """A study's files. Nothing is written until a stage has something to write."""
@@ -60,8 +65,17 @@ class Study:
 
     @property
     def parses(self) -> Path | None:
-        """The cache of trees, unless there is no study to keep it in or it is read-only."""
-        cache = self.folder / "parses.sqlite"
+        """The cache of trees."""
+        return self._cache("parses.sqlite")
+
+    @property
+    def rankings(self) -> Path | None:
+        """The cache of the ranker's scores and vectors."""
+        return self._cache("rankings.sqlite")
+
+    def _cache(self, name: str) -> Path | None:
+        """None if there is no study to keep it in, or the study is read-only."""
+        cache = self.folder / name
         is_writable = all(
             os.access(path, os.W_OK) for path in (self.folder, cache) if path.exists()
         )
@@ -134,6 +148,19 @@ class Study:
         """A command on this study, ready to paste."""
         option = "" if self.folder == Path("study") else f" --study {shlex.quote(str(self.folder))}"
         return f"ibc-build {arguments}{option}"
+
+    def require_existing(self) -> None:
+        """Refuse a folder that holds no study, so that a mistyped name does not start one."""
+        if not self.toml.exists():
+            self._check_new()
+            problem = f"there is no study here. Check --study, or run `{self.command('init')}`."
+            raise InputError(problem, self.folder)
+
+    def _check_new(self) -> None:
+        """Refuse to use the default settings for a study that has lost its own."""
+        made = self.candidates, self.tasks, self.judgments, self.database, self.audit
+        if any(map(Path.exists, made)):
+            raise InputError(f"this is gone, but the study is not new. {_RESTORE}", self.toml)
 
     def require(self, output: Path, made_by: str) -> Path:
         """`output`, or an error that names the command that makes or renews it."""

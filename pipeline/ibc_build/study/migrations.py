@@ -1,7 +1,8 @@
 """Converting what earlier releases saved, so that the rest of the code knows only today's format.
 
-Files are converted as they are read, and stay as they are on disk. Each function takes the
-`version` of the format that its file was saved in. tests/saved has a study in each.
+Files are converted as they are read, and stay as they are on disk. Only the server's database is
+converted in place. Each function takes the `version` of the format that its file was saved in.
+tests/saved has a study in each.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -62,6 +63,17 @@ def upgrade_judgments(answers: "pd.DataFrame", version: int) -> "pd.DataFrame":
     if version == 1:
         return answers.assign(source="crowdflower", attempt=1, listing="", seconds=float("nan"))
     return answers
+
+
+def upgrade_database(version: int) -> list[str]:
+    """The statements that give judgments.sqlite today's tables."""
+    if version <= 3:
+        return [
+            "CREATE TABLE codebooks (id INTEGER PRIMARY KEY, scheme TEXT NOT NULL UNIQUE)",
+            "ALTER TABLE answers ADD COLUMN codebook INTEGER REFERENCES codebooks",
+            "CREATE TABLE lost (judgment TEXT PRIMARY KEY)",
+        ]
+    return []
 
 
 def upgrade_model(

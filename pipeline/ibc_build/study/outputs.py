@@ -14,21 +14,30 @@ from ibc_build.study.provenance import FORMAT, PARQUET_KEY, Provenance, read_pro
 
 
 def write_parquet(
-    path: Path, table: pd.DataFrame, schema: pa.Schema, provenance: Provenance
+    path: Path,
+    table: pd.DataFrame,
+    schema: pa.Schema,
+    provenance: Provenance,
+    *,
+    private: bool = False,
 ) -> None:
-    write_parts(
-        path, [pa.Table.from_pandas(table, schema, preserve_index=False)], schema, provenance
-    )
+    whole = pa.Table.from_pandas(table, schema, preserve_index=False)
+    write_parts(path, [whole], schema, provenance, private=private)
 
 
 def write_parts(
-    path: Path, parts: Iterable[pa.Table], schema: pa.Schema, provenance: Provenance
+    path: Path,
+    parts: Iterable[pa.Table],
+    schema: pa.Schema,
+    provenance: Provenance,
+    *,
+    private: bool = False,
 ) -> None:
     """One Parquet file of all the parts, which are never in memory together."""
     record = provenance.model_copy(update={"format": FORMAT}).model_dump_json()
     schema = schema.with_metadata({PARQUET_KEY: record})
     with (
-        replacing(path) as partial,
+        replacing(path, private=private) as partial,
         parquet.ParquetWriter(partial, schema, compression="zstd") as writer,
     ):
         for part in parts:
