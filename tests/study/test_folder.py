@@ -24,7 +24,7 @@ def test_the_written_settings_read_back(new_study, sides):
         ("sides", '["left", "neutral"]', "other than unsure and neutral"),
         ("sides", '["1", "2"]', "starts with a letter"),
         ("quiz_pass", "9", "more than quiz_size"),
-        ("fee", "0.2\nfees = 1", "no setting pay.fees"),
+        ("fee", "0.2\nfees = 1", "no setting serve.fees"),
         ("fee", "20%", "not valid TOML"),
         ("format", "99", "Upgrade ibc-build"),
     ],

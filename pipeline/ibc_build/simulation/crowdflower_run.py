@@ -52,7 +52,7 @@ class CrowdFlowerRun:
     def employ(self, worker: crowd.SimulatedWorker) -> bool:
         """Give the quiz, then pages with one gold row each, until the worker's accuracy dips."""
         rng, rules = self._rng, self._settings.workers
-        per_page = self._settings.pay.rows_per_page - 1
+        per_page = self._settings.rows_per_page - 1
         size = min(len(self._wanted), rng.randint(1, MOST_PAGES) * per_page)
         tasks = rng.sample(list(self._wanted), size)
         gold = rng.sample(sorted(self._gold), len(self._gold))

@@ -15,11 +15,13 @@ from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
+from ibc_build.study import costs
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import Draw, ParserName, Platform
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.provenance import read_provenance
+from ibc_build.study.settings import Settings
 from ibc_build.study.summaries import summarise_selection
 from ibc_build.tasks import drawing
 from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_gold
@@ -58,7 +60,7 @@ class Export:
     format: Platform
     phrases_per_task: float
     partisan_words: list[str]
-    cost: job.Cost
+    cost: costs.Cost
     """What the latest batch will cost."""
     draw: Draw
     pool: int | None
@@ -112,7 +114,7 @@ def export_tasks(
         format=format,
         phrases_per_task=round(float(ordinary["path"].map(len).mean()), 2),
         partisan_words=latest.partisan_words,
-        cost=job.cost(latest.tasks, settings),
+        cost=_cost(tasks, len(batches), settings),
         draw=latest.draw,
         pool=latest.pool,
         drawn=latest.tasks,
@@ -218,6 +220,11 @@ def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
         )
 
 
+def _cost(tasks: pd.DataFrame, batch: int, settings: Settings) -> costs.Cost:
+    rows = tasks[tasks["gold"] | (tasks["batch"] == batch)]
+    return costs.cost(int((~rows["gold"]).sum()), costs.Steps.of(rows), settings)
+
+
 def _write_job(
     study: Study,
     tasks: pd.DataFrame,
@@ -241,7 +248,8 @@ def _write_job(
     if format == Platform.LABELSTUDIO:
         files = labelstudio.project_files(settings, steps)
     else:
-        sizes = {study.batch_file(n).name: batch.tasks for n, batch in enumerate(batches, 1)}
-        files = job.job_files(settings, steps, len(gold), sizes)
+        numbers = range(1, len(batches) + 1)
+        prices = {study.batch_file(n).name: _cost(tasks, n, settings) for n in numbers}
+        files = job.job_files(settings, steps, len(gold), prices)
     for name, content in files.items():
         write_text(study.export / name, content)

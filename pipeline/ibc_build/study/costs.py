@@ -79,7 +79,7 @@ def wage(seconds: float, hourly_rate: float) -> float:
 
 def cost(tasks: int, steps: Steps, settings: Settings) -> Cost:
     """The cost of the first round of judgments, with the pay spread evenly over all rows."""
-    rows_per_page, each = settings.pay.rows_per_page, settings.vote.first_round
+    rows_per_page, each = settings.rows_per_page, settings.vote.first_round
     judgments = tasks * each
     workers = max(math.ceil(judgments / Work.of_one_worker(settings).judgments), each)
     work = Work(judgments, math.ceil(judgments / (rows_per_page - 1)), workers)
@@ -88,5 +88,5 @@ def cost(tasks: int, steps: Steps, settings: Settings) -> Cost:
     by_time = wage(seconds_per_page, settings.serve.hourly_rate) / rows_per_page
     price = max(by_time, settings.pay.per_task)
     for_tasks, for_gold = round(judgments * price, 2), round(gold_rows * price, 2)
-    fee = round((for_tasks + for_gold) * settings.pay.fee, 2)
+    fee = round((for_tasks + for_gold) * settings.job_fee, 2)
     return Cost(for_tasks, for_gold, fee, round(for_tasks + for_gold + fee, 2), round(price, 4))

@@ -120,9 +120,9 @@ class VoteSettings(Section):
 
 class PaySettings(Section):
     seconds_per_answer: float = Field(default=4.0, gt=0, le=60)
-    per_task: NonNegativeFloat = 0.03
-    fee: Fee = 0.2
-    rows_per_page: int = Field(default=8, ge=2)
+    per_task: NonNegativeFloat = 0.0
+    fee: Fee | None = None
+    rows_per_page: Annotated[int, Field(ge=2)] | None = None
 
 
 class ServeSettings(Section):
@@ -164,6 +164,16 @@ class Settings(Section):
     vote: VoteSettings = VoteSettings()
     pay: PaySettings = PaySettings()
     serve: ServeSettings = ServeSettings()
+
+    @property
+    def job_fee(self) -> float:
+        """The fee on a job that is uploaded to a platform."""
+        return self.serve.fee if self.pay.fee is None else self.pay.fee
+
+    @property
+    def rows_per_page(self) -> int:
+        """The rows on a page of such a job. One of them is gold."""
+        return self.pay.rows_per_page or self.serve.gold_every
 
     def changed(self, section: str, **values: object) -> "Settings":
         """A copy with these values in one section. They are not validated."""
