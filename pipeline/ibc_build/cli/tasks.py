@@ -65,7 +65,7 @@ def simulate(
         float | None, Option(help="Their share, with --budget. By default 0.1.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="For an answer, with --budget. By default 4.")
+        float | None, Option(help="For an answer, with --budget. By default that of study.toml.")
     ] = None,
     folder: Folder = STUDY,
     seed: Seed = 0,
