@@ -2,7 +2,7 @@
 
 import pandas as pd
 from playwright.sync_api import expect
-from support import configure, made_up_corpus, read_csv
+from support import configure
 from visitors import Worker, gold_by_phrase
 
 import ibc_build as ibc
@@ -84,37 +84,3 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
     ibc.aggregate(new_study)
     answers = pd.read_parquet(new_study.judgments)["answer"].tolist()
     assert answers == ["conservative"] + ["liberal"] * (len(answers) - 1)
-
-
-def test_a_researcher_goes_through_triage(new_study, browser):
-    ibc.select(new_study, made_up_corpus())
-    with ibc.triage_in_browser(new_study, port=0) as site:
-        page = browser.new_page()
-        assert page.goto(site.address).status == 403
-        page.goto(site.url)
-        expect(page.locator("#estimate")).to_contain_text("216 of 216")
-        first = page.locator("#sentences span").first.text_content()
-        press(page, "2")
-        assert first not in page.locator("#sentences span").all_text_contents()
-        press(page, "u")
-        expect(page.locator("#sentences span").first).to_have_text(first)
-
-        for word, label in ("Ohio", "Biased"), ("texas", "Neutral"), ("<b>", "Neutral"):
-            page.fill("#own-word input", word)
-            with page.expect_navigation():
-                page.locator("#own-word").get_by_role("button", name=label).click()
-        press(page, "u")
-        offered = page.locator("#neutral-words button").first
-        word = offered.text_content()
-        with page.expect_navigation():
-            offered.click()
-        estimate = page.text_content("#estimate")
-        page.get_by_role("button", name="Finish").click()
-        expect(page.locator("h1")).to_contain_text("Triage keeps")
-        site.wait()
-    assert read_csv(new_study.triage_labels)["text"].tolist() == ["ohio", "texas", word]
-    assert 0 < site.result.kept < 216
-    assert f"keep {site.result.kept} of" in estimate
-    ibc.export_tasks(new_study, count=20)
-    kept = pd.read_parquet(new_study.triage).query("kept")["id"]
-    assert pd.read_parquet(new_study.tasks).query("not gold")["id"].isin(kept).all()

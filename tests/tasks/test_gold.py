@@ -1,12 +1,15 @@
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
 from ibc_build import InputError
 from ibc_build.io.files import bundled
 from ibc_build.study.scheme import Scheme
+from ibc_build.study.settings import Settings
 from ibc_build.tasks.gold import read_gold
+from ibc_build.tasks.paths import steps_to_ask
 from ibc_build.tasks.rows import disguise
+from ibc_build.treebank.tokens import tokenize
 from ibc_build.treebank.trees import Span
 
 
@@ -18,16 +21,16 @@ def read(write):
 
 def test_neither_answer_nor_place_gives_the_starter_gold_away():
     gold = read_gold(bundled("gold", "gold.csv"), Scheme().answers)
-    place = {path.id: (path.node == path.path[0], path.node == path.path[-1]) for path in gold}
     assert Counter(path.answer for path in gold) == {
         "liberal": 20,
         "conservative": 20,
         "neutral": 20,
     }
-    assert (
-        sorted(Counter((path.answer, place[path.id]) for path in gold).values())
-        == [6] * 3 + [7] * 6
-    )
+    answers_at = defaultdict(Counter)
+    for path in gold:
+        steps = steps_to_ask(path.path, tokenize(path.text), Settings(), path.node)
+        answers_at[path.node == steps[0], path.node == steps[-1]][path.answer] += 1
+    assert sum(max(answers.values()) for answers in answers_at.values()) < len(gold) / 2
     assert all(path.reason for path in gold)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ibc_build.io.files import bundled
+from ibc_build.io.files import bundled, read_text
 from ibc_build.io.spreadsheets import NO, YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.scheme import Scheme
@@ -58,6 +58,12 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
 
 def starter_gold() -> list[GoldPath]:
     return read_gold(bundled("gold", "gold.csv"), Scheme().answers)
+
+
+def starter_ids() -> set[str]:
+    """The ids of the starter gold, and of the one that older studies began with."""
+    former = read_text(bundled("gold", "former_ids.txt")).split()
+    return {*former, *(path.id for path in starter_gold())}
 
 
 def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) -> GoldPath:
