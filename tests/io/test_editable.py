@@ -56,3 +56,7 @@ def test_a_key_keeps_the_users_spelling(updated):
 def test_a_file_without_the_key_is_refused(updated):
     with pytest.raises(InputError, match="there is no column 'word'"):
         updated("term,label\ntax,a\n", [("tax", "b")])
+
+
+def test_the_first_accent_brings_a_byte_order_mark(updated):
+    assert updated("word,label\n", [("año", "a")]) == "\ufeffword,label\naño,a\n"

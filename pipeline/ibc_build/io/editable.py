@@ -77,7 +77,9 @@ def update_csv(
     if added or not found:
         lines[top - 1 : top + "".join(header).count("\n")] = [_line(header + added, delimiter)]
     lines += (_line(filled([""] * len(names), row), delimiter) for row in appended.values())
-    text = "\ufeff" * content.startswith(codecs.BOM_UTF8) + "\n".join(lines) + "\n"
+    text = "\n".join(lines) + "\n"
+    if content.startswith(codecs.BOM_UTF8) or (content.isascii() and not text.isascii()):
+        text = "\ufeff" + text  # Without it, Excel does not read the file as UTF-8.
     write_text(path, text.replace("\n", "\r\n") if b"\r\n" in content else text)
 
 
