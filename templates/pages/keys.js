@@ -2,7 +2,7 @@
 addEventListener("keydown", (event) => {
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   if (event.repeat && event.target.matches("button") && event.key !== "Tab") event.preventDefault();
-  if (event.repeat || modified || event.target.matches("input")) return;
+  if (event.repeat || modified || event.target.matches("input:not([type=radio])")) return;
   // On some keyboards the digits need Shift.
   const key = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key;
   document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`)?.click();

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ibc_build.util.errors import InputError
+from ibc_build.io.disk import database_error
 
 Value = TypeVar("Value", str, bytes)
 
@@ -51,4 +51,4 @@ def open_cache(
             database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
             yield Cache(database, table, fingerprint)
     except sqlite3.DatabaseError as error:
-        raise InputError(f"{error}. This only saves time, so delete it.", path) from None
+        raise database_error(error, path, "This only saves time, so delete it.") from None
