@@ -26,6 +26,7 @@ from ibc_build.server.dashboard import dashboard
 from ibc_build.server.database import Committer, connect, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
+from ibc_build.tasks.gold import GoldPath
 from ibc_build.util.errors import InputError
 
 _PARAMETERS = ("PROLIFIC_PID", "worker", "STUDY_ID", "SESSION_ID")
@@ -39,8 +40,16 @@ log = logging.getLogger(__name__)
 class AnnotationApp:
     """The web app. It has one event loop and one connection, so requests never interleave."""
 
-    def __init__(self, path: Path, job: Job, newer_job: Callable[[], Job | None]):
-        self._path, self._job, self._newer_job = path, job, newer_job
+    def __init__(
+        self,
+        path: Path,
+        job: Job,
+        newer_job: Callable[[], Job | None],
+        add_gold: Callable[[GoldPath], None] | None = None,
+    ):
+        self._path, self._job, self._newer_job, self._add_gold = path, job, newer_job, add_gold
+        self._offered: dict[str, GoldPath] = {}
+        self._reloading = asyncio.Lock()
         self._database = connect(path)
         self._commit = Committer(self._database)
         self._changes_seen = self._changes_by_others()
@@ -145,16 +154,28 @@ class AnnotationApp:
         token = self.sessions.secrets["researcher_token"]
         web.require_token(request, token)
         if request.method == "POST":
-            worker = (await web.read_form(request)).get("release", "")
-            await self._commit(lambda: admission.release(self.sessions, worker))
+            form = await web.read_form(request)
+            if "gold" in form:
+                await self._accept_as_gold(form["gold"])
+                return web.see(urlencode({"token": token}) + "#agreed")
+            await self._commit(lambda: admission.release(self.sessions, form.get("release", "")))
             return web.see(urlencode({"token": token}))
         sessions = self.sessions
         totals, ledger = sessions.queue.totals(), sessions.ledger()
         figures = await asyncio.to_thread(dashboard, self._path, sessions.job)
+        self._offered |= {each.task: each.gold for each in figures.agreed_tasks}
         return web.page(
             "researcher", **vars(figures), totals=totals, ledger=ledger, codes=sessions.codes,
             settings=sessions.job.settings, problem=self._problem,
         )  # fmt: skip
+
+    async def _accept_as_gold(self, task: str) -> None:
+        if task in self.sessions.job.twins:  # A second click.
+            return
+        if task not in self._offered or not self._add_gold:
+            raise InputError("This task is not on offer as gold. Reload the page.")
+        await asyncio.to_thread(self._add_gold, self._offered[task])
+        await self._follow_changes()
 
     @asynccontextmanager
     async def _maintaining(self, _: Starlette) -> AsyncIterator[None]:
@@ -176,8 +197,9 @@ class AnnotationApp:
     async def _follow_changes(self) -> None:
         """Reload after the study is edited, or `pay` or `withdraw` changes the database."""
         try:
-            if job := await asyncio.to_thread(self._newer_job):
-                self._job, self._problem = job, ""
+            async with self._reloading:
+                if job := await asyncio.to_thread(self._newer_job):
+                    self._job, self._problem = job, ""
         except InputError as error:
             self._problem = str(error)
             log.warning("The server keeps its earlier settings. %s", error)

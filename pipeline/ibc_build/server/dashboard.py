@@ -10,6 +10,7 @@ from ibc_build.aggregation import agreement, majority_vote
 from ibc_build.aggregation.judgments import NODE
 from ibc_build.aggregation.worker_scores import screen_workers
 from ibc_build.server import records
+from ibc_build.server.agreed_tasks import AgreedTask, agreed_tasks
 from ibc_build.server.database import opened
 from ibc_build.server.job import Job
 from ibc_build.server.submissions import submissions
@@ -23,6 +24,7 @@ class Dashboard:
     workers: list[dict[Hashable, object]]
     """A row for each submission, the newest first."""
     suspect_gold: list[dict[Hashable, object]]
+    agreed_tasks: list[AgreedTask]
     alpha: float | None
     consents: dict[str, str]
 
@@ -42,6 +44,7 @@ def dashboard(path: Path, job: Job) -> Dashboard:
     return Dashboard(
         workers=table.assign(bound=table["worker"].isin(bound)).to_dict("records"),
         suspect_gold=suspects.assign(phrase=phrases).to_dict("records"),
+        agreed_tasks=agreed_tasks(votes, job),
         alpha=agreement.alpha(counts.to_numpy()),
         consents=consents,
     )

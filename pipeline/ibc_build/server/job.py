@@ -13,7 +13,7 @@ from ibc_build.aggregation.worker_model import WorkerModel
 from ibc_build.aggregation.worker_scores import GoldAnswer, gold_by_task, screen_workers
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.columns import spans
-from ibc_build.treebank.tokens import content_id, locate
+from ibc_build.treebank.tokens import content_id, locate, sentence_id
 from ibc_build.treebank.trees import Span, read_words
 
 
@@ -74,6 +74,23 @@ class Job:
     def steps(self, task: str) -> list[RevealedPhrase]:
         text, tree, path = self._paths[task]
         return reveal(text, tree, tuple(spans(path)))
+
+    def sentence(self, task: str) -> tuple[str, list[str], list[Span]]:
+        """A task's text, its tokens and its path."""
+        text, tree, path = self._paths[task]
+        return text, read_words(tree), spans(path)
+
+    @cached_property
+    def twins(self) -> dict[str, list[str]]:
+        """The gold paths, retired ones too, of each task whose sentence is also gold.
+
+        A worker meets such a sentence only once, as the task or as gold.
+        """
+        twins: dict[str, list[str]] = {}
+        for gold, text in self.tasks.loc[self.tasks["gold"], ["id", "text"]].to_numpy():
+            if (task := sentence_id(text)) in self.lengths:
+                twins.setdefault(task, []).append(gold)
+        return twins
 
     @cached_property
     def gold(self) -> dict[str, GoldAnswer]:

@@ -23,13 +23,18 @@ def check_gold(exported: int, rules: WorkerSettings, source: Path) -> None:
         )
 
 
-def quiz_order(gold: Mapping[str, GoldAnswer], explained: Collection[str]) -> list[str]:
-    """Order the gold so that its answers alternate, with the paths already `explained` first."""
+def quiz_order(
+    gold: Mapping[str, GoldAnswer], explained: Collection[str], also_tasks: Collection[str]
+) -> list[str]:
+    """Order the gold so that its answers alternate, with the paths already `explained` first.
+
+    Paths that are `also_tasks` go last, since nobody who met them in the quiz could judge the task.
+    """
     seen: Counter[str] = Counter()
     rank = {}
     for task in sorted(gold, key=lambda task: (task not in explained, task)):
         seen[gold[task].answer] += 1
-        rank[task] = task not in explained, seen[gold[task].answer], task
+        rank[task] = task not in explained, task in also_tasks, seen[gold[task].answer], task
     return sorted(gold, key=rank.__getitem__)
 
 
@@ -45,7 +50,9 @@ class Qualification:
         self._database, self._gold, self._rules = database, job.gold, job.settings.workers
         asked = database.execute("SELECT DISTINCT task FROM assignments WHERE kind = 'quiz'")
         explained = {task for (task,) in asked} & job.gold.keys()
-        order = quiz_order(job.gold, explained)
+        self._task_of = {gold: task for task, paths in job.twins.items() for gold in paths}
+        self._elsewhere = job.elsewhere
+        order = quiz_order(job.gold, explained, self._task_of)
         size = max(QUIZ_ATTEMPTS * self._rules.quiz_size, len(explained))
         self._quiz, self._hidden = order[:size], order[size:]
 
@@ -68,6 +75,9 @@ class Qualification:
     def _unseen(self, worker: str, tasks: list[str]) -> list[str]:
         rows = self._database.execute("SELECT task FROM assignments WHERE worker = ?", [worker])
         seen = {task for (task,) in rows}
+        for gold, task in self._task_of.items():
+            if task in seen or any(each.worker == worker for each in self._elsewhere.get(task, ())):
+                seen.add(gold)
         return [task for task in tasks if task not in seen]
 
     def _marks(self, worker: str) -> GoldMarks:

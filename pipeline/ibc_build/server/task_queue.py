@@ -17,6 +17,8 @@ from ibc_build.server.job import Job
 _TABLES = (
     "DROP TABLE IF EXISTS temp.queue",
     "DROP TABLE IF EXISTS temp.distrusted",
+    "DROP TABLE IF EXISTS temp.twins",
+    "CREATE TEMP TABLE twins (task TEXT, gold TEXT, PRIMARY KEY (task, gold))",
     "CREATE TEMP TABLE distrusted (worker TEXT PRIMARY KEY)",
     "CREATE TEMP TABLE queue (task TEXT PRIMARY KEY, judged INT, held INT, needed INT)",
     # Tasks that are under way go first, so that a study which stops early has whole ones.
@@ -37,6 +39,8 @@ class TaskQueue:
         for statement in _TABLES:
             database.execute(statement)
         database.executemany("INSERT INTO distrusted VALUES (?)", zip(distrusted))
+        twins = ((task, gold) for task, paths in job.twins.items() for gold in paths)
+        database.executemany("INSERT INTO twins VALUES (?, ?)", twins)
         self.recount(job.lengths)
 
     def task_for(self, worker: str) -> str | None:
@@ -44,7 +48,12 @@ class TaskQueue:
             self._database,
             """SELECT task FROM queue WHERE needed > held
             AND NOT EXISTS (SELECT 1 FROM assignments WHERE worker = ? AND task = queue.task)
+            AND NOT EXISTS (
+                SELECT 1 FROM twins CROSS JOIN assignments a
+                WHERE twins.task = queue.task AND a.worker = ? AND a.task = gold
+            )
             ORDER BY judged + held DESC, task LIMIT 1""",
+            worker,
             worker,
         )
         return task

@@ -8,20 +8,22 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.io.files import bundled, read_text
-from ibc_build.io.spreadsheets import NO, YES
+from ibc_build.io.spreadsheets import NO, YES, from_text
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.tokens import content_id, cut, dedup_key, locate, tokenize
 from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
 
-_COLUMNS = ("path", "phrase", "answer", "reason", "retired")
+COLUMNS = ("path", "phrase", "answer", "reason", "retired")
 
 
 @dataclass(frozen=True)
 class GoldPath:
     id: str
     """A hash of the words and brackets only, so that the answer can be corrected later."""
+    marked: str
+    """The sentence with its brackets, as gold.csv has it."""
     text: str
     path: list[Span]
     node: Span
@@ -32,8 +34,8 @@ class GoldPath:
 
 def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
     """The paths in a gold.csv that have not been retired."""
-    table = read_table(path, _COLUMNS, f"Gold needs the columns {', '.join(_COLUMNS)}.")
-    columns = (text_column(table, name) for name in _COLUMNS)
+    table = read_table(path, COLUMNS, f"Gold needs the columns {', '.join(COLUMNS)}.")
+    columns = (map(from_text, text_column(table, name)) for name in COLUMNS)
     paths: dict[str, GoldPath] = {}
     for line, marked, phrase, answer, reason, retired in zip(table.index, *columns, strict=True):
         if retired.lower() in YES:
@@ -41,12 +43,12 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
         try:
             if retired.lower() not in NO:
                 raise InputError(f"retired is {retired!r}. Write yes, or leave it empty.")
-            gold = _gold_path(marked, phrase, answer.lower(), reason, line)
+            gold = gold_path(marked, phrase, answer.lower(), reason, line)
             if gold.answer not in answers:
                 raise InputError(
                     f"{answer!r} is not one of this study's answers ({', '.join(answers)}). "
-                    "Correct it. The starter rows are about US politics: for other sides, replace "
-                    "them with your own in the same form, as the tutorial shows."
+                    "Correct it. The starter rows are about US politics: for other sides, run "
+                    "`ibc-build gold` to replace them with your own."
                 )
             if gold.id in paths:
                 raise InputError(f"this path is on line {paths[gold.id].line} too. Remove one.")
@@ -66,7 +68,8 @@ def starter_ids() -> set[str]:
     return {*former, *(path.id for path in starter_gold())}
 
 
-def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) -> GoldPath:
+def gold_path(marked: str, phrase: str, answer: str, reason: str, line: int = 0) -> GoldPath:
+    """The path of one row of gold.csv."""
     text, path = unbracket(marked)
     phrases = cut(text, tokenize(text), path)
     keys = [dedup_key(each) for each in phrases]
@@ -76,7 +79,7 @@ def _gold_path(marked: str, phrase: str, answer: str, reason: str, line: int) ->
         raise InputError(f"{phrase!r} is not on the path. Copy one of {phrases}.")
     node = path[keys.index(dedup_key(phrase)) if phrase else -1]
     name = content_id("|".join(["gold", *keys]))
-    return GoldPath(name, text, path, node, answer, reason, line)
+    return GoldPath(name, marked, text, path, node, answer, reason, line)
 
 
 def answer_key(
@@ -103,6 +106,20 @@ def read_key(
 ) -> pd.DataFrame:
     """The `answer_key` of a gold.csv."""
     return answer_key(read_gold(path, answers), phrases, path)
+
+
+def bracket(text: str, words: Sequence[str], path: Sequence[Span]) -> str:
+    """The sentence with square brackets around each phrase of the path but the last.
+
+    >>> bracket("We cut taxes.", ["We", "cut", "taxes", "."], [Span(2, 3), Span(1, 3), Span(0, 4)])
+    'We [cut [taxes]].'
+    """
+    offsets = locate(words, text)
+    marks = [(offsets[span.start][0], "[") for span in path[:-1]]
+    marks += [(offsets[span.end - 1][1], "]") for span in path[:-1]]
+    for place, mark in sorted(marks, reverse=True):
+        text = text[:place] + mark + text[place:]
+    return " ".join(text.split())
 
 
 def unbracket(marked: str) -> tuple[str, list[Span]]:

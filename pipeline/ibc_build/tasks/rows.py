@@ -69,7 +69,9 @@ def disguise(gold: Sequence[str], tasks: Sequence[str]) -> list[str]:
     """The gold sentences with the tasks' style of quotes, and lower-cased as often as they are."""
     sample = "".join(tasks)
     curly = sample.count("’") + sample.count("”") > sample.count("'") + sample.count('"')
-    lower_cased = round(len(gold) * sum(map(str.islower, tasks)) / len(tasks))
+    cased = [number for number, text in enumerate(gold) if not text.islower()]
+    wanted = round(len(gold) * sum(map(str.islower, tasks)) / len(tasks))
+    to_lower = set(cased[: max(wanted - (len(gold) - len(cased)), 0)])
 
     def requote(text: str) -> str:
         text = text.translate(str.maketrans("“”‘’", "\"\"''"))
@@ -77,4 +79,9 @@ def disguise(gold: Sequence[str], tasks: Sequence[str]) -> list[str]:
             return re.sub(r'(?<![^\s(])"', "“", text).replace('"', "”").replace("'", "’")
         return text
 
-    return [requote(text.lower() if i < lower_cased else text) for i, text in enumerate(gold)]
+    styled = (requote(text.lower() if i in to_lower else text) for i, text in enumerate(gold))
+    # A path counts tokens, and two single quotes can become one token.
+    return [
+        new if len(tokenize(new)) == len(tokenize(old)) else old
+        for old, new in zip(gold, styled, strict=True)
+    ]

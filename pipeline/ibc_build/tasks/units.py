@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ibc_build.treebank.tokens import sentence_id
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -20,7 +22,13 @@ class Unit:
 def units_with_gold(
     tasks: Iterable[str], phrases: Mapping[str, Sequence[str]], key: pd.DataFrame
 ) -> list[Unit]:
-    """The tasks with these ids, and every gold path of the answer `key`."""
+    """The tasks with these ids, and the gold paths of the answer `key`.
+
+    Gold whose sentence is also one of the study's tasks is left out: a platform cannot keep it from
+    the workers who judge that task, in this job or another. `phrases` must have every task.
+    """
     return [Unit(task, phrases[task]) for task in tasks] + [
-        Unit(task, phrases[task], *known) for task, *known in key.itertuples(index=False)
+        Unit(task, phrases[task], *known)
+        for task, *known in key.itertuples(index=False)
+        if sentence_id(phrases[task][-1]) not in phrases
     ]
