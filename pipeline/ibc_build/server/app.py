@@ -23,7 +23,7 @@ from ibc_build.server import admission
 from ibc_build.server.admission import EntryPage, Visitor
 from ibc_build.server.allowlist import ID_RULE, WORKER_ID
 from ibc_build.server.dashboard import dashboard
-from ibc_build.server.database import Committer, connect, scalar, transaction
+from ibc_build.server.database import Committer, checkpoint, connect, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
 from ibc_build.tasks.gold import GoldPath
@@ -189,8 +189,7 @@ class AnnotationApp:
             try:
                 await self._follow_changes()
                 await self._commit(lambda: self.sessions.maintain(time.time()))
-                # This keeps judgments.sqlite nearly whole for anyone who copies it without its log.
-                self._database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                checkpoint(self._database, self._path)
             except Exception:
                 log.exception("The server could not update the task queue, and will try again.")
 
