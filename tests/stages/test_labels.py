@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from pyarrow import parquet
 from support import Crowd, configure, contents, read_csv
 from visitors import Worker, gold_by_phrase
 
@@ -75,7 +76,7 @@ def test_corrections_and_notes_survive_a_spreadsheet_and_more_judgments(study, c
     for method in "bayes", "majority":
         assert ibc.aggregate(study, crowd.save(), method=method).votes.corrections == 2
         assert (roots(study)[split], mild in roots(study)) == (C, False)
-    assert "'=why" in read_csv(study.review)["note"].tolist()
+    assert "=why" in pd.read_csv(study.review, sep=";")["Note"].tolist()
     study.review.unlink()
     assert ibc.aggregate(study).votes.corrections == 2
     ibc.release(study)
@@ -150,7 +151,7 @@ def test_slips_in_the_review_lose_nothing(study, crowd):
         study.review, index=False
     )
     ibc.aggregate(study)
-    assert read_csv(study.review).iloc[0].tolist()[-5:-1] == list("abcd")
+    assert read_csv(study.review).iloc[0].tolist()[-4:] == list("abcd")
 
 
 def test_a_rehearsals_corrections_do_not_label_the_real_treebank(study, crowd):
@@ -171,3 +172,80 @@ def test_a_lone_vote_against_the_odds_gets_a_second_opinion(study):
         crowd.judge(number % 30, task, N if number % 20 else C)
     ibc.aggregate(study, crowd.save())
     assert len({*roots(study), *read_csv(study.unfinished)["task"]}) == 120
+
+
+@pytest.fixture
+def reviewed(study, crowd):
+    """review.csv has 18 rows, and the last one's correction has been applied."""
+    for number in 100, 101, 102:
+        judge(crowd, number, ann=L, bob=C, cy=N)
+    ibc.aggregate(study, crowd.save())
+    read_csv(study.review).assign(correction=[""] * 17 + [C]).to_csv(study.review, index=False)
+    assert ibc.aggregate(study).votes.corrections == 1
+    return study
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda text: text[: len(text) // 2],
+        lambda text: text[:-3],
+        lambda text: "".join(text.splitlines(keepends=True)[:9]),
+        lambda text: text.splitlines(keepends=True)[0],
+        lambda text: "".join(line for line in text.splitlines(True) if f",{C}," not in line),
+        lambda text: "",
+    ],
+)
+def test_a_review_that_was_cut_short_is_refused_and_loses_no_correction(reviewed, cut):
+    reviewed.review.write_text(cut(reviewed.review.read_text()))
+    before = contents(reviewed.folder)
+    with pytest.raises(ibc.InputError, match=r"review\.csv"):
+        ibc.aggregate(reviewed)
+    assert contents(reviewed.folder) == before
+    reviewed.review.unlink()
+    assert ibc.aggregate(reviewed).votes.corrections == 1
+
+
+def test_rows_may_be_picked_out_and_a_correction_withdrawn(reviewed):
+    review = read_csv(reviewed.review)
+    review[:2].assign(correction=["", L]).to_csv(reviewed.review, index=False)
+    assert ibc.aggregate(reviewed).votes.corrections == 1
+    again = read_csv(reviewed.review)
+    assert again["correction"].tolist() == [L] + [""] * 17
+    assert again["review_row"].tolist() == [f"{n} of 18" for n in range(1, 19)]
+    assert again["phrase"][1] == again["sentence"][1]
+
+
+def test_the_codebooks_are_those_that_workers_saw(study, crowd):
+    sent = study.settings.scheme.question
+    configure(study, "scheme", question='"On the server?"')
+    configure(study, batch=5)
+    with ibc.serve(study, port=0) as server:
+        Worker(server.opening.url, "worker=dee", gold_by_phrase(study), usual=L).until()
+    configure(study, "scheme", question='"Never shown?"')
+    assert [each["question"] for each in ibc.aggregate(study).codebooks] == ["On the server?"]
+    both = ibc.aggregate(study, crowd.save()).codebooks
+    assert [each["question"] for each in both] == [sent, "On the server?"]
+
+
+def test_a_top_up_with_nothing_unfinished_asks_for_nothing(study):
+    crowd = Crowd(study).admit("ann", "bob", "cy")
+    for number in range(120):
+        judge(crowd, number, ann=L, bob=L, cy=L)
+    ibc.aggregate(study, crowd.save())
+    result = ibc.top_up(study)
+    assert (result.file, result.tasks, result.untouched) == (None, 0, 0)
+
+
+def test_the_treebank_keeps_the_tasks_metadata_and_no_upload_has_it(study, crowd):
+    tasks = parquet.read_table(study.tasks)
+    topics = [f"secret-{task}" for task in tasks["id"].to_pylist()]
+    parquet.write_table(tasks.append_column("topic", [topics]), study.tasks)
+    judge(crowd, 100, ann=L)
+    ibc.aggregate(study, crowd.save())
+    treebank = pd.read_parquet(study.treebank)
+    assert (treebank["topic"] == "secret-" + treebank["id"]).all()
+    for format in "crowdflower", "labelstudio":
+        ibc.export_tasks(study, format=format)
+    ibc.top_up(study)
+    assert not any(b"secret-" in content for content in contents(study.export).values())

@@ -7,12 +7,17 @@ import pandas as pd
 
 from ibc_build.aggregation.judgments import NODE
 from ibc_build.aggregation.majority_vote import CORRECTED
+from ibc_build.io.editable import update_csv
+from ibc_build.io.files import replacing
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.settings import VoteSettings
 from ibc_build.util.errors import InputError
 
 _SHOWN = ["phrase", "sentence", "label", "probability", "votes"]
+_ROW = "review_row"
+"""Cells such as "3 of 40", which show whether the file is whole."""
+_OURS = [*NODE, *_SHOWN, _ROW, "simulated"]
 _SO = ", so "
 
 Phrases = Mapping[str, Sequence[str]]
@@ -23,28 +28,98 @@ def read_review(
 ) -> pd.DataFrame:
     """The rows with something in `correction`, or in a column that the researcher has added.
 
-    If the file is gone, the corrections are taken from the last run's `votes`.
+    If the file is gone, the corrections are taken from the last run's `votes`. Corrections of
+    simulated labels must not change real ones, so they are moved to `rehearsal`.
     """
-    table = pd.DataFrame(columns=[*NODE, "correction"])
+    table = applied = _applied(votes)
     if path.exists():
         table = read_table(path, [*NODE, "correction"], "Put it back, or corrections are lost.")
+        _check_whole(table, path)
+        _check_none_lost(table, applied[simulated | ~_is_simulated(applied)], path)
         _check_labels_untouched(table, path)
-    elif votes.exists():
-        last = read_table(votes, [*NODE, "label", "outcome"], "Delete this file.")
-        corrected = last[last["outcome"] == CORRECTED]
-        table = corrected.filter([*NODE, "simulated"]).assign(correction=corrected["label"])
-    theirs = [name for name in table.columns if name not in (*NODE, *_SHOWN, "simulated")]
-    rows = pd.DataFrame({name: text_column(table, name) for name in (*NODE, *theirs)})
-    rows["step"] = rows["step"].str.removesuffix(".0")
-    rows["correction"] = rows["correction"].str.lower()
-    rows = rows[(rows[theirs] != "").any(axis=1)]
+    theirs = [name for name in table.columns if name not in _OURS]
+    is_written = pd.DataFrame({name: text_column(table, name) != "" for name in theirs}).any(axis=1)
+    rows = _nodes(table).assign(correction=text_column(table, "correction").str.lower())[is_written]
     _check(rows, path, phrases, answers)
-    # Corrections of simulated labels must not change real ones, so they move to their own column.
-    rehearsed = text_column(table, "simulated")[rows.index].str.lower().isin(YES)
-    if not simulated and (rehearsed & (rows["correction"] != "")).any():
-        rows["rehearsal"] = rows["correction"].where(rehearsed, "")
-        rows["correction"] = rows["correction"].mask(rehearsed, "")
-    return rows.astype({"step": int})
+    moved = _is_simulated(table)[rows.index] & (rows["correction"] != "") & (not simulated)
+    return rows.astype({"step": int}).assign(
+        rehearsal=rows["correction"].where(moved), correction=rows["correction"].mask(moved, "")
+    )
+
+
+def write_review(path: Path, rows: pd.DataFrame, written: pd.DataFrame) -> None:
+    """Keep the lines that the researcher has `written` on, and list the other `rows` below them."""
+    kept = written.merge(rows, on=NODE)
+    rows = pd.concat([kept, rows]).drop_duplicates(NODE)
+    rows[_ROW] = [f"{number} of {len(rows)}" for number in range(1, len(rows) + 1)]
+    moved = ["rehearsal"] if rows["rehearsal"].notna().any() else []
+    with replacing(path) as draft:
+        if path.exists():
+            draft.write_bytes(path.read_bytes())
+            listed = _nodes(read_table(path, NODE)).to_numpy().tolist()
+            update_csv(draft, rows[_OURS][:0], NODE, remove=listed, identify=_identify)
+            rows["correction"] = rows["correction"].where(rows["rehearsal"].notna())
+        columns = [*NODE, *_SHOWN, "correction", *moved, _ROW, "simulated"]
+        update_csv(draft, rows[columns], NODE, identify=_identify)
+
+
+def _identify(node: tuple[str, ...]) -> tuple[str, str]:
+    """A program may have saved step 3 as 3.0."""
+    return node[0], node[1].removesuffix(".0")
+
+
+def _nodes(table: pd.DataFrame) -> pd.DataFrame:
+    task, step = (text_column(table, name) for name in NODE)
+    return pd.DataFrame({"task": task, "step": step.str.removesuffix(".0")})
+
+
+def _is_simulated(table: pd.DataFrame) -> "pd.Series[bool]":
+    return text_column(table, "simulated").str.lower().isin(YES)
+
+
+def _applied(votes: Path) -> pd.DataFrame:
+    """The corrections that the last run applied."""
+    if not votes.exists():
+        return pd.DataFrame(columns=[*NODE, "correction"])
+    last = read_table(votes, [*NODE, "label", "outcome"], "Delete this file.")
+    corrected = last[last["outcome"] == CORRECTED]
+    return corrected.filter([*NODE, "simulated"]).assign(correction=corrected["label"])
+
+
+def _check_whole(table: pd.DataFrame, path: Path) -> None:
+    """Refuse a file that ends inside a row, or before its last row.
+
+    Rows may be sorted or picked out, and those after the last correction may be deleted.
+    """
+    last = {name: "".join(text_column(table, name)[-1:]) for name in (*_OURS, "correction")}
+    is_corrected = bool(last["correction"])
+    total, numbers = last[_ROW].rpartition(" ")[2], text_column(table, _ROW).tolist()
+    is_start = numbers == [f"{number} of {total}" for number in range(1, len(table) + 1)]
+    ends_early = bool(total) and is_start and total != str(len(table)) and not is_corrected
+    ends_inside_a_row = (
+        not path.read_bytes().endswith((b"\n", b"\r"))
+        and "simulated" in table
+        and last["simulated"].lower() not in ("true", "false")
+        and (bool(last["phrase"]) or not is_corrected)  # A row added by hand has no phrase.
+    )
+    if ends_early or ends_inside_a_row:
+        raise InputError(
+            "the file was cut short here, so corrections may be missing. Put back a whole copy. "
+            f"If there is none, delete this line and the column {_ROW}.",
+            path,
+            max(table.index, default=1),
+        )
+
+
+def _check_none_lost(table: pd.DataFrame, applied: pd.DataFrame, path: Path) -> None:
+    present = set(_nodes(table).itertuples(index=False))
+    if lost := [node for node in _nodes(applied).itertuples(index=False) if node not in present]:
+        raise InputError(
+            f"{len(lost)} of your corrections are gone, such as that of task {lost[0][0]}, step "
+            f"{lost[0][1]}. Put their rows back, or move this file away to have them restored "
+            "from votes.csv. To withdraw a correction, keep its row and empty the cell.",
+            path,
+        )
 
 
 def _check_labels_untouched(table: pd.DataFrame, path: Path) -> None:
@@ -89,4 +164,4 @@ def doubtful(
             for tally, label in zip(tallies, rows["label"], strict=True)
         ],
     )
-    return shown[_SHOWN].reset_index().merge(written, how="left", on=NODE)
+    return shown[_SHOWN].reset_index()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ibc_build.aggregation import judgments, labelling, statistics
-from ibc_build.aggregation.review import doubtful, read_review
+from ibc_build.aggregation.review import doubtful, read_review, write_review
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.aggregation.worker_stats import worker_stats
 from ibc_build.io.files import AnyPath, digest, paths, write_text
@@ -17,13 +17,16 @@ from ibc_build.io.tables import write_csv
 from ibc_build.platforms.reports import read_report
 from ibc_build.server import records
 from ibc_build.server.database import opened
+from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import VotingMethod
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings, VoteSettings, WorkerSettings
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
+from ibc_build.treebank.columns import with_metadata
 from ibc_build.treebank.formats import TREEBANK, bracketed
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.trees import Span
@@ -43,6 +46,8 @@ class Aggregation:
     """Where those came from."""
     unfinished_tasks: int
     judgments_needed: int
+    codebooks: list[dict[str, Any]]
+    """Each different `Scheme` that was shown to workers, where that was recorded."""
     gold: dict[str, int]
     workers: statistics.WorkerFigures
     votes: statistics.VoteFigures
@@ -53,17 +58,25 @@ class Aggregation:
     """How many answers the annotation server had."""
 
 
+class _Served(NamedTuple):
+    """What the annotation server has."""
+
+    answers: pd.DataFrame
+    profiles: pd.DataFrame
+    codebooks: list[Scheme]
+
+
 class _Inputs(NamedTuple):
     tasks: pd.DataFrame
     phrases: Mapping[str, Sequence[str]]
     key: pd.DataFrame
     unexported_gold: int
     answers: pd.DataFrame
-    profiles: pd.DataFrame
     corrections: pd.DataFrame
     origin: Provenance
     problems: list[str]
-    served_answers: int
+    served: _Served
+    batches: list[BatchRecord]
 
 
 class _Outputs(NamedTuple):
@@ -103,13 +116,13 @@ def _read(study: Study, files: Sequence[Path], encoding: str) -> _Inputs:
     gold = read_gold(study.gold, choices)
     phrases, gold_tasks = phrases_by_task(tasks), set(tasks.loc[tasks["gold"], "id"])
     key = answer_key(gold, phrases, study.gold)
-    served, profiles = _served(study)
-    answers, origin, problems = _gather(study, files, served, phrases, gold_tasks, encoding)
+    served = _served(study)
+    answers, origin, problems = _gather(study, files, served.answers, phrases, gold_tasks, encoding)
     ours = {task: steps for task, steps in phrases.items() if task not in gold_tasks}
     written = read_review(study.review, study.votes, ours, choices, origin.simulated)
-    unexported = len(gold) - len(key)
+    unexported, batches = len(gold) - len(key), read_batches(study.tasks)
     return _Inputs(
-        tasks, ours, key, unexported, answers, profiles, written, origin, problems, len(served)
+        tasks, ours, key, unexported, answers, written, origin, problems, served, batches
     )
 
 
@@ -141,13 +154,14 @@ def _compute(
         sources=dict(Counter(votes.loc[votes["step"] == 1, "source"])),
         unfinished_tasks=len(unfinished),
         judgments_needed=int(unfinished["judgments_needed"].sum()),
+        codebooks=_codebooks(votes, inputs),
         gold={
             "scored": len(key),
             "retired_or_changed": int(tasks["gold"].sum()) - len(key),
             "not_exported": inputs.unexported_gold,
         },
         problems=inputs.problems,
-        served_answers=inputs.served_answers,
+        served_answers=len(inputs.served.answers),
         workers=statistics.WorkerFigures.of(workers),
         votes=statistics.VoteFigures.of(nodes, unfinished["task"], rules),
         agreement=statistics.AgreementFigures.of(nodes),
@@ -157,20 +171,30 @@ def _compute(
     return _Outputs(workers, nodes, review, unfinished, treebank, sentences), summary
 
 
+def _codebooks(votes: pd.DataFrame, inputs: _Inputs) -> list[dict[str, Any]]:
+    """A platform shows the codebook of a task's batch. The server records what it shows."""
+    tasks, is_served = inputs.tasks, votes["source"] == judgments.Source.SERVER
+    numbers = set(tasks.loc[tasks["id"].isin(votes.loc[~is_served, "task"]), "batch"])
+    schemes = [inputs.batches[number - 1].scheme for number in sorted(numbers)]
+    schemes += inputs.served.codebooks if is_served.any() else []
+    distinct = (each for n, each in enumerate(schemes) if each and each not in schemes[:n])
+    return [scheme.model_dump(mode="json") for scheme in distinct]
+
+
 def _write(
     study: Study, inputs: _Inputs, outputs: _Outputs, summary: Aggregation, options: dict[str, Any]
 ) -> None:
     """Write the judgments first, so that they are safe, and the treebank last, so that it shows as
     stale unless all the rest was written."""
     simulated = inputs.origin.simulated
-    write_parquet(study.judgments, inputs.answers, judgments.JUDGMENTS, inputs.origin)
+    write_parquet(study.judgments, inputs.answers, judgments.JUDGMENTS, inputs.origin, private=True)
     for path, rows in (
-        (study.workers, outputs.workers.merge(inputs.profiles, how="left")),
+        (study.workers, outputs.workers.merge(inputs.served.profiles, how="left")),
         (study.votes, outputs.nodes),
-        (study.review, outputs.review),
         (study.unfinished, outputs.unfinished),
     ):
         write_csv(path, rows.assign(simulated=simulated))
+    write_review(study.review, outputs.review.assign(simulated=simulated), inputs.corrections)
     write_text(study.brackets(simulated), "".join(f"{bracketed(s)}\n" for s in outputs.sentences))
     study.brackets(not simulated).unlink(missing_ok=True)
     provenance = study.provenance(
@@ -182,16 +206,16 @@ def _write(
         stage="aggregate",
         summary={name: value for name, value in asdict(summary).items() if name != "problems"},
     )
-    write_parquet(study.treebank, outputs.treebank, TREEBANK, provenance)
+    schema = with_metadata(TREEBANK, inputs.tasks.columns)
+    write_parquet(study.treebank, outputs.treebank, schema, provenance)
 
 
-def _served(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The annotation server's answers, and what it knows of their workers."""
+def _served(study: Study) -> _Served:
     if not study.database.exists():
-        return pd.DataFrame(), pd.DataFrame(columns=["worker"])
+        return _Served(pd.DataFrame(), pd.DataFrame(columns=["worker"]), [])
     with opened(study.database) as database:
         answers = records.read_answers(database).assign(place=str(study.database))
-        return answers, records.read_profiles(database)
+        return _Served(answers, records.read_profiles(database), records.read_codebooks(database))
 
 
 def _gather(

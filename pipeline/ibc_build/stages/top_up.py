@@ -43,7 +43,7 @@ def top_up(study: Study, *, format: str = Platform.CROWDFLOWER) -> TopUp:
     with study.locked():
         tasks = read_table(study.require(study.unfinished, "aggregate"), ["task"])[["task"]]
         judged = read_output(study.judgments).query("step == 1").groupby("task").size()
-        begun = tasks.assign(judgments=tasks["task"].map(judged)).dropna()
+        begun = tasks.merge(judged.reset_index(name="judgments"))
         asked = read_output(record) if record.exists() else _ASKED.empty_table().to_pandas()
         # Deleting a top-up's file says that its job will not be finished.
         asked = asked[asked["file"].isin([file.name for file in study.export.glob("top-up-*")])]
