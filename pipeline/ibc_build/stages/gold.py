@@ -1,0 +1,194 @@
+"""`gold`: make gold from the study's own sentences, so that workers cannot tell it from tasks."""
+
+import secrets
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ibc_build.io import web
+from ibc_build.io.tables import text_column
+from ibc_build.parsing.parser import Parser
+from ibc_build.server.database import opened, scalar
+from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
+from ibc_build.stages.shared.paths import check_language, study_partisan_words
+from ibc_build.study.batches import read_batches
+from ibc_build.study.choices import Draw
+from ibc_build.study.folder import Study
+from ibc_build.study.provenance import read_provenance
+from ibc_build.study.scheme import NEUTRAL, Scheme
+from ibc_build.tasks.gold import GoldPath, read_gold, starter_ids
+from ibc_build.tasks.gold_page import GoldSummary, gold_site
+from ibc_build.tasks.own_gold import GoldCandidate, remove_gold, save_gold, set_retired
+from ibc_build.tasks.paths import choose_path
+from ibc_build.tasks.table import read_tasks
+from ibc_build.treebank.tokens import fold, sentence_id
+from ibc_build.util.errors import InputError
+
+CANDIDATES = 200
+CHOICES_PER_MATCH = 6
+"""How many sentences are drawn for each one that must be as long as a task."""
+
+
+class GoldPage(web.Hosted):
+    url: str
+
+
+def gold_candidates(
+    study: Study, count: int = CANDIDATES, *, parser: str | None = None, seed: int = 0
+) -> list[GoldCandidate]:
+    """Up to `count` sentences that are drawn and parsed as tasks are, but are neither tasks nor gold."""
+    study.require(study.candidates, "select CORPUS")
+    settings, tasks, batches = study.settings, read_tasks(study.tasks), read_batches(study.tasks)
+    gold = [path.text for path in _read(study)]
+    # With more gold comes another draw, so that a second sitting does not repeat the first.
+    rng = np.random.default_rng([seed, len(gold)])
+    spare = spare_candidates(study, {*tasks["id"], *map(sentence_id, [*gold, *tasks["text"]])})
+    if spare.empty:
+        return []
+    size = count * CHOICES_PER_MATCH if batches else count
+    wanted = {side: -(-size // 2) for side in settings.scheme.sides}
+    drawn = draw_candidates(study, spare, wanted, batches[-1].draw if batches else Draw.RANKED, rng)
+    rows = drawn.rows.sample(frac=1, random_state=rng)
+    if batches:
+        models = tasks.loc[~tasks["gold"], "text"].sample(count, replace=True, random_state=rng)
+        rows = _as_long_as(rows, models)
+    rows, chosen = rows[:count], Parser(settings, study.parses, parser)
+    check_language(chosen, rows, study)
+    partisan = set(map(fold, batches[-1].partisan_words if batches else study_partisan_words(study)))
+    trees = chosen.trees(rows["text"].tolist(), text_column(rows, "tree").tolist())
+    found = (
+        GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)
+        for text, tree in zip(rows["text"], trees, strict=True)
+        if tree
+    )
+    return list(filter(None, found))
+
+
+def _as_long_as(rows: pd.DataFrame, models: "pd.Series[str]") -> pd.DataFrame:
+    """For each of the `models`, another of the `rows`: the one nearest to it in words.
+
+    The tasks have taken the shortest of the good sentences, so the next best are longer.
+    """
+    lengths, chosen = rows["text"].str.count(r"\S+").to_numpy(float, copy=True), []
+    for length in models.str.count(r"\S+")[: len(rows)]:
+        chosen.append(int(np.abs(lengths - length).argmin()))
+        lengths[chosen[-1]] = np.inf
+    return rows.iloc[chosen]
+
+
+def add_gold(
+    study: Study, candidate: GoldCandidate, phrase: str, answer: str, reason: str = ""
+) -> GoldPath:
+    """Save a candidate in gold.csv, with the answer that is obvious for one of its `phrases`."""
+    gold = candidate.as_gold(phrase, answer, reason, study.settings.scheme)
+    with study.locked():
+        _retire_unusable_starter(study)
+        save_gold(study.gold, gold)
+    return gold
+
+
+def gold_summary(study: Study) -> GoldSummary:
+    """How much gold the study has, and what it lacks."""
+    settings, gold, starter = study.settings, _usable(study), starter_ids()
+    own = Counter(path.answer for path in gold if path.id not in starter)
+    by_answer = dict.fromkeys((*settings.scheme.sides, NEUTRAL), 0) | own
+    fewest, left = settings.workers.fewest_gold_paths, len(gold) - own.total()
+    is_enough = own.total() >= fewest and all(by_answer.values())
+    return GoldSummary(
+        own=by_answer,
+        starter=left,
+        needed=max(fewest - len(gold), 0),
+        unexported=len({path.id for path in gold} - set(read_tasks(study.tasks)["id"])),
+        can_retire_starter=left > 0 and is_enough and not _has_real_answers(study),
+    )
+
+
+def gold_in_browser(
+    study: Study, *, port: int = 8002, parser: str | None = None, seed: int = 0
+) -> GoldPage:
+    """Start the gold page in the background, on this machine only. It stops at Finish."""
+    candidates = gold_candidates(study, parser=parser, seed=seed)
+    if not candidates:
+        raise InputError(
+            "no candidate is left to make gold from. Select from a larger corpus, or accept "
+            "finished tasks as gold on the researcher's page of `serve`.",
+            study.candidates,
+        )
+    token = secrets.token_urlsafe(16)
+    site = gold_site(candidates, _Editor(study), token, leave=lambda: page.ask_to_stop())
+    listener = web.listen("127.0.0.1", port)
+    page = GoldPage(site, listener, listener.close)
+    page.url = f"{page.address}/?token={token}"
+    return page
+
+
+@dataclass(frozen=True)
+class _Editor:
+    """The page's `GoldEditor`."""
+
+    study: Study
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.study.settings.scheme
+
+    def summary(self) -> GoldSummary:
+        return gold_summary(self.study)
+
+    def add(self, candidate: GoldCandidate, phrase: str, answer: str, reason: str) -> GoldPath:
+        return add_gold(self.study, candidate, phrase, answer, reason)
+
+    def remove(self, gold: GoldPath) -> None:
+        with self.study.locked():
+            remove_gold(self.study.gold, gold)
+
+    def retire_starter(self) -> list[GoldPath]:
+        with self.study.locked():
+            if not self.summary().can_retire_starter:
+                raise InputError("The starter gold cannot be retired now. Reload the page.")
+            starter = _starter(self.study)
+            set_retired(self.study.gold, starter)
+        return starter
+
+    def restore(self, gold: list[GoldPath]) -> None:
+        with self.study.locked():
+            set_retired(self.study.gold, gold, retired=False)
+
+
+def _read(study: Study) -> list[GoldPath]:
+    """The active gold, even if it still has the starter's answers and the study has other sides."""
+    answers = dict.fromkeys((*study.settings.scheme.answers, *Scheme().answers))
+    return read_gold(study.gold, list(answers)) if study.gold.exists() else []
+
+
+def _starter(study: Study) -> list[GoldPath]:
+    ids = starter_ids()
+    return [path for path in _read(study) if path.id in ids]
+
+
+def _unusable_starter(study: Study) -> list[GoldPath]:
+    """All the starter gold, if its sides are not the study's."""
+    starter, answers = _starter(study), study.settings.scheme.answers
+    return starter if any(path.answer not in answers for path in starter) else []
+
+
+def _usable(study: Study) -> list[GoldPath]:
+    unusable = _unusable_starter(study)
+    return [path for path in _read(study) if path not in unusable]
+
+
+def _retire_unusable_starter(study: Study) -> None:
+    if unusable := _unusable_starter(study):
+        set_retired(study.gold, unusable)
+
+
+def _has_real_answers(study: Study) -> bool:
+    """Workers who were scored on the starter gold would have no score without it."""
+    if study.judgments.exists() and not read_provenance(study.judgments).simulated:
+        return True
+    if not study.database.exists():
+        return False
+    with opened(study.database) as database:
+        return bool(scalar(database, "SELECT 1 FROM answers"))
