@@ -2,7 +2,7 @@
 
 import pandas as pd
 from playwright.sync_api import expect
-from support import configure
+from support import configure, made_up_corpus, read_csv
 from visitors import Worker, gold_by_phrase
 
 import ibc_build as ibc
@@ -84,3 +84,35 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
     ibc.aggregate(new_study)
     answers = pd.read_parquet(new_study.judgments)["answer"].tolist()
     assert answers == ["conservative"] + ["liberal"] * (len(answers) - 1)
+
+
+def test_a_researcher_makes_gold_with_keys_and_without_scripts(new_study, browser):
+    ibc.select(new_study, made_up_corpus(), sides={"liberal": "remain", "conservative": "leave"})
+    with ibc.gold_in_browser(new_study, port=0) as site:
+        page = browser.new_page()
+        page.goto(site.url)
+        first = page.locator(".steps span").first.text_content()
+        page.keyboard.press("1")  # No phrase is picked yet.
+        page.keyboard.press("a")
+        press(page, "2")
+        expect(page.locator("#counts")).to_contain_text("0 remain, 1 leave, 0 neutral")
+        press(page, "s")
+        page.locator(".steps label").last.click()
+        press(page, "3")
+        press(page, "u")
+
+        page = browser.new_page(java_script_enabled=False, viewport={"width": 320, "height": 600})
+        page.goto(site.url)
+        sentence = page.locator(".steps span").last.text_content()
+        page.locator(".steps label").last.click()
+        page.fill("#reason", "It is <b>plain</b>.")
+        page.press("#reason", "Enter")  # This chooses no answer.
+        page.get_by_role("button", name="Neutral").click()
+        expect(page.locator("#counts")).to_contain_text("needs 15 more")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        page.get_by_role("button", name="Finish").click()
+        site.wait()
+    assert read_csv(new_study.gold)[["phrase", "answer", "reason"]].to_numpy().tolist() == [
+        [first, "leave", "These words are typical of one side: Leave."],
+        [sentence, "neutral", "It is <b>plain</b>."],
+    ]

@@ -38,7 +38,7 @@ class GoldPage(web.Hosted):
 def gold_candidates(
     study: Study, count: int = CANDIDATES, *, parser: str | None = None, seed: int = 0
 ) -> list[GoldCandidate]:
-    """Up to `count` sentences that are drawn and parsed as tasks are, but are neither tasks nor gold."""
+    """Up to `count` sentences, drawn and parsed as tasks are, that are neither tasks nor gold."""
     study.require(study.candidates, "select CORPUS")
     settings, tasks, batches = study.settings, read_tasks(study.tasks), read_batches(study.tasks)
     gold = [path.text for path in _read(study)]
@@ -48,7 +48,7 @@ def gold_candidates(
     if spare.empty:
         return []
     size = count * CHOICES_PER_MATCH if batches else count
-    wanted = {side: -(-size // 2) for side in settings.scheme.sides}
+    wanted = dict.fromkeys(settings.scheme.sides, -(-size // 2))
     drawn = draw_candidates(study, spare, wanted, batches[-1].draw if batches else Draw.RANKED, rng)
     rows = drawn.rows.sample(frac=1, random_state=rng)
     if batches:
@@ -56,7 +56,9 @@ def gold_candidates(
         rows = _as_long_as(rows, models)
     rows, chosen = rows[:count], Parser(settings, study.parses, parser)
     check_language(chosen, rows, study)
-    partisan = set(map(fold, batches[-1].partisan_words if batches else study_partisan_words(study)))
+    partisan = set(
+        map(fold, batches[-1].partisan_words if batches else study_partisan_words(study))
+    )
     trees = chosen.trees(rows["text"].tolist(), text_column(rows, "tree").tolist())
     found = (
         GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)
