@@ -3,6 +3,10 @@ from .stages.audit import audit as audit
 from .stages.evaluate import evaluate as evaluate
 from .stages.export import export_tasks as export_tasks
 from .stages.forecast import forecast as forecast
+from .stages.gold import add_gold as add_gold
+from .stages.gold import gold_candidates as gold_candidates
+from .stages.gold import gold_in_browser as gold_in_browser
+from .stages.gold import gold_summary as gold_summary
 from .stages.parse import parse as parse
 from .stages.pay import pay as pay
 from .stages.predict import predict as predict

@@ -9,6 +9,7 @@ import typer
 from ibc_build.cli.collecting import pay, serve, withdraw
 from ibc_build.cli.corpora import audit, select
 from ibc_build.cli.demo import demo
+from ibc_build.cli.gold import gold
 from ibc_build.cli.models import evaluate, predict, train
 from ibc_build.cli.parsing import parse
 from ibc_build.cli.publishing import release, report
@@ -31,6 +32,7 @@ for command in (
     audit,
     select,
     triage,
+    gold,
     export_tasks,
     simulate,
     serve,

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ibc_build.corpus.words import stop_words
 from ibc_build.io.files import write_text
 from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
@@ -15,17 +14,17 @@ from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
+from ibc_build.stages.shared.paths import check_language, study_partisan_words
 from ibc_build.study import costs
 from ibc_build.study.batches import BatchRecord, read_batches
-from ibc_build.study.choices import Draw, ParserName, Platform
+from ibc_build.study.choices import Draw, Platform
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.provenance import read_provenance
 from ibc_build.study.settings import Settings
 from ibc_build.study.summaries import summarise_selection
 from ibc_build.tasks import drawing
-from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_gold
-from ibc_build.tasks.partisan_words import partisan_words
+from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_ids
 from ibc_build.tasks.rows import gold_rows, task_rows
 from ibc_build.tasks.table import (
     add_tasks,
@@ -41,8 +40,6 @@ from ibc_build.util.errors import InputError, check_choice
 PAPERS_COUNT = 7000
 SMALLEST_POOL = 10_000
 """A small batch is chosen from this many candidates too, since ranking them takes only seconds."""
-PARTISAN_SAMPLE = 100_000
-"""Partisan words are found in at most this many candidates."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +92,8 @@ def export_tasks(
         if len(gold) < (size := settings.workers.quiz_size):
             raise InputError(
                 f"the quiz needs {size} gold paths, not {len(gold)}, and `serve` needs "
-                f"{settings.workers.fewest_gold_paths}. Add some, or lower workers.quiz_size.",
+                f"{settings.workers.fewest_gold_paths}. Make some with `{study.command('gold')}`, "
+                "or lower workers.quiz_size.",
                 study.gold,
             )
         chosen = Parser(settings, study.parses, parser, scheduler)
@@ -108,7 +106,7 @@ def export_tasks(
         added=added,
         requested=count,
         gold=len(gold),
-        starter_gold=len({path.id for path in gold} & {path.id for path in starter_gold()}),
+        starter_gold=len({path.id for path in gold} & starter_ids()),
         batch=len(batches),
         file=str(study.batch_file(len(batches), suffix)),
         format=format,
@@ -165,15 +163,16 @@ def _new_batch(
     """The rows that bring the study up to `count` tasks, unless no candidate is left."""
     settings, rng, ordinary = study.settings, np.random.default_rng(seed), tasks[~tasks["gold"]]
     check_same_sides(ordinary, read_output(study.candidates, ["id", "side", "author"]))
-    spare = spare_candidates(study, {*ordinary["id"], *(sentence_id(path.text) for path in gold)})
+    gold_texts = [*tasks.loc[tasks["gold"], "text"], *(path.text for path in gold)]
+    spare = spare_candidates(study, {*ordinary["id"], *map(sentence_id, gold_texts)})
     wanted = drawing.quotas(spare, ordinary, count, settings.scheme.sides)
     if not any(wanted.values()):
         return None
     drawn, draw, pool = draw_candidates(
         study, spare, wanted, draw, rng, parser.scheduler, SMALLEST_POOL
     )
-    _check_language(parser, drawn, study)
-    partisan = _partisan_words(study)
+    check_language(parser, drawn, study)
+    partisan = study_partisan_words(study)
     inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
     made = study.provenance(["select", "parser", "tasks"], inputs)
     selection = summarise_selection(study)
@@ -191,33 +190,6 @@ def _new_batch(
         inputs=made.inputs,
         seed=seed,
     )
-
-
-def _partisan_words(study: Study) -> list[str]:
-    settings = study.settings
-    if settings.tasks.partisan_words:
-        return list(settings.tasks.partisan_words)
-    ids = read_output(study.candidates, ["id"])["id"][:PARTISAN_SAMPLE]  # in order of a hash
-    sample = read_output(study.candidates, ["id", "text", "side", "author"], ids)
-    stop = stop_words(settings.select.language, settings.select.stop_words)
-    return partisan_words(sample, settings.scheme.sides, stop)
-
-
-def _check_language(parser: Parser, drawn: pd.DataFrame, study: Study) -> None:
-    """Refuse to parse another language as English: workers would judge meaningless phrases."""
-    language = parser.settings.select.language
-    by_default = parser.name == ParserName.BUNDLED and not parser.choice
-    if (
-        by_default
-        and not language.lower().startswith("en")
-        and "" in set(text_column(drawn, "tree"))
-    ):
-        raise InputError(
-            f"select.language is {language!r}, but the bundled parser is for English. Set "
-            'parser.name to "stanza", give trees with select --tree-column, or insist with '
-            "--parser bundled.",
-            study.toml,
-        )
 
 
 def _cost(tasks: pd.DataFrame, batch: int, settings: Settings) -> costs.Cost:
