@@ -1,73 +1,85 @@
 """Triage's accuracy after 200 labels on MBIC, and its time to retrain on 56,000 candidates.
 
-python benchmarks/triage.py MBIC_FOLDER CANDIDATES.parquet...
+python benchmarks/triage.py MBIC_FOLDER [CANDIDATES.parquet...]
 
 Each answer is the majority of MBIC's crowd. Accuracy is against the majority of its trained
 annotators, on 30% of the sentences, which are never asked about.
 """
 
 import sys
-import timeit
+import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from ibc_build.selection.active_learning.dualist import BIASED, Bags, Dualist
-from ibc_build.selection.active_learning.labels import SENTENCE, ActiveLearner, TriageLabel
+from ibc_build.corpus.words import stop_words
+from ibc_build.selection.active_learning.dualist import (
+    ActiveLearner,
+    Pool,
+    sentences_to_ask,
+    words_to_ask,
+)
+from ibc_build.selection.active_learning.features import Encoder
+from ibc_build.selection.active_learning.labels import BIASED, CLASSES, SENTENCE, TriageLabel
 
 LABELS, RUNS, CANDIDATES = 200, 20, 56_000
 
 
-def replay(folder: Path) -> None:
+def replay(folder: Path, encoder: Encoder) -> None:
     tasks, judgments, truth = (
         pd.read_csv(folder / f"{n}.csv") for n in ("tasks", "judgments", "truth")
     )
     crowd = (judgments["label"] == "Biased").groupby(judgments["task"]).mean() >= 0.5
     answers = np.where(tasks["task"].map(crowd), BIASED, "neutral")
     truths = tasks["task"].map(truth.set_index("task")["label"] == "Biased")
-    bags, runs = Bags.of(tasks["text"]), []
+    texts, runs = tasks["text"].to_numpy(object), []
     for rng in map(np.random.default_rng, range(RUNS)):
         order = rng.permutation(len(tasks))
-        test, pool = np.split(order, [len(order) * 3 // 10])
+        test, rows = np.split(order, [len(order) * 3 // 10])
         test = test[truths[test].notna()]
-        shuffled = Bags(bags.vocabulary, bags.counts[np.concatenate([pool, test])])
-        asked: dict[int, str] = {}
+        pool, tested = (Pool(texts[some].tolist(), encoder) for some in (rows, test))
+        labels = [TriageLabel(SENTENCE, texts[row], answers[row]) for row in rows]
+        learner, asked = ActiveLearner(pool, encoder), []
         while len(asked) < LABELS:
-            doubtful = Dualist.fit(shuffled, asked, {}).sentences_to_ask(len(tasks))
-            row = next(row for row in doubtful if row < len(pool))
-            asked[row] = answers[pool[row]]
+            asked.append(labels[sentences_to_ask(learner.fit(asked).logits(pool))[0]])
         chosen = {
             "200 that triage asks for": asked,
-            "200 at random": dict(enumerate(answers[pool[:LABELS]])),
-            "all that are not tested": dict(enumerate(answers[pool])),
+            "200 at random": labels[:LABELS],
+            "all that are not tested": labels,
+            "none": [],
         }
         right = truths[test].to_numpy(bool)
-        runs.append(
-            {
-                name: (Dualist.fit(shuffled, labels, {}).kept[len(pool) :] == right).mean()
-                for name, labels in chosen.items()
-            }
-            | {"the commoner class": max(right.mean(), 1 - right.mean())}
-        )
+        run = {
+            name: ((learner.fit(some).logits(tested) >= 0) == right).mean()
+            for name, some in chosen.items()
+        }
+        run["the commoner class"] = max(right.mean(), 1 - right.mean())
+        run["asking less sampling"] = run["200 that triage asks for"] - run["200 at random"]
+        runs.append(run)
     print((100 * pd.DataFrame(runs)).agg(["mean", "sem"]).T.round(1))
 
 
-def time_retraining(files: list[str]) -> None:
+def time_retraining(files: list[str], encoder: Encoder) -> None:
     candidates = pd.concat(map(pd.read_parquet, files)).drop_duplicates("id")[:CANDIDATES]
-    learner = ActiveLearner(candidates, ())
-    labels = [
-        TriageLabel(SENTENCE, text, (BIASED, "neutral")[n % 2])
-        for n, text in enumerate(learner.texts[:LABELS])
-    ]
-
-    def retrain() -> None:
-        model = learner.fit(labels)
-        model.sentences_to_ask(), model.words_to_ask()
-
-    print(f"{len(candidates)} candidates: {max(timeit.repeat(retrain, number=1)):.2f} s at most")
+    pool = Pool(candidates["text"].tolist(), encoder, stop_words(encoder.language))
+    learner, labels, seconds = ActiveLearner(pool, encoder), [], []
+    for label in np.random.default_rng(0).choice(CLASSES, LABELS):
+        start = time.process_time()
+        logits = learner.fit(labels).logits(pool)
+        words_to_ask(pool, logits, ())
+        labels.append(TriageLabel(SENTENCE, pool.texts[sentences_to_ask(logits)[0]], label))
+        seconds.append(time.process_time() - start)
+    print(f"{len(candidates)} candidates: a median of {np.median(seconds):.2f} s of CPU a click")
 
 
 if __name__ == "__main__":
-    replay(Path(sys.argv[1]))
-    time_retraining(sys.argv[2:])
+    with TemporaryDirectory() as scratch:
+        # Any language but English goes without the ranker.
+        for title, language in ("With the ranker", "en"), ("Without it", "und"):
+            print(title)
+            encoder = Encoder(language, Path(scratch) / "rankings.sqlite")
+            replay(Path(sys.argv[1]), encoder)
+            if sys.argv[2:]:
+                time_retraining(sys.argv[2:], encoder)

@@ -1,13 +1,14 @@
-import math
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import pytest
-from support import made_up_corpus
+from support import made_up_corpus, set_setting
 
 import ibc_build as ibc
-from ibc_build.selection.active_learning.dualist import CLASSES, Bags, Dualist
+from ibc_build.selection import ranker
+from ibc_build.selection.active_learning.labels import judged_labels
+from ibc_build.stages import triage as stage
+
+DICTIONARY = "%\n1\tnegemo\n2\tposemo\n3\tcause\n4\tanger\n5\tkill\n%\ndestroy\t1 2 3 4 5\n"
 
 
 @pytest.fixture
@@ -16,57 +17,33 @@ def selected(new_study):
     return new_study
 
 
-def test_dualist_is_naive_bayes_with_one_step_of_em():
-    texts = ["greed greed ruins", "lunch menu", "greed menu", "ruins tour", "lunch tour tour"]
-    labelled, words = {0: "biased", 1: "neutral"}, {"ruins": "biased"}
-    vocabulary = set(" ".join(texts).split())
+def verdicts(study):
+    return pd.read_parquet(study.candidates).merge(pd.read_parquet(study.triage))
 
-    def posterior(text, weights):
-        odds = []
-        for label in CLASSES:
-            counts = Counter({word: 1 + 50 * (words.get(word) == label) for word in vocabulary})
-            for row, weight in weights.items():
-                for word in texts[row].split():
-                    counts[word] += weight[label]
-            total = counts.total() - 50 * (label == "biased")
-            prior = 1 + sum(weight[label] for weight in weights.values())
-            odds.append(prior * math.prod(counts[w] / total for w in text.split()))
-        return {label: each / sum(odds) for label, each in zip(CLASSES, odds, strict=True)}
 
-    weights = {
-        row: {
-            c: labelled[row] == c if row in labelled else p / 10
-            for c, p in posterior(text, {}).items()
-        }
-        for row, text in enumerate(texts)
-    }
-    expected = [1, 0, *(posterior(text, weights)["biased"] for text in texts[2:])]
-    model = Dualist.fit(Bags.of(texts), labelled, words)
-    np.testing.assert_allclose(model.biased, expected)
-    assert model.sentences_to_ask() == sorted([2, 3, 4], key=lambda row: abs(expected[row] - 0.5))
-    offered = model.words_to_ask()
-    assert (offered["biased"][0], offered["neutral"][0]) == ("greed", "lunch")
-    assert "ruins" not in offered["biased"]
+def test_with_no_labels_the_ranker_decides(selected):
+    result, table = ibc.triage(selected), verdicts(selected)
+    assert list(pd.read_parquet(selected.triage)) == ["id", "biased", "kept"]
+    expected = ranker.rank(table["text"].tolist()).probability
+    np.testing.assert_allclose(table["biased"], expected, atol=1e-5)
+    assert (len(table), result.kept) == (216, (expected >= 0.5).sum())
+    selected.triage_labels.write_text("kind,text,label\nword,ohio,neutral\n")
+    assert selected.changes(selected.triage) == ["triage.csv"]
 
 
 def test_export_draws_only_from_what_is_kept(selected, write):
-    rows = "Ohio;Biased\ntexas;biased\nmaine;keep\nthe;neutral\nutah;drop\niowa;drop\nidaho;drop"
-    words = write("w.csv", f"Word;Label\n{rows}")
-    spared = made_up_corpus()["text"][3]
-    sentences = write(
-        "s.csv", f"text,label\n{spared.upper()},biased\n=Not in Ohio corpus,partisan\nUnread,\n"
-    )
+    texts = made_up_corpus()["text"]
+    words = write("w.csv", "Word;Label\nOhio,texas;Biased\nthe;neutral\nutah;drop")
+    rows = "".join(f"{t.upper()},{'keep' if 'Ohio' in t else 'drop'}\n" for t in texts[:150])
+    sentences = write("s.csv", f"text,label\n{rows}=Not in Ohio corpus,partisan\nUnread,\n")
     result = ibc.triage(selected, sentences=sentences, words=words)
-    assert (result.labelled_sentences, result.unused_words) == (2, ["the"])
+    assert (result.labelled_sentences, result.labelled_words) == (151, 4)
+    assert result.unused_words == ["the"]
     assert ibc.triage(selected, sentences=sentences, words=words) == result
-    assert len(pd.read_csv(selected.triage_labels)) == 9
-    verdicts = pd.read_parquet(selected.candidates).merge(pd.read_parquet(selected.triage))
-    kept = verdicts[verdicts["kept"]]
-    assert (kept["text"].str.contains("Ohio|Texas|Maine").sum(), spared in kept["text"].values) == (
-        108,
-        True,
-    )
-    assert len(kept) == 109
+    assert len(pd.read_csv(selected.triage_labels)) == 155
+    kept = verdicts(selected).query("kept")
+    assert set(texts[texts.str.contains("Ohio")]) <= set(kept["text"])
+    assert not kept["text"].str.contains("Utah").any()
     assert ibc.export_tasks(selected, count=900).tasks == 2 * min(result.kept_by_side.values())
     assert pd.read_parquet(selected.tasks).query("not gold")["id"].isin(kept["id"]).all()
 
@@ -76,15 +53,50 @@ def test_export_draws_only_from_what_is_kept(selected, write):
         ibc.export_tasks(selected, count=900)
 
 
-def test_a_word_labelled_biased_makes_no_other_sentence_look_neutral():
-    bags = Bags.of(["greed ruins", "radical plan", "lunch menu", "museum tour"])
-    fewer, more = (
-        {"lunch": "neutral"} | dict.fromkeys(words, "biased")
-        for words in (["greed"], ["greed", "radical"])
-    )
-    assert Dualist.fit(bags, {}, more).biased[3] == pytest.approx(
-        Dualist.fit(bags, {}, fewer).biased[3], abs=0.02
-    )
+def test_the_users_own_rows_and_columns_stay(selected, write):
+    theirs = "Note;Kind;Text;Label\nask Jo;word;Ohio;\nlater;word;maine;\n"
+    selected.triage_labels.write_text(theirs)
+    ibc.triage(selected)
+    assert selected.triage_labels.read_text() == theirs
+    ibc.triage(selected, words=write("words.csv", "word,label\nohio,keep\n"))
+    assert selected.triage_labels.read_text() == theirs.replace("Ohio;", "Ohio;biased")
+
+
+def test_candidates_beyond_the_sample_are_scored_alike(selected, write, monkeypatch):
+    sentences = write("s.csv", f"text,label\n{made_up_corpus()['text'][0]},neutral\n")
+    words = write("words.csv", "word,label\nohio,neutral\nzebra,biased\n")
+    whole, table = ibc.triage(selected, sentences=sentences, words=words), verdicts(selected)
+    monkeypatch.setattr(stage, "SAMPLE", 20)
+    monkeypatch.setattr("ibc_build.io.parquet._PARQUET_ROWS_AT_ONCE", 50)
+    assert ibc.triage(selected) == whole
+    pd.testing.assert_frame_equal(verdicts(selected), table, atol=1e-5)
+
+
+@pytest.mark.parametrize("simulated", [False, True])
+def test_only_real_judgments_teach_and_new_ones_make_nothing_stale(selected, simulated):
+    ibc.triage(selected)
+    before = verdicts(selected)["biased"]
+    phrase = {"start": 1, "end": 3, "label": "conservative"}
+    labels = [[phrase, {"start": 0, "end": 9, "label": root}] for root in ["liberal", "neutral"]]
+    texts = made_up_corpus()["text"][:20]
+    table = {"text": texts, "labels": labels[:1] + labels[1:] * 19, "simulated": simulated}
+    pd.DataFrame(table).to_parquet(selected.treebank)
+    assert selected.changes(selected.triage) == []
+    expected = [] if simulated else ["biased"] + ["neutral"] * 19
+    assert [each.label for each in judged_labels(selected.treebank)] == expected
+    assert ibc.triage(selected).judged_sentences == len(expected)
+    assert (verdicts(selected)["biased"].median() < before.median()) == (not simulated)
+
+
+def test_another_language_needs_both_classes_and_no_ranker(selected, write, monkeypatch):
+    monkeypatch.delattr(ranker, "rank")
+    set_setting(selected, "language", '"es"')
+    ibc.select(selected, made_up_corpus(), lexicon=write("words.dic", DICTIONARY))
+    with pytest.raises(ibc.InputError, match="nothing is labelled neutral"):
+        ibc.triage(selected, words=write("words.csv", "word,label\ngreed,biased\nzebra,neutral"))
+    assert not selected.triage_labels.exists()
+    words = write("words.csv", "word,label\nmaine,biased\nohio,neutral")
+    assert ibc.triage(selected, words=words).kept == 216 - 36
 
 
 @pytest.mark.parametrize(
@@ -92,7 +104,6 @@ def test_a_word_labelled_biased_makes_no_other_sentence_look_neutral():
     [
         ("greed,left", "line 2: the label is 'left'"),
         ("greed,biased\ndeath taxes,biased", "line 3: 'death taxes' is not a word"),
-        ("greed,biased\nzebra,neutral", "nothing is labelled neutral"),
     ],
 )
 def test_bad_labels_change_nothing(selected, write, rows, message):

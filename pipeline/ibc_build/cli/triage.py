@@ -12,6 +12,7 @@ from ibc_build.cli.common import (
     Folder,
     Json,
     Port,
+    Scheduler,
     note,
     running,
     show,
@@ -25,19 +26,25 @@ def triage(
     browser: Annotated[bool, Option(help="Label in the browser, unless files are given.")] = True,
     port: Port = 8001,
     encoding: Encoding = "utf-8",
+    scheduler: Scheduler = None,
     folder: Folder = STUDY,
     as_json: Json = False,
 ) -> None:
-    """Drop neutral candidates, by labelling some sentences and words as biased or neutral.
+    """Drop neutral candidates, by the ranker and by the sentences and words that you label.
 
     Example: ibc-build triage --sentences labelled.csv --words words.csv
     """
     with running(as_json):
         study = ibc_build.Study(folder)
         if sentences or words or not browser:
-            result = ibc_build.triage(study, sentences=sentences, words=words, encoding=encoding)
+            result = ibc_build.triage(
+                study, sentences=sentences, words=words, encoding=encoding, scheduler=scheduler
+            )
         else:
-            with until_interrupted(), ibc_build.triage_in_browser(study, port=port) as page:
+            with (
+                until_interrupted(),
+                ibc_build.triage_in_browser(study, port=port, scheduler=scheduler) as page,
+            ):
                 note(f"Open {page.url}")
                 page.wait()
             if page.result is None:

@@ -1,27 +1,39 @@
 """`triage`: drop the candidates that take no side, before anyone is paid to read them."""
 
 import secrets
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+from scipy.special import expit
 
+from ibc_build.corpus.words import stop_words
 from ibc_build.io import web
 from ibc_build.io.files import AnyPath
-from ibc_build.selection.active_learning.dualist import CLASSES
+from ibc_build.io.parquet import parquet_batches
+from ibc_build.selection.active_learning.dualist import ActiveLearner, Pool
+from ibc_build.selection.active_learning.features import Encoder
 from ibc_build.selection.active_learning.labels import (
     SENTENCE,
     WORD,
-    ActiveLearner,
+    TriageLabel,
+    judged_labels,
+    latest,
+    missing_class,
     read_labels,
-    write_labels,
+    save_labels,
 )
-from ibc_build.selection.active_learning.page import triage_site
+from ibc_build.selection.active_learning.page import TriageSite
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.util.errors import InputError
+from ibc_build.util.progress import track
 
 VERDICTS = pa.schema([("id", pa.string()), ("biased", pa.float32()), ("kept", pa.bool_())])
+SAMPLE = 60_000
+"""The most candidates whose vectors are in memory, and so the most that the page asks about."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +44,9 @@ class Triage:
     labelled_sentences: int
     labelled_words: int
     unused_words: list[str]
-    """Stop words, and words that no sentence has."""
+    """Stop words, and words that no candidate has."""
+    judged_sentences: int = 0
+    """How many sentences of the study's treebank it also learned from."""
 
 
 class TriagePage(web.Hosted):
@@ -47,55 +61,104 @@ def triage(
     sentences: AnyPath | None = None,
     words: AnyPath | None = None,
     encoding: str = "utf-8",
+    scheduler: str | None = None,
 ) -> Triage:
     """Add the files' labels to those that the study has, and decide which candidates to keep."""
-    candidates = read_output(study.require(study.candidates, "select CORPUS"))
+    study.require(study.candidates, "select CORPUS")
+    new = []
+    for kind, file in (SENTENCE, sentences), (WORD, words):
+        new += read_labels(Path(file), kind, encoding) if file else []
     with study.locked():
-        labels = read_labels(study.triage_labels) if study.triage_labels.exists() else []
-        for kind, file in (SENTENCE, sentences), (WORD, words):
-            labels += read_labels(Path(file), kind, encoding) if file else []
-        labels = list(dict.fromkeys(labels[::-1]))[::-1]
-        model = ActiveLearner(candidates, study.settings.select.stop_words).fit(labels)
-        unused = sorted(model.words.keys() - model.bags.vocabulary.keys())
-        taught = {*model.sentences.values(), *(model.words[w] for w in model.words.keys() - unused)}
-        if missing := [label for label in CLASSES if label not in taught]:
-            raise InputError(
-                f"nothing is labelled {missing[0]}. Triage needs sentences or words of both kinds. "
-                f"To do without it, delete {study.triage_labels} and any {study.triage.name}."
-            )
-        verdicts = candidates.assign(
-            biased=model.biased[: len(candidates)], kept=model.kept[: len(candidates)]
-        )
+        given = read_labels(study.triage_labels) + new
+        source = _Candidates(study, scheduler)
+        learner = source.learner()
+        if not source.encoder.has_ranker:
+            _check_both_classes([*learner.judged, *given], learner.pool, study)
+        save_labels(study.triage_labels, new)
+        labels = read_labels(study.triage_labels)
+        model = learner.fit(labels)
+        parts, unused = [], set(model.words)
+        for pool in source.pools(learner.pool):
+            parts.append(model.logits(pool))
+            unused = pool.unused(unused)
+        logits = np.concatenate(parts)
+        verdicts = source.table.assign(biased=expit(logits), kept=logits >= 0)
         kept = verdicts.loc[verdicts["kept"], "side"]
         result = Triage(
-            candidates=len(candidates),
+            candidates=len(verdicts),
             kept=len(kept),
             kept_by_side={side: int((kept == side).sum()) for side in study.settings.scheme.sides},
-            labelled_sentences=len(model.sentences),
+            labelled_sentences=len(latest(labels, SENTENCE)),
             labelled_words=len(model.words),
-            unused_words=unused,
+            unused_words=sorted(unused),
+            judged_sentences=len(learner.judged),
         )
-        write_labels(study.triage_labels, labels)
+        # The treebank is not listed, or each new answer would make triage stale.
         inputs = [study.candidates, study.triage_labels]
         provenance = study.provenance(inputs=inputs, stage="triage", summary=asdict(result))
         write_parquet(study.triage, verdicts, VERDICTS, provenance)
     return result
 
 
-def triage_in_browser(study: Study, *, port: int = 8001) -> TriagePage:
+def triage_in_browser(
+    study: Study, *, port: int = 8001, scheduler: str | None = None
+) -> TriagePage:
     """Start the triage page in the background, on this machine only. It stops at Finish."""
-    candidates = read_output(study.require(study.candidates, "select CORPUS"))
-    learner = ActiveLearner(candidates, study.settings.select.stop_words)
-    token = secrets.token_urlsafe(16)
+    study.require(study.candidates, "select CORPUS")
+    source = _Candidates(study, scheduler)
+    learner = source.learner()
+    learner.fit(read_labels(study.triage_labels))  # Any wait or error comes before the link.
 
     def finish() -> Triage:
-        page.result = triage(study)
+        page.result = triage(study, scheduler=scheduler)
         return page.result
 
-    site = triage_site(
-        learner, study.triage_labels, token, finish, leave=lambda: page.ask_to_stop()
+    site = TriageSite(
+        learner,
+        candidates=len(source.table),
+        file=study.triage_labels,
+        token=secrets.token_urlsafe(16),
+        locked=study.locked,
+        finish=finish,
+        leave=lambda: page.ask_to_stop(),
     )
     listener = web.listen("127.0.0.1", port)
-    page = TriagePage(site, listener, listener.close)
-    page.url = f"{page.address}/?token={token}"
+    page = TriagePage(site.app(), listener, listener.close)
+    page.url = f"{page.address}/?token={site.token}"
     return page
+
+
+def _check_both_classes(labels: list[TriageLabel], pool: Pool, study: Study) -> None:
+    unused = pool.unused(latest(labels, WORD))
+    if missing := missing_class([each for each in labels if each.key not in unused]):
+        raise InputError(
+            f"nothing is labelled {missing}. The ranker is for English, so here triage needs "
+            "sentences or words of both kinds. To do without it, delete any "
+            f"{study.triage_labels} and {study.triage.name}."
+        )
+
+
+class _Candidates:
+    """The study's candidates, of which only the ids and sides are all in memory."""
+
+    def __init__(self, study: Study, scheduler: str | None):
+        settings = study.settings.select
+        self._study, self._stop_words = study, stop_words(settings.language, settings.stop_words)
+        self.encoder = Encoder(settings.language, study.rankings, scheduler)
+        self.table = read_output(study.candidates, ["id", "side"])
+
+    def learner(self) -> ActiveLearner:
+        """Its pool is the candidates with the lowest ids: a random sample, since ids are hashes."""
+        ids = self.table["id"].sort_values()[:SAMPLE]
+        texts = read_output(self._study.candidates, ["id", "text"], ids)["text"].tolist()
+        pool = Pool(texts, self.encoder, self._stop_words)
+        return ActiveLearner(pool, self.encoder, judged_labels(self._study.treebank))
+
+    def pools(self, sample: Pool) -> Iterator[Pool]:
+        """All the candidates in order, a part at a time."""
+        if len(self.table) <= SAMPLE:
+            yield sample
+            return
+        batches = parquet_batches(self._study.candidates, lambda names: [names.index("text")])
+        for batch in track(batches, "Scoring candidates", len(self.table), len):
+            yield Pool(batch["text"].to_pylist(), self.encoder, self._stop_words)

@@ -1,106 +1,177 @@
-"""DUALIST (Settles 2011): naive Bayes that learns from labelled words as well as sentences.
+"""Active learning from labelled words as well as sentences, after DUALIST (Settles 2011).
 
-Iyyer et al. 2014, section 3.2, use it to drop neutral sentences before paying for them.
+Iyyer et al. 2014, section 3.2, use DUALIST to drop neutral sentences before paying for them.
+The questions here are DUALIST's. In place of its naive Bayes is classifier.py.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import rel_entr, softmax
+from scipy.sparse import csc_array
+from scipy.special import expit, rel_entr
 
 from ibc_build.corpus.words import Words
-from ibc_build.study.scheme import NEUTRAL
-from ibc_build.util.arrays import Flags, Floats
+from ibc_build.selection.active_learning.classifier import Classifier
+from ibc_build.selection.active_learning.features import Encoder, word_counts
+from ibc_build.selection.active_learning.labels import (
+    BIASED,
+    CLASSES,
+    SENTENCE,
+    WORD,
+    TriageLabel,
+    latest,
+)
+from ibc_build.treebank.tokens import sentence_id
+from ibc_build.util.arrays import Floats
 
-BIASED = "biased"
-CLASSES = (BIASED, NEUTRAL)
-WORD_PRIOR = 50
-POOL_WEIGHT = 0.1
+WORD_LOGIT = 3.0
+"""A labelled word multiplies or divides the odds of each sentence that has it by about 20."""
+_MOST_REFITS = 30
+_MARGIN = 1e-6
+
+
+class Pool:
+    """Sentences to score, with their features and their words."""
+
+    def __init__(self, texts: Sequence[str], encoder: Encoder, stop_words: Collection[str] = ()):
+        self.texts, self._stop_words = texts, stop_words
+        self.features = encoder.encode(texts)
+        self.rows = {sentence_id(text): row for row, text in enumerate(texts)}
+
+    @cached_property
+    def words(self) -> tuple[dict[str, int], csc_array]:
+        """Each word's column, and the matrix [sentence, word] of 1 where a sentence has it."""
+        words = Words.of(self.texts)
+        content = np.flatnonzero(words.content_words(self._stop_words))
+        columns = {words.vocabulary[word]: n for n, word in enumerate(content.tolist())}
+        return columns, word_counts(words).sign().tocsc()[:, content]
+
+    def unused(self, words: Collection[str]) -> set[str]:
+        """Which of these are stop words, or in no sentence."""
+        return {word for word in words if word not in self.words[0]}
 
 
 @dataclass(frozen=True)
-class Bags:
-    vocabulary: dict[str, int]
-    counts: csr_array
-    """The bag-of-words matrix [sentence, word], without stop words."""
-
-    @classmethod
-    def of(cls, sentences: Iterable[str], stop_words: Iterable[str] = ()) -> "Bags":
-        words = Words.of(sentences)
-        shape = words.sentence_count, len(words.vocabulary)
-        counts = csr_array((np.ones(len(words.ids)), (words.sentence, words.ids)), shape)
-        content = np.flatnonzero(words.content_words(stop_words))
-        vocabulary = {words.vocabulary[word]: n for n, word in enumerate(content.tolist())}
-        return cls(vocabulary, counts[:, content])
-
-
-@dataclass(frozen=True)
-class Dualist:
-    bags: Bags
-    sentences: Mapping[int, str]
+class Model:
+    classifier: Classifier
+    sentences: Mapping[str, str]
+    """The label of each labelled sentence, by id."""
     words: Mapping[str, str]
-    posterior: Floats
-    """Probabilities [sentence, class]. A labelled sentence has 1 for its label."""
+    shift: float = 0
+    """Added to all log odds. See `monotone_count`."""
 
-    @classmethod
-    def fit(cls, bags: Bags, sentences: Mapping[int, str], words: Mapping[str, str]) -> "Dualist":
-        """One step of EM: the labelled words label the pool, and the model learns from it all."""
-        prior = np.zeros((len(bags.vocabulary), len(CLASSES)))
-        for word in words.keys() & bags.vocabulary.keys():
-            prior[bags.vocabulary[word], CLASSES.index(words[word])] += WORD_PRIOR
-        rows = list(sentences)
-        given = np.eye(len(CLASSES))[[CLASSES.index(label) for label in sentences.values()]]
-
-        weights = POOL_WEIGHT * _classify(
-            bags.counts, prior, np.zeros((bags.counts.shape[0], len(CLASSES)))
-        )
-        weights[rows] = given
-        posterior = _classify(bags.counts, prior, weights)
-        posterior[rows] = given
-        return cls(bags, sentences, words, posterior)
-
-    @property
-    def biased(self) -> Floats:
-        return self.posterior[:, 0]
-
-    @property
-    def kept(self) -> Flags:
-        """Which sentences to keep: all but those with some evidence of being neutral."""
-        return self.biased.round(9) >= 0.5
-
-    def sentences_to_ask(self, count: int = 10) -> list[int]:
-        """The sentences to ask about next: the unlabelled ones of highest entropy."""
-        doubt = np.abs(self.biased - 0.5).round(9)
-        doubt[list(self.sentences)] = np.inf
-        return [row for row in np.argsort(doubt, kind="stable")[:count].tolist() if doubt[row] < 1]
-
-    def words_to_ask(self, count: int = 30) -> dict[str, list[str]]:
-        """The words to ask about next: those of highest information gain, by likelier class."""
-        classes = self.posterior.mean(axis=0)
-        present = self.bags.counts.sign().T @ self.posterior / len(self.posterior)
-        gain = sum(
-            rel_entr(joint, joint.sum(axis=1, keepdims=True) * classes).sum(axis=1)
-            for joint in (present, np.maximum(classes - present, 0))
-        )
-        first_leads = present[:, 0] * classes[1] >= present[:, 1] * classes[0]
-        names = list(self.bags.vocabulary)
-        # Before any label nothing has a gain, and the commonest words come first.
-        order = np.lexsort((-present.sum(axis=1), -np.round(gain, 12)))
-        order = order[~np.isin(order, [self.bags.vocabulary.get(word, -1) for word in self.words])]
-        return {
-            label: [names[word] for word in order[leads[order]][:count]]
-            for label, leads in zip(CLASSES, (first_leads, ~first_leads), strict=True)
-        }
+    def logits(self, pool: Pool) -> Floats:
+        """The log odds of being biased, which are infinite for a labelled sentence."""
+        logits = self.classifier.logits(pool.features) + self.shift
+        if used := sorted(self.words.keys() - pool.unused(self.words)):
+            columns, present = pool.words
+            signs = np.array([_sign(self.words[word]) for word in used])
+            logits += WORD_LOGIT * (present[:, [columns[word] for word in used]] @ signs)
+        for name in self.sentences.keys() & pool.rows.keys():
+            logits[pool.rows[name]] = _sign(self.sentences[name]) * np.inf
+        return logits
 
 
-def _classify(counts: csr_array, prior: Floats, weights: Floats) -> Floats:
-    """Naive Bayes, trained on each sentence with its `weights[sentence, class]`.
+def _sign(label: str) -> int:
+    return 1 if label == BIASED else -1
 
-    Unlike DUALIST, this leaves the labelled words' `prior` out of each class's total. Otherwise
-    every word labelled biased would make all other words look more neutral.
+
+class Learner:
+    """Fits a model to one list of labels after another, and encodes each sentence only once."""
+
+    def __init__(self, encoder: Encoder):
+        self._encoder, self._features = encoder, encoder.encode([])
+        self._rows: dict[str, int] = {}
+
+    def fit(self, labels: Sequence[TriageLabel]) -> Model:
+        sentences = latest(labels, SENTENCE)
+        if new := {e.key: e.text for e in labels if e.kind == SENTENCE and e.key not in self._rows}:
+            self._features += self._encoder.encode(list(new.values()))
+            self._rows |= {name: row for row, name in enumerate(new, len(self._rows))}
+        features = self._features[np.array([self._rows[name] for name in sentences], int)]
+        biased = np.array([label == BIASED for label in sentences.values()], bool)
+        return Model(Classifier.fit(features, biased), sentences, latest(labels, WORD))
+
+
+class ActiveLearner:
+    """Decides which of a pool to keep, from the workers' labels and then the researcher's."""
+
+    def __init__(self, pool: Pool, encoder: Encoder, judged: Sequence[TriageLabel] = ()):
+        self.pool, self.judged, self._learner = pool, judged, Learner(encoder)
+        self._unshifted = lru_cache(2 * _MOST_REFITS)(self._fit)
+
+    def fit(self, labels: Sequence[TriageLabel]) -> Model:
+        model, logits = self._unshifted(tuple(labels))
+        count = monotone_count(labels, lambda some: count_kept(self._unshifted(tuple(some))[1]))
+        return replace(model, shift=_shift_to_keep(count, logits))
+
+    def _fit(self, labels: tuple[TriageLabel, ...]) -> tuple[Model, Floats]:
+        model = self._learner.fit([*self.judged, *labels])
+        return model, model.logits(self.pool)
+
+
+def count_kept(logits: Floats) -> int:
+    return int((logits >= 0).sum())
+
+
+def monotone_count(
+    labels: Sequence[TriageLabel], count: Callable[[Sequence[TriageLabel]], int]
+) -> int:
+    """How many to keep, so that no biased label lowers the number, and no neutral one raises it.
+
+    A classifier alone can do either, as when a label shows that its neighbours' labels were about
+    their topic. `count` is how many it would keep, given some labels.
+
+        label       none  biased  biased  neutral  neutral
+        count        50     60      58      59       40
+        the result   50     60      60      59       40
+
+    Going back from the last label, each one bounds the result, and a few are enough to settle it.
     """
-    seen = 1 + counts.T @ weights
-    likelihood = np.log((seen + prior) / seen.sum(axis=0))
-    return np.asarray(softmax(counts @ likelihood + np.log(1 + weights.sum(axis=0)), axis=1))
+    low, high, end = 0, np.inf, len(labels)
+    while True:
+        bound = int(np.clip(count(labels[:end]), low, high))
+        if end == max(0, len(labels) - _MOST_REFITS):
+            return bound
+        end -= 1
+        low, high = (bound, high) if labels[end].label == BIASED else (low, bound)
+        if low == high:
+            return bound
+
+
+def _shift_to_keep(count: int, logits: Floats) -> float:
+    """The smallest change to all log odds that keeps this many. Labelled sentences do not move."""
+    change = count - count_kept(logits)
+    crossing = np.sort(np.abs(logits[np.isfinite(logits) & ((logits < 0) == (change > 0))]))
+    return float(np.sign(change) * (crossing[: abs(change)].max(initial=0) + _MARGIN))
+
+
+def sentences_to_ask(logits: Floats, count: int = 10) -> list[int]:
+    """The rows of the unlabelled sentences of highest entropy."""
+    rows = np.argsort(np.abs(logits), kind="stable")[:count]
+    return [int(row) for row in rows if np.isfinite(logits[row])]
+
+
+def words_to_ask(
+    pool: Pool, logits: Floats, labelled: Collection[str], count: int = 30
+) -> dict[str, list[str]]:
+    """The unlabelled words of highest information gain, by likelier class."""
+    columns, has_word = pool.words
+    posterior = expit(np.c_[logits, -logits])  # [sentence, class]
+    classes = posterior.mean(axis=0)
+    present = has_word.T @ posterior / len(posterior)  # [word, class]
+    gain = sum(
+        rel_entr(joint, joint.sum(axis=1, keepdims=True) * classes).sum(axis=1)
+        for joint in (present, np.maximum(classes - present, 0))
+    )
+    first_leads = present[:, 0] * classes[1] >= present[:, 1] * classes[0]
+    names = list(columns)
+    # With no ranker and no label nothing has a gain, and the commonest words come first.
+    order = np.lexsort((-present.sum(axis=1), -np.round(gain, 12)))
+    order = order[~np.isin(order, [columns.get(word, -1) for word in labelled])]
+    return {
+        label: [names[word] for word in order[leads[order]][:count]]
+        for label, leads in zip(CLASSES, (first_leads, ~first_leads), strict=True)
+    }

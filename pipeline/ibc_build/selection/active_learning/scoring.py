@@ -1,0 +1,47 @@
+"""The ranker as adapted to one study, for drawing its tasks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from ibc_build.corpus.words import stop_words
+from ibc_build.selection.active_learning.dualist import Learner, Pool
+from ibc_build.selection.active_learning.features import HASHES, Encoder
+from ibc_build.selection.active_learning.labels import TriageLabel, missing_class
+from ibc_build.selection.ranker import DIMENSIONS, Ranking
+from ibc_build.util.arrays import Floats
+
+
+def score(
+    texts: Sequence[str],
+    language: str,
+    labels: Sequence[TriageLabel] = (),
+    cache: Path | None = None,
+    scheduler: str | None = None,
+) -> Ranking | None:
+    """Each text's probability of taking a side, and a dense vector for finding topics.
+
+    The labels need not be of these texts. A text that has a label gets 1 or 0. The result is None
+    if there is nothing to go by: the language is not the ranker's, and the labels lack a class.
+    """
+    encoder = Encoder(language, cache, scheduler)
+    if not encoder.has_ranker and missing_class(labels):
+        return None
+    pool = Pool(texts, encoder, stop_words(language))
+    logits = Learner(encoder).fit(labels).logits(pool)
+    return Ranking(expit(logits), _dense(pool.features.vectors))
+
+
+def _dense(vectors: Floats | sparse.csr_array) -> Floats:
+    """Hashed n-grams are hashed again, into as many dimensions as the ranker's vectors have."""
+    if isinstance(vectors, np.ndarray):
+        return vectors
+    from sklearn.preprocessing import normalize
+
+    folding = sparse.eye_array(DIMENSIONS, dtype=np.float32, format="csr")[
+        np.arange(HASHES) % DIMENSIONS
+    ]
+    return np.asarray(normalize((vectors @ folding).toarray()))
