@@ -34,3 +34,14 @@ def test_a_score_counts_speakers_and_not_their_documents():
     assert (twice.speakers, twice.accuracy, twice.baseline) == (3, 4 / 6, 0.5)
     assert twice.auc == pytest.approx(7.5 / 9)
     assert twice.interval[0] < once.interval[0]
+
+
+def test_raw_counts_are_learnt_when_a_few_speakers_say_far_more_than_the_rest():
+    rng = np.random.default_rng(0)
+    labels, folds, everyone = np.arange(100) % 2 == 0, np.arange(100) % 5, np.ones(100, bool)
+    rates = np.tile(1 / np.arange(1, 301), (100, 1))
+    rates[labels, 20:60] *= 1.6
+    lengths = 100 * rng.lognormal(1, 1.5, (100, 1))
+    counts = sparse.csr_array(rng.poisson(rates * lengths).astype(float))
+    scaled, raw = (svm.margins(counts, labels, folds, everyone, raw) > 0 for raw in (False, True))
+    assert (scaled == labels).mean() < 0.7 < 0.85 < (raw == labels).mean()

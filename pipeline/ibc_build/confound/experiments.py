@@ -91,7 +91,7 @@ def run_experiments(
 
     forms = {False: documents, True: documents.stemmed(language)}
     variants = {
-        config: by_side(partial(config.vectors, form.counts))
+        config: by_side(partial(config.vectors, form.counts), config.is_raw)
         for config in track(configs, "Cross-validating")
         if (form := forms[config.stemmed])
     }
@@ -103,9 +103,9 @@ def run_experiments(
         variants=[Variant(*each) for each in variants.items()],
         top_words=_top_words(documents, sides, periods),
         pooled=_pooled(documents, sides, rng) if changed else {},
-        all_opposition=by_status(partial(VectorizerConfig().vectors, everyone.counts)),
+        all_opposition=by_status(partial(VectorizerConfig().vectors, everyone.counts), False),
         lexicon={
-            name: by_side(partial(standardised, features))
+            name: by_side(partial(standardised, features), False)
             for name, features in lexicon_features(documents).items()
         },
     )
@@ -113,20 +113,21 @@ def run_experiments(
 
 def _experiment(
     documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
-) -> Callable[[Vectorizer], list[Transfer]]:
-    """A function that trains on each period and tests on both, always with the same folds."""
+) -> Callable[[Vectorizer, bool], list[Transfer]]:
+    """A function that trains on each period and tests on both, always with the same folds.
+    Its second argument says whether the vectors are raw counts."""
     folds, authors = svm.speaker_folds(documents.table, rng), documents.table["author"]
 
-    def transfer(government: str, vectors: Vectorizer) -> Transfer:
+    def transfer(government: str, vectors: Vectorizer, raw: bool) -> Transfer:
         period = documents.marked("government", government)
-        margins = svm.margins(vectors(period), labels, folds, period)
+        margins = svm.margins(vectors(period), labels, folds, period, raw)
 
         def score(tested: Flags) -> SpeakerAccuracy:
             return SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
 
         return Transfer(government, score(period), None if period.all() else score(~period))
 
-    return lambda vectors: [transfer(government, vectors) for government in periods]
+    return lambda vectors, raw: [transfer(government, vectors, raw) for government in periods]
 
 
 def _top_words(

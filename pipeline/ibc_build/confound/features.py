@@ -27,6 +27,11 @@ class VectorizerConfig:
     common_words: bool = True
     rare_words: bool = False
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether its vectors grow with a document's length."""
+        return self.weighting in ("boolean", "tf")
+
     def vectors(self, counts: sparse.csr_array, period: Flags) -> sparse.csr_array:
         """Vectorise every document, with vocabulary and idf taken from the training `period`."""
         uses, documents = counts[period].sum(axis=0), (counts[period] > 0).sum(axis=0)

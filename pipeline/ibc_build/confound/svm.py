@@ -18,6 +18,9 @@ from ibc_build.util.folds import assign_folds
 
 FOLDS = 5
 _WORDS_AT_ONCE = 4096
+_NEGLIGIBLE = 1e-6
+_SHORT = 0.1
+"""The quantile of length at which a document counts as short."""
 
 
 @dataclass(frozen=True)
@@ -63,26 +66,46 @@ def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:
     return products
 
 
-def fit(products: Floats, labels: Flags) -> tuple[Floats, float]:
+def fit(products: Floats, labels: Flags, raw: bool = False) -> tuple[Floats, float]:
     """Each training document's weight, and the intercept.
 
     C is one over the documents' variance, so that no weighting gains from its scale. The classes
-    weigh the same, so that the SVM cannot fall back on naming the larger.
+    weigh the same, so that the SVM cannot fall back on naming the larger. `raw` vectors are those
+    that grow with a document's length.
     """
-    variance = products.diagonal().mean() - products.mean()
     weights = np.zeros(len(labels))
-    if variance <= 1e-6 * products.diagonal().mean():
+    if (variance := _variance(products)) <= _NEGLIGIBLE * products.diagonal().mean():
         return weights, 0.0
+    variance = (_variance_of_short(products) if raw else None) or variance
     svm = SVC(kernel="precomputed", class_weight="balanced").fit(products / variance, labels)
     weights[svm.support_] = svm.dual_coef_[0] / variance
     return weights, float(svm.intercept_[0])
 
 
-def margins(vectors: sparse.csr_array, labels: Flags, folds: Integers, training: Flags) -> Floats:
+def _variance(products: Floats) -> float:
+    return float(products.diagonal().mean() - products.mean())
+
+
+def _variance_of_short(products: Floats) -> float | None:
+    """The variance if every document were short. None if they differ in nothing but length.
+
+    Most of the variance of raw counts is in how much the longest speakers said. A C taken from
+    that is thousands of times too small for the SVM to learn anything about the other speakers.
+    """
+    used = products.diagonal() > 0
+    lengths = np.sqrt(products.diagonal()[used])
+    of_directions = _variance(products[np.ix_(used, used)] / np.outer(lengths, lengths))
+    short = float(np.quantile(lengths, _SHORT))
+    return of_directions * short**2 if of_directions > _NEGLIGIBLE else None
+
+
+def margins(
+    vectors: sparse.csr_array, labels: Flags, folds: Integers, training: Flags, raw: bool = False
+) -> Floats:
     """For every document, the margin of an SVM fitted to the `training` ones of the other folds."""
     products, result = inner_products(vectors, training), np.zeros(len(labels))
     for fold in range(FOLDS):
         seen, tested = training & (folds != fold), folds == fold
-        weights, intercept = fit(products[np.ix_(seen, seen[training])], labels[seen])
+        weights, intercept = fit(products[np.ix_(seen, seen[training])], labels[seen], raw)
         result[tested] = products[np.ix_(tested, seen[training])] @ weights + intercept
     return result
