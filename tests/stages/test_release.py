@@ -1,3 +1,6 @@
+import errno
+import html
+import os
 import re
 import shutil
 from collections import Counter
@@ -6,7 +9,7 @@ import datasets
 import pandas as pd
 import pytest
 from pyarrow import parquet
-from support import ROOT, Crowd, contents, read_csv, set_setting
+from support import ROOT, Crowd, contents, made_up_corpus, read_csv, set_setting
 
 import ibc_build as ibc
 
@@ -86,6 +89,7 @@ def test_it_loads_with_datasets_in_splits_that_share_no_author(study, tmp_path, 
 
 def test_the_card_has_the_reports_figures_and_the_instructions_as_text(study):
     set_setting(study, "question", '"<b>Which</b>\\n# side?"')
+    ibc.export_tasks(study)
     ibc.evaluate(judged(study), models="lr1", folds=2)
     ibc.release(study)
     ibc.report(study)
@@ -128,3 +132,51 @@ def test_what_is_missing_or_out_of_step_is_refused(study):
     with pytest.raises(ibc.InputError, match=r"workers.csv: this does not fit the treebank"):
         ibc.release(study)
     assert not study.release.exists()
+
+
+def test_a_release_that_fails_at_any_write_leaves_the_previous_one(study, monkeypatch):
+    ibc.release(judged(study))
+    before, fsync = contents(study.release), os.fsync
+    for room in range(8):
+        writes = iter(range(room))
+
+        def fill_up(file, writes=writes):
+            if next(writes, None) is None:
+                assert contents(study.release) == before  # What a kill would leave now.
+                raise OSError(errno.ENOSPC, "No space left on device")
+            fsync(file)
+
+        monkeypatch.setattr(os, "fsync", fill_up)
+        with pytest.raises((OSError, ibc.InputError)):
+            ibc.release(study, seed=1)
+        assert contents(study.release) == before
+    assert not list(study.folder.glob(".release*"))
+
+
+def test_the_card_and_the_report_describe_what_was_sent_out(study):
+    asked = judged(study).settings.scheme.question
+    set_setting(study, "question", '"A question that no worker saw?"')
+    set_setting(study, "path", '"lean"')
+    ibc.select(study, made_up_corpus()[::2])
+    ibc.release(study)
+    ibc.report(study)
+    card = (study.release / "README.md").read_text()
+    assert asked in card
+    assert "no worker saw" not in card
+    for text in card, html.unescape(re.sub(r"(</?td[^>]*>)+", " | ", study.report.read_text())):
+        assert "| Documents | 108 | 108 |" in text
+        assert "at random within each side" in text
+        assert 'The path rule was "full"' in text
+
+
+def test_what_an_older_study_did_not_record_is_not_made_up(tmp_path):
+    study = ibc.Study(shutil.copytree(ROOT / "tests/saved/format-3", tmp_path / "study"))
+    ibc.release(study)
+    card = study.release / "README.md"
+    assert "that workers saw were not recorded" in card.read_text()
+    assert "| Documents |" in card.read_text()
+    ibc.select(study, made_up_corpus())
+    ibc.release(study)
+    assert "| Documents |" not in card.read_text()
+    assert "candidates was not recorded" in card.read_text()
+    assert "selection" in ibc.report(study).sections

@@ -53,10 +53,13 @@ def treebank_of(write, *rows):
 
 
 def test_an_empty_study_names_the_commands_to_run(new_study, visit):
+    with pytest.raises(ibc.InputError):
+        ibc.report(new_study)
+    assert not new_study.folder.exists()
+    new_study.create()
     result = ibc.report(new_study)
     assert (result.sections, result.figures, result.simulated) == ([], [], False)
     expect(visit(result.file).locator("#selection")).to_contain_text("Run ibc-build select")
-    assert not new_study.toml.exists()
 
 
 def test_a_whole_study(study, visit):
@@ -105,7 +108,8 @@ def test_a_whole_study(study, visit):
     assert contents(study.folder) == before
 
 
-def test_triage_ends_the_funnel_until_select_runs_again(study, write):
+def test_triage_ends_the_funnel_until_select_runs_again(new_study, write):
+    ibc.select(study := new_study, made_up_corpus())
     kept = ibc.triage(study, words=write("words.csv", "word,label\ngreed,biased\nohio,neutral\n"))
     ibc.report(study)
     row = "".join(f'<td class="figure">{count}</td>' for count in kept.kept_by_side.values())

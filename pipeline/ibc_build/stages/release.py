@@ -18,14 +18,18 @@ from ibc_build.aggregation.judgments import (
 )
 from ibc_build.aggregation.worker_scores import counted_votes
 from ibc_build.io.files import read_text, write_text
+from ibc_build.io.folders import replacing_folder
 from ibc_build.io.rendering import render
 from ibc_build.io.spreadsheets import as_text
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.reporting import dataset, tables
+from ibc_build.reporting.palette import ordered
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance
-from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_selection
+from ibc_build.study.scheme import Scheme
+from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_batches
+from ibc_build.treebank.columns import metadata_columns, with_metadata
 from ibc_build.treebank.formats import TREEBANK, bracketed, sentences
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.tokens import content_id
@@ -70,19 +74,26 @@ def release(study: Study, *, seed: int = 0) -> Release:
             judgments=int((judgments["step"] == 1).sum()),
             workers=judgments["worker"].nunique(),
         )
-        card = _card(study, summary, aggregation, treebank, parts)
+        schema = with_metadata(TREEBANK, table.columns)
+        card = _card(study, summary, aggregation, treebank, parts, metadata_columns(table.columns))
 
-        # The old files go before any new one comes, so that two ways of splitting never mix.
-        _clear(folder)
         bare = Provenance(seed=seed, simulated=summary.simulated)
         mark = "-simulated" if summary.simulated else ""
-        for name, kept in members.items():
-            write_parquet(folder / f"treebank/{name}.parquet", table[kept], TREEBANK, bare)
-            brackets = "".join(f"{bracketed(sentence)}\n" for sentence in parts[name])
-            write_text(folder / f"brackets/{name}{mark}.txt", brackets)
-        write_parquet(folder / "judgments.parquet", judgments, dataset.PUBLIC_JUDGMENTS, bare)
-        write_text(folder / "README.md", f"{card}\n<!-- ibc-build {content_id(card)} -->\n")
+        with replacing_folder(folder) as draft:
+            _clear(draft)
+            for name, kept in members.items():
+                write_parquet(draft / f"treebank/{name}.parquet", table[kept], schema, bare)
+                brackets = "".join(f"{bracketed(sentence)}\n" for sentence in parts[name])
+                write_text(draft / f"brackets/{name}{mark}.txt", brackets)
+            write_parquet(draft / "judgments.parquet", judgments, dataset.PUBLIC_JUDGMENTS, bare)
+            write_text(draft / "README.md", f"{card}\n<!-- ibc-build {content_id(card)} -->\n")
     return summary
+
+
+def _sides(study: Study) -> list[str]:
+    """The sides of the tasks' authors. Only their order is today's."""
+    tasks = read_output(study.tasks).query("not gold")
+    return ordered(set(tasks["side"]), study.settings.scheme.sides)
 
 
 def _judgments(study: Study, aggregation: Summary) -> pd.DataFrame:
@@ -106,13 +117,14 @@ def _card(
     aggregation: Summary,
     treebank: Sequence[Sentence],
     parts: Mapping[str, Sequence[Sentence]],
+    own_columns: Sequence[str],
 ) -> str:
-    """The dataset card. It omits figures that are stale or from another treebank or corpus."""
-    found = (
-        summarise_selection(study),
-        *(summarise(study, f) for f in (study.audit, study.evaluation)),
-    )
-    selection, audit, evaluation = (each if each and not each.stale else None for each in found)
+    """The dataset card. It describes what was sent out and voted on, and never today's settings.
+    It omits figures that are stale or from another treebank or corpus."""
+    found = (summarise(study, file) for file in (study.audit, study.evaluation))
+    audit, evaluation = (each if each and not each.stale else None for each in found)
+    codebooks = list(map(Scheme.model_validate, aggregation.figures.get("codebooks", ())))
+    batches = summarise_batches(study)
     if evaluation and study.treebank.name not in evaluation.inputs:
         evaluation = None
     if audit and not is_of_the_corpus(study, audit):
@@ -120,12 +132,16 @@ def _card(
     return render(
         "release/card.md",
         **vars(summary),
-        settings=study.settings,
+        sides=codebooks[0].sides if codebooks else _sides(study),
+        languages=sorted({batch.settings.get("select.language", "") for batch in batches} - {""}),
+        batches=batches,
+        codebooks=codebooks,
+        rules=aggregation.settings,
+        own_columns=own_columns,
         tables=tables,
         treebank=treebank,
         parts=parts,
         aggregation=aggregation.figures,
-        selection=selection and selection.figures,
         audit=audit and audit.figures,
         evaluation=evaluation and evaluation.figures,
     )

@@ -22,7 +22,13 @@ from ibc_build.reporting.tables import Table
 from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
-from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_selection
+from ibc_build.study.summaries import (
+    Summary,
+    is_of_the_corpus,
+    summarise,
+    summarise_batches,
+    summarise_selection,
+)
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.formats import read_treebank
@@ -56,6 +62,8 @@ def report(
     study: Study, treebank: AnyPath | None = None, *, model: str | None = None, seed: int = 0
 ) -> Report:
     """Write report.html and figures/. `model` is the one whose n-grams and mistakes are shown."""
+    if treebank is None:
+        study.require_existing()
     source, sides = Path(treebank or study.treebank), study.settings.scheme.sides
     sentences = read_treebank(source) if treebank or source.exists() else []
     audit, aggregation, evaluation = (
@@ -69,8 +77,8 @@ def report(
     sections = {}
     if audit:
         sections["audit"] = _audit(audit, is_of_the_corpus(study, audit))
-    if selection := summarise_selection(study):
-        sections["selection"] = _selection(selection)
+    if selection := _selection(study):
+        sections["selection"] = selection
     if aggregation and all(map(Path.exists, (study.workers, study.tasks, study.judgments))):
         sections["workers"] = _workers(study, aggregation)
     if aggregation:
@@ -155,17 +163,24 @@ def _audit(summary: Summary, same_corpus: bool) -> ReportSection:
     return ReportSection(summary, shown, plots, {"folded": folded, "same_corpus": same_corpus})
 
 
-def _selection(summary: Summary) -> ReportSection:
-    selection = summary.figures
-    shown = [tables.funnel(selection), *tables.bigrams(selection)]
-    return ReportSection(summary, shown, {"funnel": partial(charts.funnel, selection)})
+def _selection(study: Study) -> ReportSection | None:
+    """How each batch was selected and drawn, or today's candidates if there is no batch yet. The
+    chart is of the latest recorded funnel."""
+    batches = summarise_batches(study)
+    if not (summary := Summary({}, False) if batches else summarise_selection(study)):
+        return None
+    selections = [batch.selection for batch in batches] or [summary.figures]
+    recorded = [each for each in selections if each]
+    plots = {"funnel": partial(charts.funnel, recorded[-1])} if recorded else {}
+    details = {"batches": batches, "selections": selections, "tables": tables}
+    return ReportSection(summary, plots=dict(plots), details=details)
 
 
 def _workers(study: Study, summary: Summary) -> ReportSection:
     """The section on workers. It names none of them, because reports get passed around."""
     workers = read_table(study.workers, ["status", "gold_seen", "gold_correct"])
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
-    plot = partial(charts.workers, workers, study.settings.workers.gold_accuracy)
+    plot = partial(charts.workers, workers, summary.settings["workers.gold_accuracy"])
     shown = [tables.workers(summary.figures), tables.hardest_gold(_gold_record(study))]
     return ReportSection(summary, shown, {"workers": plot})
 

@@ -1,10 +1,11 @@
 """What the stages have recorded about a study, for the pages that describe it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ibc_build.io.files import kind
+from ibc_build.io.files import digest, kind
+from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.provenance import read_provenance
@@ -20,25 +21,55 @@ class Summary:
     """The names of the study's files that it was made from."""
     sources: Collection[tuple[str, str]] = ()
     """The name and hash of each file from outside."""
+    settings: Figures = field(default_factory=dict)
+    """Those that it was made with, by dotted name."""
 
 
 def summarise(study: Study, output: Path) -> Summary | None:
     if not output.exists() or not (made := read_provenance(output)).summary:
         return None
     return Summary(
-        made.summary, made.simulated, study.changes(output), list(made.inputs), made.sources
+        made.summary,
+        made.simulated,
+        study.changes(output),
+        list(made.inputs),
+        made.sources,
+        made.settings,
     )
 
 
 def is_of_the_corpus(study: Study, audit: Summary) -> bool:
-    """Whether the audit and `select` read the same corpus files. DataFrames are not compared."""
-    if not (selection := summarise(study, study.candidates)):
-        return True
-    audited, selected = (
-        {digest for name, digest in each.sources if kind(Path(name)) not in (".dic", ".dicx")}
-        for each in (audit, selection)
-    )
-    return audited == selected
+    """Whether the audit read the corpus files that every batch came from, or those of `select` if
+    there is no batch yet. DataFrames are not compared."""
+
+    def corpus(sources: Collection[tuple[str, str]]) -> set[str]:
+        return {content for name, content in sources if kind(Path(name)) not in (".dic", ".dicx")}
+
+    if batches := summarise_batches(study):
+        return all(b.selection and corpus(b.sources) == corpus(audit.sources) for b in batches)
+    selection = summarise(study, study.candidates)
+    return not selection or corpus(selection.sources) == corpus(audit.sources)
+
+
+def summarise_batches(study: Study) -> list[BatchRecord]:
+    """The batches' records. One that lacks its selection gets today's, if the hashes of its inputs
+    prove that it was drawn from today's candidates."""
+
+    def is_unchanged(file: Path, batch: BatchRecord) -> bool:
+        return file.exists() and batch.inputs.get(file.name) == digest(file)
+
+    batches = read_batches(study.tasks)
+    for batch in batches:
+        if not batch.selection and is_unchanged(study.candidates, batch):
+            triaged = is_unchanged(study.triage, batch)
+            if (
+                today := summarise_selection(study)
+                if triaged
+                else summarise(study, study.candidates)
+            ):
+                batch.selection, batch.sources = today.figures, list(today.sources)
+                batch.settings = today.settings | batch.settings
+    return batches
 
 
 def summarise_selection(study: Study) -> Summary | None:
