@@ -27,8 +27,9 @@ def test_the_table_and_the_saved_predictions_agree(new_study, treebank):
     assert list(evaluation.models) == ["random", "lr1", "lr2"]
     lr2, random = evaluation.models["lr2"], evaluation.models["random"]
     assert (lr2.accuracy, lr2.margin, lr2.p_value) == (0.8, 0, 1)
-    parts = lr2.phrases, lr2.switches, lr2.lexicon_only
-    assert [(part.accuracy, part.nodes) for part in parts] == [(1, 100), (0, 20), (1, 80)]
+    parts = lr2.switches, lr2.lexicon_only
+    assert [(part.accuracy, part.nodes) for part in parts] == [(0, 20), (1, 80)]
+    assert lr2.phrases is None, "training has every phrase too"
     assert random.interval[0] < 0.5 < random.interval[1]
     assert random.p_value < 0.01
 
@@ -105,7 +106,10 @@ def test_shuffled_sides_give_chance_although_either_leak_would_beat_it(new_study
         ({"protocol": "fair"}, "Choose one of honest, paper"),
         ({"models": "svm"}, "no model 'svm'"),
         ({"models": "lr-w2v", "vectors": "nowhere.bin"}, "nowhere.bin: No such file"),
-        ({"models": "rnn1", "vectors": "glove.txt"}, "not for rnn1. Choose one of lr-w2v"),
+        (
+            {"models": "rnn1", "vectors": "glove.txt"},
+            "not for rnn1. Leave it out, or choose one of lr-w2v",
+        ),
         ({"labels": "side"}, "no column 'text'"),
     ],
 )

@@ -51,3 +51,26 @@ def test_the_output_is_checked_before_anything_is_predicted(run, output):
     result = run(f"predict no-such-model no-such-file --output {output}")
     assert result.exit_code == 2
     assert result.stderr.startswith(f"Error: {output.removesuffix('/labels.csv')}:")
+
+
+def test_text_comes_back_unchanged_and_every_line_is_accounted_for(run, new_study):
+    texts = [
+        "[NOT TRUE] The president cut your taxes.",
+        "[The whole line]",
+        "We can not only cut taxes but also grow the economy .",
+        "• They  back the un\u00adion",
+    ]
+    result = ibc.predict(new_study, "lr1", [*texts, " ", float("nan"), "\u200b", "word " * 5000])
+    assert [(each.line, each.text) for each in result.sentences] == list(enumerate(texts, 1))
+    assert all(part.text in each.text for each in result.sentences for part in each.phrases)
+    assert "the un\u00adion" in [part.text for part in result.sentences[3].phrases]
+    assert (result.blank, result.too_long) == ([5, 6, 7], [8])
+
+
+def test_groups_that_differ_in_case_are_one(run, new_study):
+    [lee] = ibc.predict(new_study, "lr1", ["A union.", "Ours."], groups=["Lee", "LEE"]).averages
+    assert (lee.group, lee.sentences) == ("Lee", 2)
+
+
+def test_a_column_of_plain_text_is_refused(run):
+    assert "Leave out --text-column" in run("predict lr1 - --text-column body").stderr

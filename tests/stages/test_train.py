@@ -6,8 +6,13 @@ import pytest
 from treebanks import plain_rows, row, saved
 
 import ibc_build as ibc
+from ibc_build.models.registry import MODELS
 
 SMALL = {"dimensions": 12, "iterations": 60}
+
+
+def usable(model, **options):
+    return {name: value for name, value in options.items() if name in MODELS[model].options}
 
 
 @pytest.fixture
@@ -24,7 +29,9 @@ def switching(save):
         ("oppose", "union", "right", "left"),
         ("oppose", "market", "left", "right"),
     ]
-    return save(row(number, *case) for number in range(100) for case in cases)
+    return save(
+        row(n, *case) | {"id": f"{n}-{k}"} for n in range(100) for k, case in enumerate(cases)
+    )
 
 
 def test_the_rnn_learns_polarity_switches_that_a_bag_of_words_cannot(new_study, switching):
@@ -73,7 +80,13 @@ def test_a_treebank_without_two_sides_is_refused(new_study, save):
 @pytest.mark.parametrize("model", ["random", "lr1", "lr3", "lr-w2v", "rnn2", "rnn2-w2v"])
 def test_a_model_is_whole_in_its_folder(new_study, switching, tmp_path, model):
     for seed in 0, 1:
-        ibc.train(new_study, switching, model=model, seed=seed, dimensions=4, iterations=2)
+        ibc.train(
+            new_study,
+            switching,
+            model=model,
+            seed=seed,
+            **usable(model, dimensions=4, iterations=2),
+        )
     copy = shutil.copytree(new_study.models / model, tmp_path / "copy")
     assert sorted(file.suffix for file in copy.iterdir()) == [".json", ".npz"]
     texts = ["Unheard of. We back the union.", "", "word " * 400, "Union"]
@@ -94,7 +107,7 @@ def test_a_doubtful_label_teaches_less(new_study, save, model):
         rows.append(row(number, "back", noun, side, side))
         for label in rows[-1]["labels"]:
             label["probability"] = 0.99 if (noun == "union") == (side == "left") else 0.2
-    ibc.train(new_study, save(rows), model=model, held_out=0, dimensions=8)
+    ibc.train(new_study, save(rows), model=model, held_out=0, **usable(model, dimensions=8))
     union, market = ibc.predict(new_study, model, ["back the union", "back the market"]).sentences
     assert union.probabilities["left"] - market.probabilities["left"] > 0.2
 
@@ -103,7 +116,9 @@ def test_a_doubtful_label_teaches_less(new_study, save, model):
 def test_neutral_is_learned_on_request(new_study, save, model):
     weather = [row(i, "back", "weather", "neutral", "neutral") for i in range(100, 120)]
     file = save(plain_rows() + weather)
-    trained = ibc.train(new_study, file, model=model, neutral=True, held_out=0.2, dimensions=8)
+    trained = ibc.train(
+        new_study, file, model=model, neutral=True, held_out=0.2, **usable(model, dimensions=8)
+    )
     assert (trained.accuracy, trained.guessing) == (1, pytest.approx(1 / 3))
 
 
@@ -129,7 +144,11 @@ def test_a_test_files_sentences_and_authors_are_not_trained_on(new_study, save):
 def test_vectors_carry_over_to_words_that_training_lacks(new_study, save, write, model, optimizer):
     file = write("glove.txt", "union 1 0\nmarket 0 1\nguild 0.9 0.1\nbazaar 0.1 0.9\n")
     trained = ibc.train(
-        new_study, save(plain_rows()), model=model, vectors=file, optimizer=optimizer
+        new_study,
+        save(plain_rows()),
+        model=model,
+        vectors=file,
+        **usable(model, optimizer=optimizer),
     )
     file.unlink()
     predictions = ibc.predict(new_study, model, ["back the guild", "back the bazaar"]).sentences

@@ -17,12 +17,14 @@ from ibc_build.cli.common import (
     Scheduler,
     Seed,
     input_lines,
+    note,
     note_too_long,
     running,
     show,
 )
 from ibc_build.evaluation.protocol import Labels, Protocol
 from ibc_build.models.hyperparameters import ENCODER, HELD_OUT, Hyperparameters, Optimizer
+from ibc_build.study.choices import ParserName
 
 MODELS = "random, lr1, lr2, lr3, lr-w2v, rnn1, rnn2, rnn1-w2v, rnn2-w2v or encoder."
 
@@ -45,19 +47,25 @@ def _training_options(
     ] = False,
     balance: Annotated[bool, Option(help="Keep equally many sentences of each label.")] = True,
     vectors: Annotated[
-        Path | None, Option(help="A word2vec or GloVe file, in place of the built-in vectors.")
+        Path | None, Option(help="A word2vec or GloVe file. By default built-in, for English.")
     ] = None,
     encoder: Annotated[
-        str, Option(help="The name or folder of encoder's pretrained transformer.")
-    ] = ENCODER,
+        str | None, Option(help=f"A transformer's name or folder. By default {ENCODER}.")
+    ] = None,
     optimizer: Annotated[
         Optimizer | None, Option(help="By default adam for the -w2v RNNs, or else lbfgs.")
     ] = None,
     iterations: Annotated[
         int | None, Option(help="Steps of L-BFGS, or epochs of Adam or encoder.")
     ] = None,
-    dimensions: Annotated[int, Option(help="For rnn1 and rnn2.")] = Hyperparameters.dimensions,
-    l2: Annotated[float, Option("--l2", help="The RNNs' weight penalty.")] = Hyperparameters.l2,
+    dimensions: Annotated[
+        int | None, Option(help=f"For rnn1 and rnn2. By default {Hyperparameters.dimensions}.")
+    ] = None,
+    l2: Annotated[
+        float | None,
+        Option("--l2", help=f"The RNNs' weight penalty. By default {Hyperparameters.l2}."),
+    ] = None,
+    parser: ParserOption = None,
     folder: Folder = STUDY,
     seed: Seed = 0,
     as_json: Json = False,
@@ -77,7 +85,9 @@ def _with_training_options(command: Callable[..., None]) -> Callable[..., None]:
 def train(
     treebank: Treebank = None,
     model: Annotated[str | None, Option(help=f"{MODELS} By default rnn2.")] = None,
-    held_out: Annotated[float, Option(help="The share to test on. 0 trains on all.")] = HELD_OUT,
+    held_out: Annotated[
+        float | None, Option(help=f"The share to test on, by default {HELD_OUT}. 0 trains on all.")
+    ] = None,
     test: Annotated[Path | None, Option(help="A treebank to test on instead.")] = None,
     **options: Any,
 ) -> None:
@@ -117,14 +127,18 @@ def predict(
     file: Annotated[
         Path, Argument(help="Text with a sentence or paragraph per line, a table, or - for input.")
     ],
-    text_column: Annotated[str, Option(help="A table's column of texts.")] = "text",
+    text_column: Annotated[
+        str | None, Option(help="A table's column of texts. By default text.")
+    ] = None,
     by: Annotated[
         str | None, Option(help="Average by this column, such as an author's, or by `line`.")
     ] = None,
     phrases: Annotated[bool, Option(help="Show each sentence's phrases.")] = True,
     output: Annotated[Path | None, Option(help="Write a CSV instead of printing.")] = None,
     trees: Annotated[Path | None, Option(help="Also draw the trees in this HTML file.")] = None,
-    parser: ParserOption = None,
+    parser: Annotated[
+        ParserName | None, Option(help="By default that of the model's training.")
+    ] = None,
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
@@ -134,6 +148,7 @@ def predict(
 
     Example: ibc-build predict rnn2 editorial.txt --output labels.csv
     """
+    from ibc_build.corpus.sentences import visible
     from ibc_build.stages.predict import check_output, read_texts
 
     with running(as_json):
@@ -150,6 +165,11 @@ def predict(
             scheduler=scheduler,
         )
         note_too_long(result.too_long)
+        if result.blank:
+            shown = ", ".join(map(str, result.blank[:20]))
+            note(f"Skipped {len(result.blank):,} with no text, on line {shown}.")
+        if not phrases:
+            result = result.without_phrases()
         if output:
-            result.save(output, phrases)
-        show(result, "predict", as_json, output=output, with_phrases=phrases)
+            result.save(output)
+        show(result, "predict", as_json, output=output, visible=visible)

@@ -101,5 +101,7 @@ def judge_model(
     if known:
         why = f"But it was trained on {known} of these speakers, and may only know their voices."
         return Verdict("inconclusive", f"{scores} {why}", "Test it on speakers who are new to it.")
-    advice = GO_ON if known == 0 else "Check that none of these speakers is in its training data."
-    return Verdict("holds", f"{scores} {SURVIVES}", advice)
+    if known is None:
+        why = "But its training authors are not known, so it may only know these speakers' voices."
+        return Verdict("inconclusive", f"{scores} {why}", "Train it again, on text with authors.")
+    return Verdict("holds", f"{scores} {SURVIVES}", GO_ON)

@@ -1,6 +1,5 @@
 """How often a model is right, and how sure we can be of that."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +8,9 @@ import pyarrow as pa
 from scipy.special import ndtri, stdtrit
 
 from ibc_build.evaluation.examples import by_lexicon
+from ibc_build.evaluation.splitting import Split
 from ibc_build.models.base import Model, top_label
 from ibc_build.treebank.columns import SPAN_FIELDS
-from ibc_build.treebank.sentence import Sentence
 from ibc_build.util.arrays import Flags, Integers
 from ibc_build.util.folds import author_groups
 from ibc_build.util.sampling import balance
@@ -24,7 +23,7 @@ PREDICTIONS = pa.schema(
         ("model", pa.string()),
         ("fold", pa.int32()),
         *_OUTCOME,
-        ("phrases", pa.list_(pa.struct([*SPAN_FIELDS, *_OUTCOME]))),
+        ("phrases", pa.list_(pa.struct([*SPAN_FIELDS, *_OUTCOME, ("seen", pa.bool_())]))),
         ("tree", pa.string()),
         ("author", pa.string()),
         ("switches", pa.bool_()),
@@ -32,7 +31,8 @@ PREDICTIONS = pa.schema(
     ]
 )
 """`probability` is that of the predicted label. `phrases` has the labelled nodes below the root,
-less those whose label the model does not know, such as neutral."""
+less those whose label the model does not know, such as neutral. One is `seen` if a training
+sentence has it too."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,27 @@ class Accuracy:
     guessing: float
 
 
-def predictions(model: Model, sentences: Sequence[Sentence]) -> pd.DataFrame:
-    """A row of `PREDICTIONS` for each sentence. The caller fills in `model` and `fold`."""
-    rows = []
+def predictions(model: Model, split: Split) -> pd.DataFrame:
+    """A row of `PREDICTIONS` for each held-out sentence. The caller fills in `model` and `fold`."""
+    rows, sentences = [], split.held_out
     for each, nodes in zip(sentences, model.predict([s.tree for s in sentences]), strict=True):
         judged = {
             span: {"label": label, **top_label(nodes[span], model.labels)._asdict()}
             for span, label in each.labels.items()
             if label in model.labels
         }
-        root = judged.pop(each.tree.span)
+        root, words = judged.pop(each.tree.span), each.tree.words()
+        phrases = [
+            span._asdict() | phrase | {"seen": split.is_seen(words[span.start : span.end])}
+            for span, phrase in judged.items()
+        ]
         rows.append(
             {"id": each.id, "tree": str(each.tree), "author": each.author, **root}
-            | {"phrases": [span._asdict() | phrase for span, phrase in judged.items()]}
-            | {"switches": each.switches, "by_lexicon": by_lexicon(each.reasons)}
+            | {
+                "phrases": phrases,
+                "switches": each.switches,
+                "by_lexicon": by_lexicon(each.reasons),
+            }
         )
     return pd.DataFrame(rows, columns=PREDICTIONS.names)
 
@@ -68,8 +75,10 @@ def on_sentences(rows: pd.DataFrame) -> Accuracy | None:
 
 
 def on_phrases(rows: pd.DataFrame) -> Accuracy | None:
-    sizes = rows["phrases"].map(len).to_numpy(np.intp)
-    phrases = pd.DataFrame([phrase for cell in rows["phrases"] for phrase in cell])
+    """Accuracy on the phrases that are new to the model. It may just remember the others."""
+    new = [[phrase for phrase in cell if not phrase["seen"]] for cell in rows["phrases"]]
+    sizes = np.array(list(map(len, new)), np.intp)
+    phrases = pd.DataFrame([phrase for cell in new for phrase in cell])
     return _accuracy(phrases, np.repeat(_groups(rows), sizes), int(np.count_nonzero(sizes)))
 
 

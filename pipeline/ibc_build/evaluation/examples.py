@@ -71,6 +71,11 @@ def read_examples(
     return Examples(kept, labels, left_out, simulated)
 
 
+def is_selected(source: Path) -> bool:
+    """Whether `select` wrote this file, and so has checked that its trees are its texts'."""
+    return source.suffix == ".parquet" and read_provenance(source).stage == "select"
+
+
 def _check_phrases(sentences: Sequence[Sentence], known: set[str], source: Path) -> None:
     """Refuse unknown phrase labels, which are likely typos. Numeric grades are allowed."""
     for sentence in sentences:
@@ -91,9 +96,7 @@ def _labelled_by_side(
     sticky bigram selected: the bigrams were chosen from these same labels, so they leak them."""
     table = read_table(source, ["text", "side"], "--labels side needs text and side.")
     texts, sides, authors = (text_column(table, name) for name in ("text", "side", "author"))
-    # Only select has checked that trees are those of their texts.
-    is_selected = source.suffix == ".parquet" and read_provenance(source).stage == "select"
-    given = text_column(table, "tree").tolist() if is_selected else [""] * len(table)
+    given = text_column(table, "tree").tolist() if is_selected(source) else [""] * len(table)
     if (blank := sides == "").any():
         raise InputError("the side is empty. Fill it in.", source, table.index[blank][0])
     rows = [

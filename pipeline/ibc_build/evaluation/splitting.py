@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress
 
 import numpy as np
@@ -21,6 +22,16 @@ class Split:
     held_out: list[Sentence]
     by_author: bool
     """Whether all authors are known, and none is in both parts."""
+
+    def is_seen(self, words: Sequence[str]) -> bool:
+        """Whether a node of some training sentence has these words."""
+        return dedup_key("".join(words)) in self._training_phrases
+
+    @cached_property
+    def _training_phrases(self) -> set[str]:
+        trees = ((each.tree.words(), each.tree.spans()) for each in self.training)
+        phrases = {"".join(words[start:end]) for words, spans in trees for start, end in spans}
+        return set(map(dedup_key, phrases))
 
 
 def wording(sentence: Sentence) -> str:

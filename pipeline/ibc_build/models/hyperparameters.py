@@ -7,6 +7,8 @@ from os import PathLike
 from ibc_build.util.errors import check_choice, check_range
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
+BUILT_IN = "built-in"
+"""As `vectors`, this asks for the English ones that ship with the package."""
 HELD_OUT = 0.1
 
 

@@ -4,32 +4,38 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+from pydantic import BaseModel, Field
 
-from ibc_build.io.files import fingerprint, read_bytes, replacing, write_text
-from ibc_build.models.base import Fit, Model
+from ibc_build.io.files import fingerprint, replacing, write_text
+from ibc_build.models.base import Arrays, Fit, Model
 from ibc_build.models.encoder import Encoder, require_extra
-from ibc_build.models.hyperparameters import Hyperparameters, Optimizer
+from ibc_build.models.hyperparameters import BUILT_IN, ENCODER, Hyperparameters, Optimizer
 from ibc_build.models.linear import BagOfPseudoWords, BagOfWords, MeanVector, TokenCounts
+from ibc_build.models.origin import Origin
 from ibc_build.models.random_baseline import RandomBaseline
 from ibc_build.models.rnn.model import RecursiveNetwork
 from ibc_build.models.training_data import TrainingData
 from ibc_build.models.vector_files import read_vectors
 from ibc_build.models.vectors import Vectors, vocabulary_of
+from ibc_build.study.languages import ENGLISH
 from ibc_build.study.migrations import upgrade_model
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.treebank.sentence import Sentence
+from ibc_build.treebank.tokens import single_spaced
+from ibc_build.treebank.trees import read_tree
 from ibc_build.util.errors import InputError
 
 COMMONEST_WORDS = 20_000
 ENCODER_EPOCHS = 2
 ITERATIONS = {Optimizer.LBFGS: 20, Optimizer.ADAM: 4}
+_ENGLISH = {"vectors": BUILT_IN, "encoder": ENCODER}
 
 
 class ModelSpec(NamedTuple):
@@ -39,6 +45,10 @@ class ModelSpec(NamedTuple):
     vectors: bool = False
     settings: Callable[[Hyperparameters], dict[str, Any]] = lambda given: {}
     """The other `Hyperparameters` that it uses, with its defaults filled in."""
+
+    @property
+    def options(self) -> set[str]:
+        return {*self.settings(Hyperparameters()), *(["vectors"] if self.vectors else [])}
 
 
 def _rnn(given: Hyperparameters, default: Optimizer = Optimizer.ADAM) -> dict[str, Any]:
@@ -52,7 +62,6 @@ def _random_rnn(given: Hyperparameters) -> dict[str, Any]:
 
 
 def _encoder(given: Hyperparameters) -> dict[str, Any]:
-    require_extra()
     return {"encoder": os.fspath(given.encoder), "iterations": given.iterations or ENCODER_EPOCHS}
 
 
@@ -78,10 +87,12 @@ class Trainer:
 
     def __init__(self, name: str, given: Hyperparameters, sentences: Sequence[Sentence]):
         self.name, self._spec = name, spec_of(name)
+        if self._spec.model is Encoder:
+            require_extra()
         self.settings = self._spec.settings(given)
         self._hyperparameters = replace(given, **self.settings)
         self._vectors, self._common = None, 0
-        if self._spec.vectors and given.vectors:
+        if self._spec.vectors and given.vectors and str(given.vectors) != BUILT_IN:
             file = Path(given.vectors)
             self.settings["vectors"], self.settings["vectors_sha256"] = fingerprint(file)
             needed = set(vocabulary_of(sentence.tree for sentence in sentences))
@@ -89,7 +100,7 @@ class Trainer:
             if not 0 < (largest := np.abs(self._vectors.matrix).max()) < 1e9:
                 raise InputError(f"its largest number is {largest:g}. Give trained vectors.", file)
         elif self._spec.vectors:
-            self.settings["vectors"], self._vectors = "built-in", Vectors.built_in()
+            self.settings["vectors"], self._vectors = BUILT_IN, Vectors.built_in()
             self._common = len(self._vectors.words)
 
     def fit(
@@ -118,15 +129,41 @@ def spec_of(name: str) -> ModelSpec:
     return MODELS[name]
 
 
-def check_models(names: Sequence[str], given: Hyperparameters) -> None:
-    """Refuse a name that is not a model's, and vectors that none of the models would use."""
-    specs = list(map(spec_of, names))
-    if given.vectors and specs and not any(spec.vectors for spec in specs):
-        users = ", ".join(name for name, spec in MODELS.items() if spec.vectors)
-        raise InputError(f"--vectors is not for {' or '.join(names)}. Choose one of {users}.")
+def given_options(**options: Any) -> dict[str, Any]:
+    """The `Hyperparameters` that the user has set."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
-def save_model(folder: Path, name: str, model: Model, provenance: Provenance) -> None:
+def check_options(names: Sequence[str], given: Collection[str]) -> None:
+    """Refuse a name that is not a model's, and an option that none of the models would use."""
+    used = {option for name in names for option in spec_of(name).options}
+    for option in given:
+        if option not in used:
+            users = ", ".join(name for name, spec in MODELS.items() if option in spec.options)
+            raise InputError(
+                f"--{option} is not for {' or '.join(names)}. "
+                f"Leave it out, or choose one of {users}."
+            )
+
+
+def english_defaults(name: str, given: Collection[str], language: str) -> list[str]:
+    """The options whose English default this model would use on text in another `language`."""
+    unset = spec_of(name).options - set(given)
+    return [] if language == ENGLISH else [option for option in _ENGLISH if option in unset]
+
+
+def check_language(names: Sequence[str], given: Collection[str], language: str) -> None:
+    for name in names:
+        for option in english_defaults(name, given, language):
+            raise InputError(
+                f"the language is {language!r}, but the default --{option} of {name} is English. "
+                f"Give one for that language, or insist with --{option} {_ENGLISH[option]}."
+            )
+
+
+def save_model(
+    folder: Path, name: str, model: Model, provenance: Provenance, origin: Origin
+) -> None:
     """Save atomically: the arrays' file is named by its hash, and model.json is replaced last."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **model.arrays())
@@ -134,20 +171,40 @@ def save_model(folder: Path, name: str, model: Model, provenance: Provenance) ->
     with replacing(arrays) as partial:
         partial.write_bytes(buffer.getbuffer())
     record = {"model": name, "labels": model.labels, "arrays": arrays.name}
-    record |= provenance.model_dump() | {"vocabulary": model.vocabulary}
+    record |= provenance.model_dump() | origin.model_dump() | {"vocabulary": model.vocabulary}
     write_text(folder / "model.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
     for earlier in set(folder.glob("arrays-*.npz")) - {arrays}:
         earlier.unlink()
 
 
 def load_model(folder: Path) -> tuple[Model, Provenance]:
-    provenance = read_provenance(folder / "model.json")
     try:
-        record = json.loads(read_bytes(folder / "model.json"))
-        content = io.BytesIO(read_bytes(folder / record["arrays"]))
-        arrays = dict(np.load(content, allow_pickle=False))
-        name, arrays = upgrade_model(record["model"], arrays, provenance.format)
-        model = _SAVED[name].from_arrays(record["labels"], record["vocabulary"], arrays)
-        return model, provenance
-    except (KeyError, TypeError, ValueError, EOFError, BadZipFile) as error:
-        raise InputError(f"this model is damaged ({error}). Train it again.", folder) from None
+        provenance = read_provenance(folder / "model.json")
+        record = _Record.model_validate_json((folder / "model.json").read_bytes())
+        with (folder / record.arrays).open("rb") as file:
+            arrays = dict(np.load(file, allow_pickle=False))
+        name, arrays = upgrade_model(record.model, arrays, provenance.format)
+        model = _SAVED[name].from_arrays(record.labels, record.vocabulary, arrays)
+        _check_fit(model, arrays)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, EOFError, BadZipFile, FileNotFoundError) as error:
+        cause = single_spaced(str(error))[:120]
+        raise InputError(f"this model is damaged ({cause}). Train it again.", folder) from None
+    return model, provenance
+
+
+class _Record(BaseModel):
+    model: str
+    labels: list[str] = Field(min_length=2)
+    arrays: str
+    vocabulary: list[str]
+
+
+def _check_fit(model: Model, arrays: Arrays) -> None:
+    """Check that model.json, which can be edited, has a word and a label for each weight."""
+    if len(model.vocabulary) != len(arrays.get("words", arrays.get("weights", ()))):
+        raise ValueError("its vocabulary does not fit its weights")
+    tree = read_tree("(S (X a) (X b))")
+    if not len(model.predict([tree])[0][tree.span]) == len(set(model.labels)) == len(model.labels):
+        raise ValueError("its labels do not fit its weights")

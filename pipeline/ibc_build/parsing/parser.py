@@ -8,8 +8,9 @@ from itertools import tee
 from pathlib import Path
 from typing import Protocol
 
-from ibc_build.parsing.cache import open_cache
+from ibc_build.io.cache import open_cache
 from ibc_build.study.choices import ParserName
+from ibc_build.study.languages import ENGLISH
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.tokens import tokenize
 from ibc_build.treebank.trees import Tree, is_too_long, read_tokens, read_tree
@@ -59,13 +60,14 @@ class Parser:
 
     def brackets(self, texts: Iterable[str], tokenized: bool = False) -> Iterator[str]:
         """Each text's brackets, or "" if it is empty or too long."""
+        self.check_language()
         total = len(texts) if isinstance(texts, Sequence) else None
         return track(self._brackets(texts, tokenized), "Parsing", total)
 
     def _brackets(self, texts: Iterable[str], tokenized: bool) -> Iterator[str]:
         engine = self._engine()
         version = f"{metadata.version('ibc-build')} {engine.fingerprint()} {tokenized}"
-        with open_cache(self.cache, version) as cache:
+        with open_cache(self.cache, "trees", str, version) as cache:
             batches = batched(texts, lambda text: len(text) + 10, _BATCH_CHARACTERS)
             ahead, behind = tee((batch, cache.get(batch)) for batch in batches)
             unknown = (
@@ -75,6 +77,16 @@ class Parser:
             for new, (batch, known) in zip(results, behind, strict=True):
                 cache.add(new)
                 yield from (new.get(text) or known.get(text, "") for text in batch)
+
+    def check_language(self) -> None:
+        """Refuse to parse another language as English, unless this parser was asked for by name."""
+        language = self.settings.select.language
+        if self.name == ParserName.BUNDLED and not self.choice and language != ENGLISH:
+            raise InputError(
+                f"select.language is {language!r}, but the bundled parser is for English. Set "
+                'parser.name to "stanza" in study.toml, give trees with select --tree-column, or '
+                "insist with --parser bundled."
+            )
 
     def _engine(self) -> Engine:
         if self.name == ParserName.STANZA:

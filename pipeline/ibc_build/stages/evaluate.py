@@ -15,8 +15,16 @@ from ibc_build.evaluation.examples import read_examples
 from ibc_build.evaluation.protocol import EvaluationRules, Labels
 from ibc_build.io.files import AnyPath
 from ibc_build.models.hyperparameters import Hyperparameters
-from ibc_build.models.registry import MODELS, TABLE_1, Trainer, check_models
-from ibc_build.parsing.parser import Parser
+from ibc_build.models.registry import (
+    MODELS,
+    TABLE_1,
+    Trainer,
+    check_language,
+    check_options,
+    english_defaults,
+    given_options,
+)
+from ibc_build.stages.shared.training import parser_for, parsing_of
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
@@ -38,6 +46,7 @@ class Result:
     p_value: float | None
     """Of the paired test against lr1."""
     phrases: Accuracy | None
+    """On the labelled phrases that are not also phrases of a training sentence."""
     switches: Accuracy | None
     """On the sentences that switch polarity."""
     lexicon_only: Accuracy | None
@@ -48,6 +57,8 @@ class Result:
 @dataclass(frozen=True)
 class Evaluation:
     treebank: str
+    parsers: list[str]
+    """What made the trees: a parser's name, or "given" if they came with the file."""
     simulated: bool
     labels: str
     protocol: str
@@ -61,7 +72,7 @@ class Evaluation:
     models: dict[str, Result]
     """Those just evaluated, and those of earlier runs on the same folds."""
     discarded: list[str]
-    """Models whose earlier results were for other folds."""
+    """Models whose earlier results were for other folds or trees."""
 
 
 class _Run(NamedTuple):
@@ -81,22 +92,32 @@ def evaluate(
     neutral: bool = EvaluationRules.neutral,
     balance: bool = EvaluationRules.balance,
     vectors: AnyPath | None = None,
-    encoder: AnyPath = Hyperparameters.encoder,
+    encoder: AnyPath | None = None,
     optimizer: str | None = None,
     iterations: int | None = None,
-    dimensions: int = Hyperparameters.dimensions,
-    l2: float = Hyperparameters.l2,
+    dimensions: int | None = None,
+    l2: float | None = None,
+    parser: str | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet."""
     rules = EvaluationRules(labels, protocol, neutral, balance)
-    hyperparameters = Hyperparameters(vectors, encoder, optimizer, iterations, dimensions, l2)
+    given = given_options(
+        vectors=vectors,
+        encoder=encoder,
+        optimizer=optimizer,
+        iterations=iterations,
+        dimensions=dimensions,
+        l2=l2,
+    )
+    hyperparameters, chosen = Hyperparameters(**given), parser_for(study, rules, parser)
     names = [models] if isinstance(models, str) else list(models)
-    check_models(names, hyperparameters)
+    check_options(names or TABLE_1, given)
     check_range("folds", folds, 2, 1000)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
-    parser = Parser(study.settings, study.parses)
-    examples = read_examples(source, rules, study.settings.scheme.sides, parser)
+    parsing = parsing_of(study, source, rules, chosen)
+    check_language(names, given, parsing.language)
+    examples = read_examples(source, rules, study.settings.scheme.sides, chosen)
     rng = np.random.default_rng(seed)
     splits = splitting.cross_validation(examples.sentences, folds, rules, rng)
     if not splits:
@@ -104,9 +125,17 @@ def evaluate(
     tested = [sentence for split in splits for sentence in split.held_out]
     if not names:
         has_phrases = any(len(sentence.labels) > 1 for sentence in tested)
-        names = [name for name in TABLE_1 if has_phrases or not MODELS[name].phrases]
+        names = [
+            name
+            for name in TABLE_1
+            if (has_phrases or not MODELS[name].phrases)
+            and not english_defaults(name, given, parsing.language)
+        ]
     provenance.stage = "evaluate"
-    provenance.options = asdict(rules) | {"folds": len(splits)}
+    provenance.options = asdict(rules) | {
+        "folds": len(splits),
+        "parsing": parsing.model_dump(mode="json"),
+    }
     provenance.seed, provenance.simulated = seed, examples.simulated
 
     runs: dict[str, _Run] = {}
@@ -127,6 +156,7 @@ def evaluate(
             kept = {name: run for name in MODELS if (run := (earlier | runs).get(name))}
             summary = Evaluation(
                 treebank=source.name,
+                parsers=parsing.names,
                 simulated=examples.simulated,
                 labels=str(labels),
                 protocol=str(protocol),
@@ -151,13 +181,13 @@ def _cross_validate(
     for fold, split in enumerate(track(splits, f"Folds of {trainer.name}"), 1):
         rng = np.random.default_rng([seed, fold])
         model = trainer.fit(split.training, labels, rng).model
-        tables.append(accuracy.predictions(model, split.held_out).assign(fold=fold))
+        tables.append(accuracy.predictions(model, split).assign(fold=fold))
     rows = pd.concat(tables, ignore_index=True).assign(model=trainer.name)
     return _Run(rows, round(time.perf_counter() - started, 1), trainer.settings)
 
 
 def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Run], list[str]]:
-    """Earlier runs to keep, and the names of those to discard because their folds differ."""
+    """Earlier runs to keep, and the names of those whose folds or trees differ."""
     if not file.exists():
         return {}, []
     then, table = read_provenance(file), read_output(file)
@@ -166,8 +196,8 @@ def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Ru
         for name, result in then.summary.get("models", {}).items()
     }
     same_input = then.model_copy(update={"summary": now.summary}) == now
-    order = baseline.rows["id"].tolist()
-    if same_input and all(run.rows["id"].tolist() == order for run in runs.values()):
+    tested = [run.rows[["id", "tree"]].to_numpy().tolist() for run in (baseline, *runs.values())]
+    if same_input and all(sentences == tested[0] for sentences in tested):
         return runs, []
     return {}, list(runs)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ibc_build.parsing.parser import Parser
+from ibc_build.stages.shared.texts import numbered_texts
 from ibc_build.study.folder import Study
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.trees import Tree
@@ -22,7 +23,7 @@ def parse(
     In `tokenized` text, spaces and tabs separate the tokens. With a `study`, its parser settings
     and cache are used.
     """
-    texts = [sentences] if isinstance(sentences, str) else list(sentences)
+    texts = list(numbered_texts(sentences).values())
     return open_parser(parser, study, scheduler).trees(texts, tokenized=tokenized)
 
 

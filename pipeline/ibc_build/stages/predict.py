@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,19 +11,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ibc_build.corpus.sentences import split_sentences
+from ibc_build.corpus.sentences import split_verbatim, visible
 from ibc_build.io.files import AnyPath, kind, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.rows import column_name
 from ibc_build.io.tables import TABLE_KINDS, check_replaceable, read_table, text_column, write_csv
 from ibc_build.models.base import Model, top_label
+from ibc_build.models.origin import read_origin
 from ibc_build.models.registry import load_model
 from ibc_build.parsing.parser import Parser
 from ibc_build.reporting.drawings import tree_page
+from ibc_build.stages.shared.texts import numbered_texts
 from ibc_build.study.folder import Study
 from ibc_build.tasks.paths import OPEN_CLASS
 from ibc_build.treebank.sentence import polarity_switches
-from ibc_build.treebank.tokens import cut
+from ibc_build.treebank.tokens import locate
 from ibc_build.treebank.trees import Span, Tree, read_tree
 from ibc_build.util import progress
 from ibc_build.util.arrays import Floats
@@ -80,6 +82,11 @@ class Predictions:
     too_long: list[int]
     """The line of each sentence that was too long to parse."""
     averages: list[Average] | None = None
+    blank: list[int] = field(default_factory=list)
+    """The lines that have no text. Every other line has a sentence or is `too_long`."""
+
+    def without_phrases(self) -> "Predictions":
+        return replace(self, sentences=[replace(each, phrases=[]) for each in self.sentences])
 
     def table(self, phrases: bool = True) -> pd.DataFrame:
         """A row for each sentence, followed by a row for each of its phrases."""
@@ -111,13 +118,15 @@ def check_output(path: Path) -> None:
 
 def read_texts(
     file: Path,
-    column: str,
+    column: str | None,
     by: str | None,
     encoding: str,
     lines: Callable[[Path, str], Iterable[str]],
 ) -> tuple[dict[int, str], list[str] | None]:
     """A file's texts by line number, and each one's group. `lines` reads a plain text file."""
-    column, by = column_name(column), by and column_name(by)
+    if column and kind(file) not in TABLE_KINDS:
+        raise InputError(f"plain text has no column {column!r}. Leave out --text-column.", file)
+    column, by = column_name(column or "text"), by and column_name(by)
     grouping = [by] if by and by != "line" else []
     if kind(file) in TABLE_KINDS:
         table = read_table(
@@ -147,26 +156,27 @@ def predict(
     """Label each sentence of each text. `model` is a name in the study, or a model's folder.
 
     `groups` names each text's document or author, to average by. `trees` is an HTML file to draw
-    the sentences in.
+    the sentences in. The text is parsed as the model's was, unless a `parser` is named.
     """
     page = Path(trees) if trees else None
     if page:
         opening, _, _ = tree_page([], []).partition("</title>")
         check_overwrite(page, ".html", [opening], "trees")
-    trained, provenance = load_model(study.find_model(model))
-    language = study.settings.select.language
-    if not isinstance(texts, Mapping):
-        texts = dict(enumerate([texts] if isinstance(texts, str) else texts, 1))
-    names = None if groups is None else list(map(str, groups))
+    folder = study.find_model(model)
+    trained, provenance = load_model(folder)
+    settings = read_origin(folder).parsing.applied_to(study.settings)
+    texts = numbered_texts(texts)
+    names = None if groups is None else _first_spellings(groups)
     if names is not None and len(names) != len(texts):
         raise InputError(f"there are {len(texts)} texts and {len(names)} groups. Give one each.")
     sentences = [
         (line, sentence)
         for line, text in texts.items()
-        for sentence in split_sentences(text, language)
+        for sentence in split_verbatim(text, settings.select.language)
+        if visible(sentence).strip()
     ]
-    parses = Parser(study.settings, study.parses, parser, scheduler).brackets(
-        [text for _, text in sentences]
+    parses = Parser(settings, study.parses, parser, scheduler).brackets(
+        [visible(text) for _, text in sentences]
     )
     parsed = ((*sentence, tree) for tree, sentence in zip(parses, sentences, strict=True))
     batches = batched(parsed, lambda sentence: len(sentence[1]), _BATCH_CHARACTERS)
@@ -181,7 +191,18 @@ def predict(
     averages = None
     if names is not None:
         averages = _averages(labelled, dict(zip(texts, names, strict=True)), trained.labels)
-    return Predictions(provenance.simulated, labelled, too_long, averages)
+    blank = sorted(texts.keys() - {line for line, _ in sentences})
+    return Predictions(provenance.simulated, labelled, too_long, averages, blank)
+
+
+def _first_spellings(groups: Iterable[object]) -> list[str]:
+    """Names that differ only in case are one group, as authors are everywhere else.
+
+    >>> _first_spellings(["Lee", "Kim", "LEE "])
+    ['Lee', 'Kim', 'Lee']
+    """
+    first: dict[str, str] = {}
+    return [first.setdefault(name.strip().casefold(), name) for name in map(str, groups)]
 
 
 class _Labelled(NamedTuple):
@@ -196,7 +217,7 @@ def _label(model: Model, draw: bool, batch: Sequence[tuple[int, str, str]]) -> _
     pairs = list(zip(parsed, model.predict([tree for *_, tree in parsed]), strict=True))
     return _Labelled(
         [_prediction(*sentence, nodes, model.labels) for sentence, nodes in pairs],
-        [(text, tree, nodes) for (_, text, tree), nodes in pairs if draw],
+        [(visible(text), tree, nodes) for (_, text, tree), nodes in pairs if draw],
         [line for line, _, brackets in batch if not brackets],
     )
 
@@ -210,10 +231,18 @@ def _prediction(
     switches = polarity_switches({span: each.predicted for span, each in best.items()})
     phrases = [
         Phrase(*span, phrase, *best[span], span in switches)
-        for span, phrase in zip(spans, cut(text, tree.words(), spans), strict=True)
+        for span, phrase in zip(spans, _cut(text, tree.words(), spans), strict=True)
     ]
     shares = _by_label(nodes[tree.span], labels)
     return Prediction(line, text, *best[tree.span], str(tree), phrases, bool(switches), shares)
+
+
+def _cut(text: str, words: Sequence[str], spans: Iterable[Span]) -> list[str]:
+    """Each span's part of `text`, with any invisible characters that the parser was not given."""
+    shown = visible(text)
+    place = range(len(text)) if shown == text else [n for n, c in enumerate(text) if visible(c)]
+    offsets = locate(words, shown)
+    return [text[place[offsets[a][0]] : place[offsets[b - 1][1] - 1] + 1] for a, b in spans]
 
 
 def _averages(

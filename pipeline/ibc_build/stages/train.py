@@ -11,17 +11,26 @@ from ibc_build.evaluation.examples import read_examples
 from ibc_build.evaluation.protocol import EvaluationRules, Labels
 from ibc_build.io.files import AnyPath, fingerprint
 from ibc_build.models.hyperparameters import HELD_OUT, Hyperparameters
-from ibc_build.models.registry import Trainer, check_models, save_model
-from ibc_build.parsing.parser import Parser
+from ibc_build.models.origin import Origin, Seen
+from ibc_build.models.registry import (
+    Trainer,
+    check_language,
+    check_options,
+    given_options,
+    save_model,
+)
+from ibc_build.stages.shared.training import parser_for, parsing_of
 from ibc_build.study.folder import Study
 from ibc_build.study.sources import find_source
-from ibc_build.util.errors import check_range
+from ibc_build.util.errors import InputError, check_range
 
 
 @dataclass(frozen=True)
 class Trained:
     model: str
     treebank: str
+    parsers: list[str]
+    """What made the trees: a parser's name, or "given" if they came with the file."""
     simulated: bool
     labels: str
     protocol: str
@@ -47,47 +56,61 @@ def train(
     treebank: AnyPath | None = None,
     *,
     model: str | None = None,
-    held_out: float = HELD_OUT,
+    held_out: float | None = None,
     test: AnyPath | None = None,
     labels: str = EvaluationRules.labels,
     protocol: str = EvaluationRules.protocol,
     neutral: bool = EvaluationRules.neutral,
     balance: bool = EvaluationRules.balance,
     vectors: AnyPath | None = None,
-    encoder: AnyPath = Hyperparameters.encoder,
+    encoder: AnyPath | None = None,
     optimizer: str | None = None,
     iterations: int | None = None,
-    dimensions: int = Hyperparameters.dimensions,
-    l2: float = Hyperparameters.l2,
+    dimensions: int | None = None,
+    l2: float | None = None,
+    parser: str | None = None,
     seed: int = 0,
 ) -> Trained:
     """Fit a model to the study's treebank or another, and save it as models/NAME.
 
     The default `model` is rnn2, or rnn2-w2v with `vectors`. It is tested on the treebank `test`, or
-    else on a share `held_out`.
+    else on a share `held_out`, by default a tenth. An option that the model lacks is refused.
     """
     rules = EvaluationRules(labels, protocol, neutral, balance)
-    hyperparameters = Hyperparameters(vectors, encoder, optimizer, iterations, dimensions, l2)
+    given = given_options(
+        vectors=vectors,
+        encoder=encoder,
+        optimizer=optimizer,
+        iterations=iterations,
+        dimensions=dimensions,
+        l2=l2,
+    )
+    hyperparameters, chosen = Hyperparameters(**given), parser_for(study, rules, parser)
     model = model or ("rnn2-w2v" if vectors else "rnn2")
-    check_models([model], hyperparameters)
-    check_range("held_out", held_out, 0, 0.9)
+    check_options([model], given)
+    if test and held_out is not None:
+        raise InputError("--test and --held-out each say what to test on. Give only one.")
+    share = HELD_OUT if held_out is None else held_out
+    check_range("held_out", share, 0, 0.9)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
-    parser = Parser(study.settings, study.parses)
-    examples = read_examples(source, rules, study.settings.scheme.sides, parser)
+    parsing = parsing_of(study, source, rules, chosen)
+    check_language([model], given, parsing.language)
+    examples = read_examples(source, rules, study.settings.scheme.sides, chosen)
     rng = np.random.default_rng(seed)
     if test:
         provenance.sources.append(fingerprint(Path(test)))
-        examples, split = examples.tested_on(Path(test), rules, parser, rng)
+        examples, split = examples.tested_on(Path(test), rules, chosen, rng)
     else:
-        split = splitting.hold_out(examples.sentences, held_out, rules, rng)
+        split = splitting.hold_out(examples.sentences, share, rules, rng)
 
     trainer = Trainer(model, hyperparameters, split.training)
     fit = trainer.fit(split.training, examples.labels, rng)
-    rows = accuracy.predictions(fit.model, split.held_out)
+    rows = accuracy.predictions(fit.model, split)
     overall = accuracy.on_sentences(rows)
     summary = Trained(
         model=model,
         treebank=source.name,
+        parsers=parsing.names,
         simulated=examples.simulated,
         labels=str(labels),
         protocol=str(protocol),
@@ -102,10 +125,11 @@ def train(
         guessing=overall.guessing if overall else None,
         lexicon_only=accuracy.on_lexicon_picks(rows, seed),
     )
-    provenance.options = trainer.settings | asdict(rules) | {"held_out": held_out}
+    provenance.options = trainer.settings | asdict(rules) | {"held_out": None if test else share}
     provenance.seed, provenance.simulated = seed, examples.simulated
     provenance.stage, provenance.summary = "train", asdict(summary)
+    origin = Origin(parsing=parsing, seen=Seen.in_training(split.training))
     study.create()
     with study.locked():
-        save_model(study.models / model, model, fit.model, provenance)
+        save_model(study.models / model, model, fit.model, provenance, origin)
     return summary

@@ -98,6 +98,10 @@ def sentences(table: pd.DataFrame, source: Path | str = "the treebank") -> list[
     ids, trees, texts, authors, flags = (
         text_column(table, name) for name in ("id", "tree", "text", "author", "simulated")
     )
+    is_copy = pd.MultiIndex.from_arrays([ids, trees]).duplicated()  # Training drops those.
+    if (repeated := ids.duplicated() & ~is_copy).any():
+        problem = f"the id {ids[repeated].iloc[0]!r:.40} is also that of another sentence."
+        raise InputError(f"{problem} Give each its own.", source, table.index[repeated][0])
     reasons, checked = reasons_column(table), []
     for line, name, brackets, text, labels, author, why, flag in zip(
         table.index, ids, trees, texts, table["labels"], authors, reasons, flags, strict=True

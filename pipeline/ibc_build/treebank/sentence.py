@@ -9,6 +9,9 @@ from ibc_build.treebank.trees import Span, Tree
 
 Label = TypeVar("Label")
 
+_LEAST_WEIGHT = 1e-6
+"""Training divides by sums of weights in float32, where a much smaller one would vanish."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
@@ -34,7 +37,7 @@ class Sentence:
 
     def weight(self, span: Span) -> float:
         """How much the label of `span` counts in training."""
-        return self.probabilities.get(span, 1.0)
+        return max(self.probabilities.get(span, 1.0), _LEAST_WEIGHT)
 
     def without_phrases(self) -> "Sentence":
         return replace(self, labels={self.tree.span: self.label})
