@@ -154,3 +154,75 @@ def test_no_written_cell_is_a_formula(tmp_path):
     write_csv(tmp_path / "a.csv", pd.DataFrame({"a": ["=1", "+1+1", "-A1", "@a", "-1"], "n": -1}))
     lines = (tmp_path / "a.csv").read_text().split()
     assert lines == ["a,n", "'=1,-1", "'+1+1,-1", "'-A1,-1", "'@a,-1", "-1,-1"]
+
+
+@pytest.mark.parametrize("mark", "\t|")
+@pytest.mark.parametrize("last", ["We hate it.\tliberal\t", "We hate it.\tliberal\t\t ", "Short"])
+def test_an_uneven_row_does_not_turn_quotation_marks_into_quotes(write, mark, last):
+    rows = f'text\tside\n"Never again.\tliberal\nThey call it reform"\tconservative\n{last}\n'
+    table = read_table(write("a.tsv", rows.replace("\t", mark)), ["text", "side"])
+    assert table["side"].tolist()[:2] == ["liberal", "conservative"]
+    assert table["text"].tolist() == ['"Never again.', 'They call it reform"', last.split("\t")[0]]
+
+
+@pytest.mark.parametrize("order", [["text", "side"], ["side", "text"]])
+def test_a_tsv_that_quotes_its_cells(write, order):
+    table = pd.DataFrame({"text": ['"No"\nwe said', "a\tb", "a\n\nb\tc\nd"], "side": "x"})[order]
+    path = write("a.tsv", table.to_csv(sep="\t", index=False))
+    assert read_table(path, order).to_numpy().tolist() == table.to_numpy().tolist()
+
+
+def test_a_quote_that_may_swallow_a_short_row_is_refused(write):
+    with pytest.raises(InputError, match=r"line 2: .*several rows"):
+        read_table(write("a.tsv", 'text\tside\tauthor\n"No.\tleft\nYes"\tright\tJo\n'), ["text"])
+
+
+@pytest.mark.parametrize("text", ["We cut taxes; they rose.", "Well, no.", "a\tb|c", '"No," I say'])
+def test_a_table_of_one_column_has_no_delimiter(write, text):
+    path = write("a.csv", f'text\n{text}\n"One,\ntwo"\n')
+    assert read_table(path, ["text"])["text"].tolist() == [text, "One,\ntwo"]
+
+
+def test_an_ods_file_is_read(tmp_path):
+    pd.DataFrame(ROWS, columns=["id", "text"]).to_excel(tmp_path / "a.ods", index=False)
+    assert read_table(tmp_path / "a.ods", ["id", "text"]).to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "#REF!", "=LOWER(C1)"])
+def test_a_cell_without_a_value_is_refused_only_where_it_is_used(write, cell):
+    path = write("a.xlsx", workbook([["id", "text"], [1, "a"], [2, cell]]))
+    assert read_table(path, ["id"])["id"].tolist() == ["1", "2"]
+    with pytest.raises(InputError, match="line 3: cell B3 has no value"):
+        read_table(path, ["id", "text"])
+
+
+@pytest.mark.parametrize("rounded", ["1.23456789012346E+018", "1,23457E+18", 1.2345678901234e18])
+def test_a_rounded_id_is_refused(write, rounded):
+    path = write("a.xlsx", workbook([["id"], ["5e1234"], [rounded]]))
+    table = read_table(path, ["id"])
+    assert tables.id_column(table[:1], "id", path).tolist() == ["5e1234"]
+    with pytest.raises(InputError, match=r"line 3: .*a spreadsheet has rounded"):
+        tables.id_column(table, "id", path)
+
+
+def test_two_spellings_of_a_letter_are_one(write):
+    table = read_table(write("a.csv", "co\u0302te\u0301\nlibe\u0301ral\nlibéral\n"), ["côté"])
+    assert text_column(table, "côté").tolist() == ["libéral"] * 2
+    assert text_column(table, "côté", verbatim=True).nunique() == 2
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.parquet.GZ"])
+def test_nested_fields(write, name):
+    table = pd.DataFrame({"id": [1, 2], "meta": [{"mp": {"Party": "D"}}, None]})
+    content = table.to_parquet() if "parquet" in name else table.to_json(orient="records", lines=1)
+    path = write(name, gzip.compress(content) if name.endswith("GZ") else content)
+    (part,) = tables.stream_table(path, ["meta.mp.party"], only=["meta.mp.party"])
+    assert text_column(part, "meta.mp.party").tolist() == ["D", ""]
+
+
+def test_excel_is_told_the_encoding_and_a_header_is_no_formula(tmp_path):
+    table, path = pd.DataFrame({"=1+1": ["a — b"]}), tmp_path / "a.csv"
+    write_csv(path, table)
+    assert path.read_text("utf-8") == "\ufeff'=1+1\na — b\n"
+    write_csv(path, table, for_upload=True)
+    assert path.read_text("utf-8") == "'=1+1\na — b\n"

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ import pyarrow as pa
 from ibc_build.io.files import kind, read_lines, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
-from ibc_build.io.rows import Row, column_name, delimited_rows, sheet_rows
+from ibc_build.io.rows import Row, column_name, delimited_rows
 from ibc_build.io.spreadsheets import ROUNDED_NUMBER, as_text
+from ibc_build.io.workbooks import check_cells, sheet_rows
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError
 
@@ -57,15 +59,20 @@ def stream_table(
     encoding: str = "utf-8",
     only: Collection[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """Read a table like `read_table`, but in parts. Columns not in `only` may be left out."""
+    """Read a table like `read_table`, but in parts. Columns not in `only` may be left out.
+
+    A required name such as `meta.party` may be a field nested in the column `meta`.
+    """
+    used = {*(only or required), *map(_outermost, required)}
 
     def pick(header: Sequence[str]) -> list[int]:
         """If a required column is missing, all are read, so that the error can list them."""
         names = list(map(column_name, header))
-        wanted = only if only and set(required) <= set(names) else names
+        wanted = used if only and _has_all(names, required) else names
         return [number for number, name in enumerate(names) if name in wanted]
 
-    for part in _parts(path, required, encoding, pick):
+    for part in _parts(path, required, encoding, pick, lambda name: column_name(name) in used):
+        part = with_nested(part, required)
         names = [column_name(name) for name in part.columns]
         for name in required:
             if name not in names:
@@ -82,15 +89,51 @@ def read_header(path: Path, known_columns: Sequence[str], encoding: str = "utf-8
 
     `known_columns` are names that it may have. They help to find the delimiter or the sheet.
     """
-    first = next(_parts(path, known_columns, encoding, lambda header: list(range(len(header)))))
-    return [column_name(name) for name in first.columns]
+    parts = _parts(path, known_columns, encoding, lambda header: list(range(len(header))))
+    return [column_name(name) for name in next(parts).columns]
 
 
-def text_column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
-    """A column as stripped text, with "" for an empty cell or a column that is not there."""
+def with_nested(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """The table, with a column for each name such as `meta.party` that is a nested field.
+
+    >>> with_nested(pd.DataFrame({"meta": [{"Party": "D"}, {}]}), ["meta.party"])["meta.party"][0]
+    'D'
+    """
+    columns = {column_name(str(name)): name for name in table.columns}
+    for name in names:
+        outer, *keys = column_name(name).split(".")
+        if keys and column_name(name) not in columns and outer in columns:
+            cells = [_field(cell, keys) for cell in table[columns[outer]]]
+            table = table.assign(**{name: pd.Series(cells, table.index, dtype=object)})
+    return table
+
+
+def _field(cell: object, keys: Sequence[str]) -> object:
+    for key in keys:
+        fields = cell.items() if isinstance(cell, dict) else ()
+        cell = next((value for name, value in fields if column_name(name) == key), None)
+    return cell
+
+
+def _outermost(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _has_all(names: Collection[str], required: Iterable[str]) -> bool:
+    return all(name in names or _outermost(name) in names for name in required)
+
+
+def text_column(table: pd.DataFrame, name: str, *, verbatim: bool = False) -> "pd.Series[str]":
+    """A column as stripped text, with "" for an empty cell or a column that is not there.
+
+    Unless `verbatim`, letters and their accents are composed, so that equal labels compare equal.
+    """
     if name not in table:
         return pd.Series("", index=table.index, dtype="str")
-    return table[name].astype("str").fillna("").str.strip()
+    cells = table[name].astype("str").fillna("").str.strip()
+    if verbatim or cells.str.isascii().all():
+        return cells
+    return cells.map(lambda cell: unicodedata.normalize("NFC", cell)).astype("str")
 
 
 def id_column(table: pd.DataFrame, name: str, source: Path | str) -> "pd.Series[str]":
@@ -107,14 +150,18 @@ def id_column(table: pd.DataFrame, name: str, source: Path | str) -> "pd.Series[
 
 
 def _parts(
-    path: Path, expected: Sequence[str], encoding: str, pick: ColumnPicker
+    path: Path,
+    expected: Sequence[str],
+    encoding: str,
+    pick: ColumnPicker,
+    is_used: Callable[[str], bool] = lambda name: False,
 ) -> Iterator[pd.DataFrame]:
     if kind(path) == ".parquet":
         return _parquet_parts(path, pick)
     if kind(path) in JSON_LINES:
         return _json_parts(path, expected, encoding)
     if kind(path) in WORKBOOKS:
-        return _row_parts(sheet_rows(path, expected), pick)
+        return _row_parts(check_cells(sheet_rows(path, expected), is_used, path), pick)
     if kind(path) in _OTHER_KINDS:
         raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
     return _row_parts(delimited_rows(path, expected, encoding), pick)
@@ -134,7 +181,7 @@ def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[
     keys: dict[str, Any] = {}
     for number, line in lines():  # Any row may leave a key out, so look ahead for the required.
         keys |= _json_object(line, path, number)
-        if set(required) <= set(map(column_name, keys)):
+        if _has_all(set(map(column_name, keys)), required):
             break
     for part in batched(lines(), lambda line: len(line[1]), _CHARACTERS_AT_ONCE):
         rows = [_json_object(line, path, number) for number, line in part]
@@ -177,5 +224,14 @@ def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str
     check_overwrite(path, ".csv", map(",".join, headers), content)
 
 
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    write_text(path, table.astype(object).map(as_text).to_csv(index=False, lineterminator="\n"))
+def write_csv(
+    path: Path, table: pd.DataFrame, *, private: bool = False, for_upload: bool = False
+) -> None:
+    """Write a CSV that a spreadsheet shows as it is. No cell or header becomes a formula.
+
+    Excel needs a byte-order mark to see that text is UTF-8. An upload gets none, since a platform
+    could take it for part of the first column's name.
+    """
+    cells = table.astype(object).map(as_text).rename(columns=as_text)
+    text = cells.to_csv(index=False, lineterminator="\n")
+    write_text(path, text if for_upload or text.isascii() else f"\ufeff{text}", private=private)

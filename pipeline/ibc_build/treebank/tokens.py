@@ -120,5 +120,5 @@ def cut(text: str, words: Sequence[str], path: Iterable[Span]) -> list[str]:
 
 
 def fold(token: str) -> str:
-    """Normalise a token for look-up in word lists: lower case, with straight apostrophes."""
-    return token.lower().replace("’", "'")
+    """Normalise a token for look-up in word lists: lower case, composed, straight apostrophes."""
+    return unicodedata.normalize("NFC", token.lower().replace("’", "'"))
