@@ -7,7 +7,9 @@ from urllib.parse import urljoin
 
 import httpx
 import pandas as pd
+from support import configure
 
+import ibc_build as ibc
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
 
@@ -75,3 +77,13 @@ class Worker:
         self.page = Page(response.text, response.status_code)
         self.seen.append(self.page)
         return self.page
+
+
+def work(study, *workers):
+    """Serves the study while each of the workers does a short batch, and returns the opening."""
+    configure(study, batch=3)
+    configure(study, "workers", quiz_size=1, quiz_pass=1)
+    with ibc.serve(study, port=0) as server:
+        for worker in workers:
+            Worker(server.opening.url, f"worker={worker}", gold_by_phrase(study)).until()
+    return server.opening

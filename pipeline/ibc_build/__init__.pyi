@@ -1,5 +1,6 @@
 from .stages.aggregate import aggregate as aggregate
 from .stages.audit import audit as audit
+from .stages.backup import backup as backup
 from .stages.evaluate import evaluate as evaluate
 from .stages.export import export_tasks as export_tasks
 from .stages.forecast import forecast as forecast
@@ -12,6 +13,7 @@ from .stages.pay import pay as pay
 from .stages.predict import predict as predict
 from .stages.release import release as release
 from .stages.report import report as report
+from .stages.restore import restore as restore
 from .stages.select import select as select
 from .stages.serve import serve as serve
 from .stages.simulate import simulate as simulate

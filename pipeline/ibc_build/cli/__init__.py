@@ -13,7 +13,7 @@ from ibc_build.cli.gold import gold
 from ibc_build.cli.models import evaluate, predict, train
 from ibc_build.cli.parsing import parse
 from ibc_build.cli.publishing import release, report
-from ibc_build.cli.study import init, status
+from ibc_build.cli.study import backup, init, restore, status
 from ibc_build.cli.tasks import export_tasks, simulate
 from ibc_build.cli.triage import triage
 from ibc_build.cli.voting import aggregate, vote
@@ -47,5 +47,7 @@ for command in (
     report,
     release,
     status,
+    backup,
+    restore,
 ):
     app.command()(command)

@@ -1,8 +1,9 @@
-"""The commands that start a study and show where it stands."""
+"""The commands that start a study, show where it stands, and keep it safe."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Folder, Json, running, show
@@ -35,3 +36,30 @@ def status(folder: Folder = STUDY, as_json: Json = False) -> None:
     """
     with running(as_json):
         show(ibc_build.status(ibc_build.Study(folder)), "status", as_json)
+
+
+def backup(
+    file: Annotated[Path, Argument(help="The file to write.")],
+    folder: Folder = STUDY,
+    as_json: Json = False,
+) -> None:
+    """Copy the whole study to one file, even while the server runs.
+
+    Example: ibc-build backup study-backup.zip
+    """
+    with running(as_json):
+        show(ibc_build.backup(ibc_build.Study(folder), file), "backup", as_json)
+
+
+def restore(
+    file: Annotated[Path, Argument(help="A backup, or a file in the study's snapshots/.")],
+    folder: Folder = STUDY,
+    as_json: Json = False,
+) -> None:
+    """Put a backup back, and set aside the files that it replaces.
+
+    Example: ibc-build restore study-backup.zip
+    """
+    with running(as_json):
+        study = ibc_build.Study(folder)
+        show(ibc_build.restore(study, file), "restore", as_json, next=study.command("status"))

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 OLDEST_SQLITE = 3, 24, 0
 """The first with `ON CONFLICT ... DO UPDATE`."""
-_RESTORE = "Run `ibc-build restore` on a backup, or on a file in the study's snapshots/."
+_RESTORE = "Restore it with `ibc-build restore`, from a backup or from the study's snapshots/."
 _PRAGMAS = (
     "synchronous=FULL",
     "fullfsync=ON",  # Without this, macOS leaves a commit in the drive's cache.

@@ -15,6 +15,8 @@ from ibc_build.server import reconciliation, records
 from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.database import opened
 from ibc_build.server.submissions import submissions
+from ibc_build.stages.shared.database import check_database
+from ibc_build.stages.shared.erasure import erase_from_database
 from ibc_build.study.choices import Others
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import write_parquet
@@ -50,6 +52,7 @@ def pay(
 
     `others` says whether to keep or drop workers who came from none of the exported studies.
     """
+    check_database(study)
     if not study.database.exists():
         problem = f"this does not exist yet. Run `{study.command('serve')}`."
         raise InputError(problem, study.database)
@@ -57,13 +60,14 @@ def pay(
         raise InputError("--others is keep or drop, and goes with Prolific's export.")
     rules, given = study.settings.serve, [prolific.read_export(f, encoding) for f in paths(exports)]
     with study.locked(), opened(study.database) as database:
+        erase_from_database(database, study.withdrawals())
         if given:
             allowed = read_allow_list(study.allowed) if study.allowed.exists() else {}
             everyone = submissions(database, "worker NOT NULL")
             records.mark(database, reconciliation.check(everyone, given, allowed, others))
             _update_stored_statuses(study, records.read_answers(database))
         table = records.pay_list(submissions(database, "worker NOT NULL"), rules)
-        write_csv(study.pay, table)
+        write_csv(study.pay, table, private=True)
     known = {*map(judgments.worker_hash, table["worker"]), *study.withdrawals()}
     listed = {
         worker
@@ -92,8 +96,10 @@ def _update_stored_statuses(study: Study, served: pd.DataFrame) -> None:
     """Update the stored judgments if some stopped or started counting. The treebank goes stale."""
     if study.judgments.exists():
         stored = judgments.read_judgments(study.judgments)
-        now = stored["judgment"].map(served.groupby("judgment")["listing"].first())
+        key = ["judgment", "worker", "task"]
+        now = stored[key].join(served.groupby(key)["listing"].first(), on=key)["listing"]
         now = now.where(stored["source"] == Source.SERVER).fillna(stored["listing"])
         if (now.isin(VOID) != stored["listing"].isin(VOID)).any():
             origin = read_provenance(study.judgments)
-            write_parquet(study.judgments, stored.assign(listing=now), judgments.JUDGMENTS, origin)
+            stored["listing"] = now
+            write_parquet(study.judgments, stored, judgments.JUDGMENTS, origin, private=True)

@@ -1,11 +1,12 @@
 """`serve`: collect judgments in the browser."""
 
+import logging
+import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from ibc_build.aggregation import adaptive, judgments
 from ibc_build.io import web
@@ -15,15 +16,20 @@ from ibc_build.server.app import AnnotationApp
 from ibc_build.server.database import opened
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import check_gold
+from ibc_build.server.snapshots import take_snapshot
 from ibc_build.server.submissions import Stage
+from ibc_build.stages.shared.database import check_database, lost_judgments, sole_server
+from ibc_build.stages.shared.erasure import erase_from_database
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
-from ibc_build.study.settings import read_settings
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import check_sides, phrases_by_task
 from ibc_build.util.errors import InputError
 
 REFIT_SECONDS = 60
+SNAPSHOT_SECONDS = 600
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,14 +56,15 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
     """Start the annotation server in the background. Port 0 picks any that is free."""
     study.require(study.tasks, "export-tasks")
     with ExitStack() as resources:
-        try:
-            resources.enter_context(FileLock(study.folder / ".serving", 0, thread_local=False))
-        except Timeout:
-            problem = "a server is running on this study. Stop it first."
-            raise InputError(problem, study.folder) from None
+        resources.enter_context(sole_server(study))
+        with study.locked():
+            check_database(study)
         watcher = _Watcher(study)
         job = watcher.job
         listener = resources.enter_context(web.listen(host, port))
+        with opened(study.database) as database:
+            erase_from_database(database, study.withdrawals())
+        resources.enter_context(_keeping_snapshots(study))
         site = AnnotationApp(study.database, job, watcher.newer_job)
         resources.callback(site.close)
         sessions = site.sessions
@@ -79,8 +86,36 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
     return server
 
 
+@contextmanager
+def _keeping_snapshots(study: Study) -> Iterator[None]:
+    """Take a snapshot at the start, at intervals, and at the end."""
+    stopping = threading.Event()
+
+    def take() -> None:
+        try:
+            with study.locked():
+                take_snapshot(study.database, study.snapshots)
+        except (InputError, OSError) as error:
+            log.warning("The server could not take a snapshot. %s", error)
+
+    def repeat() -> None:
+        while not stopping.wait(SNAPSHOT_SECONDS):
+            take()
+
+    take()
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+        take()
+
+
 def load_job(study: Study) -> Job:
-    settings = read_settings(study.toml)
+    study.require_existing()
+    settings = study.settings
     tasks = read_output(study.require(study.tasks, "export-tasks"))
     check_sides(tasks, settings.scheme.sides, study.toml)
     gold = study.require(study.gold, "init")
@@ -90,10 +125,12 @@ def load_job(study: Study) -> Job:
     if study.judgments.exists():
         stored = judgments.read_judgments(study.judgments)
         served = stored["source"] == judgments.Source.SERVER
-        if served.any() and not study.database.exists():
-            problem = "this is gone, so finished work would be bought again. Restore it."
-            raise InputError(problem, study.database)
         collected.append(stored[~stored["simulated"] & ~served])
+        if served.any() and study.database.exists():
+            with opened(study.database) as database:
+                lost = stored[served & stored["judgment"].isin(lost_judgments(database))]
+            # The queue cannot find these in the database, so they count as a platform's do.
+            collected.append(lost.assign(source="restored"))
     if adaptive.learns(settings.vote) and study.database.exists():
         with opened(study.database) as database:
             collected.append(records.read_answers(database))

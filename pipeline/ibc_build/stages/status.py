@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from ibc_build.server.database import opened, scalar
+from ibc_build.stages.shared.database import database_problem
 from ibc_build.study.folder import Study
 from ibc_build.study.provenance import Provenance, read_provenance
 
@@ -34,7 +35,7 @@ def status(study: Study) -> Progress:
         _step(study, "select CORPUS", study.candidates),
         *([_step(study, "triage --no-browser", study.triage)] if study.is_triaged else []),
         _step(study, "export-tasks", study.tasks),
-        *([_serving(study)] if study.database.exists() else []),
+        *_serving(study),
         _step(study, study.aggregate, study.treebank),
         *(_step(study, f"train --model {model.parent.name}", model) for model in models),
     ]
@@ -50,14 +51,18 @@ def status(study: Study) -> Progress:
     )
 
 
-def _serving(study: Study) -> StageStatus:
+def _serving(study: Study) -> list[StageStatus]:
     """The server's step. New answers leave the treebank fresh, so training can go on."""
+    if problem := database_problem(study):
+        return [StageStatus("restore FILE", study.database.name, "stale", f"it is {problem}")]
+    if not study.database.exists():
+        return []
     with opened(study.database) as database:
         answers = scalar(database, "SELECT count(*) FROM answers")
     made = read_provenance(study.treebank) if study.treebank.exists() else Provenance()
     new = answers - (made.summary["served_answers"] if made.stage == "aggregate" else 0)
     detail = f"{answers:,} answers" + (f", {new:,} of them not yet aggregated" if new > 0 else "")
-    return StageStatus("serve", study.database.name, "done", detail)
+    return [StageStatus("serve", study.database.name, "done", detail)]
 
 
 def _step(study: Study, command: str, output: Path) -> StageStatus:

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ibc_build.io.files import AnyPath, bundled, digest, read_text, write_text
+from ibc_build.io.swap import Swap
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.settings import Settings, read_settings
 from ibc_build.util.errors import InputError
 
+_FIRST_LINE = "# Keep this file's last line, which shows that it has not been cut short."
+_LAST_LINE = "# End of study.toml."
 _RESTORE = (
     "Put it back from a backup. If you have none, run `ibc-build init --study NEW`, copy its "
     "study.toml here, and enter your sides, pay and budget again."
@@ -48,6 +51,14 @@ class Study:
         self.report = self.folder / "report.html"
         self.figures = self.folder / "figures"
         self.release = self.folder / "release"
+        self.contents = [path for path in vars(self).values() if path != self.folder]
+        """All of the above, which is what a backup holds."""
+        self.database_logs = [Path(f"{self.database}-{end}") for end in ("wal", "shm", "journal")]
+        self.snapshots = self.folder / "snapshots"
+        self.set_aside = self.folder / "set-aside"
+        if Swap(self.folder).is_unfinished:
+            with self.locked():
+                pass  # Taking the lock finishes a restore that was interrupted.
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
@@ -61,7 +72,16 @@ class Study:
     @property
     def settings(self) -> Settings:
         """What study.toml says now, or the defaults if the study is new."""
-        return read_settings(self.toml) if self.toml.exists() else Settings()
+        if not self.toml.exists():
+            self._check_new()
+            return Settings()
+        text = read_text(self.toml)
+        if not any(line.strip()[:1] not in ("", "#") for line in text.splitlines()):
+            raise InputError(f"this has no settings. {_RESTORE}", self.toml)
+        if _FIRST_LINE in text and _LAST_LINE not in text:
+            problem = f"this is cut short, for it lacks the line {_LAST_LINE!r}."
+            raise InputError(f"{problem} {_RESTORE}", self.toml)
+        return read_settings(self.toml)
 
     @property
     def parses(self) -> Path | None:
@@ -95,9 +115,11 @@ class Study:
         from ibc_build.io.rendering import render
 
         if not self.toml.exists():
+            self._check_new()
             if not self.gold.exists():
                 write_text(self.gold, read_text(bundled("gold", "gold.csv")))
-            write_text(self.toml, render("study.toml", **dict(settings or Settings())))
+            text = render("study.toml", **dict(settings or Settings()))
+            write_text(self.toml, f"{_FIRST_LINE}\n{text}\n{_LAST_LINE}\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -105,6 +127,7 @@ class Study:
         from filelock import FileLock
 
         with FileLock(self.folder / ".lock"):
+            Swap(self.folder).finish()
             yield
 
     def provenance(
@@ -155,6 +178,7 @@ class Study:
             self._check_new()
             problem = f"there is no study here. Check --study, or run `{self.command('init')}`."
             raise InputError(problem, self.folder)
+        _ = self.settings
 
     def _check_new(self) -> None:
         """Refuse to use the default settings for a study that has lost its own."""

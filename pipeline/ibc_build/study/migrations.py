@@ -5,7 +5,10 @@ converted in place. Each function takes the `version` of the format that its fil
 tests/saved has a study in each.
 """
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+
+from ibc_build.util.errors import InputError
 
 if TYPE_CHECKING:  # `status` reads provenance, and should not wait for these.
     import pandas as pd
@@ -42,7 +45,19 @@ def upgrade_provenance(record: Record, version: int) -> Record:
         summary["batches"] = [unrecorded | batch for batch in summary["batches"]]
         for batch in summary["batches"]:
             batch["settings"]["tasks.path"] = "full"
+    if version <= 3:
+        for settings in record["settings"], *(b["settings"] for b in summary.get("batches", ())):
+            _upgrade_language(settings)
     return record
+
+
+def _upgrade_language(settings: Record) -> None:
+    """A language is now recorded by its code, however study.toml spells it."""
+    if settings.get("select.language", "en") != "en":
+        from ibc_build.study.languages import language_code
+
+        with suppress(InputError):
+            settings["select.language"] = language_code(settings["select.language"])
 
 
 def upgrade_settings(values: Record) -> Record:

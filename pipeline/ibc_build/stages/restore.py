@@ -1,0 +1,116 @@
+"""`restore`: put a backup or a snapshot back, and set aside what it replaces."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from ibc_build.io.files import PRIVATE, AnyPath
+from ibc_build.io.swap import Swap
+from ibc_build.server.database import copy_database, opened, transaction
+from ibc_build.server.snapshots import pages_answered, snapshots, timestamp
+from ibc_build.stages.shared.database import (
+    AnswerKey,
+    served_answers,
+    sole_server,
+    stored_answers,
+    without_withdrawn,
+)
+from ibc_build.stages.shared.erasure import erase_workers
+from ibc_build.study.archive import read_manifest, unpack_archive
+from ibc_build.study.folder import Study
+from ibc_build.study.outputs import read_output
+from ibc_build.util.errors import InputError
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Restoration:
+    study: str
+    database_only: bool
+    served_answers: int
+    newer_answers: int
+    """How many of the server's answers the study had, and the restored database lacks."""
+    set_aside: str | None
+    """The folder with the files that were replaced, if there were any."""
+
+
+def restore(study: Study, file: AnyPath) -> Restoration:
+    """Restore the study from a `backup`, or only its database from a snapshot or other copy.
+
+    Nothing is deleted, and workers who have withdrawn since stay withdrawn.
+    """
+    file, swap = Path(file), Swap(study.folder)
+    database_only = _is_database(file)
+    if database_only:
+        study.require(study.tasks, "restore BACKUP")
+    elif study.toml.name not in read_manifest(file).files:
+        raise InputError("this backup has no study.toml. Choose another file.", file)
+    with sole_server(study), study.locked(), swap.staging() as folder:
+        new = Study(folder)
+        outgoing = (_stage_database if database_only else _stage_backup)(file, study, new)
+        for failure in erase_workers(new, study.withdrawals()):
+            raise failure
+        restored = _served(new)
+        newer = without_withdrawn(study, _readable_answers(study) - restored)
+        outgoing = [path for path in outgoing if os.path.lexists(path)]
+        now = timestamp()
+        names = (study.set_aside / f"{now}-{number}" for number in count(1))
+        aside = next(name for name in names if not name.exists())
+        swap.commit(outgoing, aside)
+    kept = str(aside) if outgoing else None
+    return Restoration(str(study.folder), database_only, len(restored), len(newer), kept)
+
+
+def _is_database(file: Path) -> bool:
+    if not file.is_file():
+        raise InputError("No such file. Check the path.", file)
+    with file.open("rb") as opening:
+        return opening.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+
+
+def _stage_backup(file: Path, study: Study, new: Study) -> list[Path]:
+    """Unpack and check the backup in `new`, and return the files that must make way."""
+    unpack_archive(file, new.folder, {path.name for path in new.contents})
+    for path in filter(Path.exists, new.contents):
+        if path.is_dir() == bool(path.suffix):
+            raise InputError(f"{path.name} is not as a study has it. Choose another file.", file)
+        if path in (new.database, new.judgments, new.workers, new.pay, new.allowed, new.withdrawn):
+            path.chmod(PRIVATE)
+    if new.database.exists():
+        copy_database(new.database, new.database)  # This checks it.
+    return [*study.contents, *study.database_logs, study.snapshots]
+
+
+def _stage_database(file: Path, study: Study, new: Study) -> list[Path]:
+    """Copy the database to `new`, and return the files that must make way.
+
+    judgments.parquet stays, so that the newer answers in it still count.
+    """
+    copy_database(file, new.database)
+    with opened(new.database) as database:
+        tasks = {task for (task,) in database.execute("SELECT task FROM assignments")}
+        if not tasks <= set(read_output(study.tasks, ["id"])["id"]):
+            raise InputError("this has tasks that the study lacks. Choose another file.", file)
+        lost = {key[0] for key in stored_answers(study) - served_answers(database)}
+        with transaction(database):
+            database.executemany("INSERT OR IGNORE INTO lost VALUES (?)", zip(sorted(lost)))
+        pages = pages_answered(database)
+    newer = [snapshot for snapshot, theirs in snapshots(study.snapshots).items() if theirs > pages]
+    return [study.database, *study.database_logs, study.pay, *newer]
+
+
+def _served(study: Study) -> set[AnswerKey]:
+    with opened(study.database if study.database.exists() else None) as database:
+        return served_answers(database)
+
+
+def _readable_answers(study: Study) -> set[AnswerKey]:
+    """The server's answers in a study that may be damaged."""
+    answers: set[AnswerKey] = set()
+    for read in _served, stored_answers:
+        with suppress(ValueError, OSError):
+            answers |= read(study)
+    return answers
