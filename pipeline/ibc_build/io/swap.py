@@ -22,11 +22,11 @@ class Swap:
 
     @property
     def is_unfinished(self) -> bool:
-        return os.path.exists(self._plan)
+        return self._plan.exists()
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty, private folder for the new files. They are dropped unless `commit` is called."""
+        """A private folder for the new files. They are dropped unless `commit` is called."""
         self._incoming.mkdir(mode=0o700)
         try:
             yield self._incoming

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ibc_build.aggregation import adaptive, judgments
@@ -22,7 +23,8 @@ from ibc_build.stages.shared.database import check_database, lost_judgments, sol
 from ibc_build.stages.shared.erasure import erase_from_database
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
-from ibc_build.tasks.gold import read_key
+from ibc_build.tasks.gold import GoldPath, read_key
+from ibc_build.tasks.own_gold import save_and_export
 from ibc_build.tasks.table import check_sides, phrases_by_task
 from ibc_build.util.errors import InputError
 
@@ -65,7 +67,7 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
         with opened(study.database) as database:
             erase_from_database(database, study.withdrawals())
         resources.enter_context(_keeping_snapshots(study))
-        site = AnnotationApp(study.database, job, watcher.newer_job)
+        site = AnnotationApp(study.database, job, watcher.newer_job, partial(_add_gold, study))
         resources.callback(site.close)
         sessions = site.sessions
         totals, ledger = sessions.queue.totals(), sessions.ledger()
@@ -111,6 +113,11 @@ def _keeping_snapshots(study: Study) -> Iterator[None]:
         stopping.set()
         thread.join()
         take()
+
+
+def _add_gold(study: Study, gold: GoldPath) -> None:
+    with study.locked():
+        save_and_export(study.gold, study.tasks, study.settings, gold)
 
 
 def load_job(study: Study) -> Job:

@@ -30,7 +30,7 @@ class Manifest(BaseModel):
 
 
 def write_archive(path: Path, files: Mapping[str, Path], pages: int) -> None:
-    """Pack each file under its name. `path` is replaced only once the archive has been read back."""
+    """Pack each file under its name. `path` is replaced only after all has been read back."""
     with replacing(path, private=True) as partial:
         with ZipFile(partial, "w", strict_timestamps=False) as archive:
             manifest = Manifest(files=list(files), pages=pages)

@@ -11,6 +11,7 @@ from typing import Any
 from ibc_build.io.files import AnyPath, bundled, digest, read_text, write_text
 from ibc_build.io.swap import Swap
 from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.scheme import DEFAULT_SIDES
 from ibc_build.study.settings import Settings, read_settings
 from ibc_build.util.errors import InputError
 
@@ -114,12 +115,18 @@ class Study:
         """Write study.toml and gold.csv, unless the study has been created already."""
         from ibc_build.io.rendering import render
 
-        if not self.toml.exists():
-            self._check_new()
-            if not self.gold.exists():
-                write_text(self.gold, read_text(bundled("gold", "gold.csv")))
-            text = render("study.toml", **dict(settings or Settings()))
-            write_text(self.toml, f"{_FIRST_LINE}\n{text}\n{_LAST_LINE}\n")
+        if self.toml.exists():
+            return
+        self._check_new()
+        settings = settings or Settings()
+        if not self.gold.exists():
+            starter = read_text(bundled("gold", "gold.csv"))
+            # The starter gold is in English and about US politics. Other studies get its header.
+            is_english = settings.select.language.lower().startswith("en")
+            fits = is_english and set(settings.scheme.sides) == set(DEFAULT_SIDES)
+            write_text(self.gold, starter if fits else starter.splitlines(keepends=True)[0])
+        text = render("study.toml", **dict(settings))
+        write_text(self.toml, f"{_FIRST_LINE}\n{text}\n{_LAST_LINE}\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
