@@ -118,29 +118,39 @@ class Crowd:
                 await asyncio.sleep(0.3)
 
 
-async def work_through_kills(study, workers, kills, answers_between, to_the_end=False):
+async def work_through_kills(study, workers, kills, answers_between, to_the_end=False, midway=None):
+    """`midway` runs once under the load, and is given the answers acknowledged until then."""
     port = free_port()
     crowd = Crowd(study, port)
     everyone = asyncio.gather(*(crowd.work() for _ in range(workers)))
-    for _ in range(kills):
+    for kill in range(kills):
         with serving(study, port):
             goal = len(crowd.latencies) + answers_between
             while len(crowd.latencies) < goal:
                 await asyncio.sleep(0.01)
                 assert not everyone.done(), everyone.result()
+            if midway and kill == kills // 2:
+                so_far = {worker: list(given) for worker, given in crowd.acknowledged.items()}
+                await asyncio.to_thread(midway, so_far)
     with serving(study, port):
         crowd.stopping = not to_the_end
         await everyone
     return crowd.acknowledged
 
 
-def check_nothing_lost_or_doubled(study, acknowledged):
+def aggregated(study):
+    """The result of `aggregate`, each worker's answers, and how often each step was answered."""
     result, phrases = ibc.aggregate(study), phrases_by_task(pd.read_parquet(study.tasks))
     stored, times_given = defaultdict(list), Counter()
     answers = pd.read_parquet(study.judgments)[["worker", "task", "step", "answer"]]
     for worker, task, step, answer in answers.values:
         stored[worker].append((phrases[task][step - 1], answer))
         times_given[worker, task, step] += 1
+    return result, stored, times_given
+
+
+def check_nothing_lost_or_doubled(study, acknowledged):
+    result, stored, times_given = aggregated(study)
     assert stored == acknowledged
     assert set(times_given.values()) == {1}
     assert pd.read_csv(study.votes, usecols=["judgments"])["judgments"].max() <= 3

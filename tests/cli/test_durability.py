@@ -1,44 +1,75 @@
-"""Each stage is killed just before each of its writes would take effect, and then run again."""
+"""Each stage is killed, or finds the disk full, before each of its writes, and is run again."""
 
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+import zipfile
+from contextlib import closing
 from itertools import count
 
 import pytest
-from support import contents, made_up_corpus
+from faults import run
+from support import contents, made_up_corpus, read_csv
+from visitors import work
 
 import ibc_build as ibc
 
-DYING = """
-import itertools, os, signal, sys
-from ibc_build.cli import app
-
-writes, fatal = itertools.count(), int(sys.argv.pop(1))
-def die_in_midwrite(event, arguments):
-    if event == "os.rename" and next(writes) == fatal:
-        os.truncate(arguments[0], 10)
-        os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(die_in_midwrite)
-app()
-"""
+FAULTS = pytest.mark.parametrize("fault", ["kill", "full"])
 
 
-def run(line, folder, fatal_write=-1):
-    command = [
-        sys.executable,
-        "-B",
-        "-c",
-        DYING,
-        str(fatal_write),
-        *line.split(),
-        "--study",
-        folder,
-    ]
-    return subprocess.run(command, cwd=folder.parent, capture_output=True).returncode
+def state(folder):
+    """What the next command finds in a study. Databases and archives are given by their content."""
+    files = contents(ibc.Study(folder).folder)
+    for name in list(files):
+        if name.startswith("set-aside") or "/." in f"/{name}" or name.endswith(("-wal", "-shm")):
+            del files[name]
+        elif name.endswith(".sqlite"):
+            with closing(sqlite3.connect(folder / name)) as database:
+                files[name] = list(database.iterdump())
+        elif name.endswith(".zip"):
+            with zipfile.ZipFile(folder / name) as archive:
+                files[name] = [(each.filename, each.CRC) for each in archive.infolist()]
+    return files
 
 
+def interrupt(study, line, fault):
+    """Yields the study's state before the command, after each interruption, and after a whole run.
+
+    Running the command again must then finish the work.
+    """
+    folder = study.folder.with_name("copy")
+
+    def run_on_a_copy(*fault_and_write):
+        shutil.rmtree(folder, ignore_errors=True)
+        return run(line, shutil.copytree(study.folder, folder), *fault_and_write)
+
+    status, output = run_on_a_copy()
+    assert status == 0, output
+    before, after = state(study.folder), state(folder)
+    assert after != before
+    for write in count():
+        status, output = run_on_a_copy(fault, write)
+        if status == 0:
+            break
+        if fault == "kill":
+            assert status == -signal.SIGKILL, output
+        else:
+            assert (status, "the disk is full" in output) == (2, True), output
+        yield before, state(folder), after
+        assert run(line, folder)[0] == 0
+        assert state(folder) == after
+    assert write > 0
+
+
+def check_whole_files(study, line, fault):
+    for before, left, after in interrupt(study, line, fault):
+        assert left.keys() >= before.keys()
+        assert all(content in (before.get(name), after.get(name)) for name, content in left.items())
+
+
+@FAULTS
 @pytest.mark.parametrize(
     "line",
     [
@@ -49,27 +80,51 @@ def run(line, folder, fatal_write=-1):
         "train --dimensions 4 --iterations 3 --seed 1",
     ],
 )
-def test_a_killed_stage_leaves_whole_files_and_a_rerun_finishes(study, tmp_path, line):
+def test_an_interrupted_stage_leaves_whole_files(study, tmp_path, line, fault):
     made_up_corpus()[5:].to_csv(tmp_path / "corpus.csv")
     ibc.simulate(study, output=tmp_path / "other.csv", seed=1)
     ibc.aggregate(study, ibc.simulate(study).file)
-    ibc.train(study, dimensions=4, iterations=3)
-    before = contents(study.folder)
-    assert run(line, shutil.copytree(study.folder, tmp_path / "undisturbed")) == 0
-    after = contents(tmp_path / "undisturbed")
-    assert after != before
+    if line.startswith("train"):
+        ibc.train(study, dimensions=4, iterations=3)
+    check_whole_files(study, line, fault)
 
-    for fatal_write in count():
-        folder = shutil.copytree(study.folder, tmp_path / f"killed-{fatal_write}")
-        if (outcome := run(line, folder, fatal_write)) == 0:
-            break
-        assert outcome == -signal.SIGKILL
-        left = contents(folder)
-        assert left.keys() >= before.keys()
-        assert all(content in (before.get(name), after.get(name)) for name, content in left.items())
-        assert run(line, folder) == 0
-        assert contents(folder) == after
-    assert fatal_write > 0
+
+@FAULTS
+@pytest.mark.parametrize("line", ["pay export.csv", "withdraw bob", "backup copy/backup.zip"])
+def test_an_interrupted_command_on_paid_work_leaves_whole_files(study, write, line, fault):
+    work(study, "ann", "bob")
+    ibc.aggregate(study)
+    ibc.pay(study)
+    assert len(read_csv(study.pay)) == 2
+    ibc.backup(study, study.folder / "backup.zip")
+    work(study, "cat")
+    rows = "Submission id,Participant id,Status\n1,ann,REJECTED\n2,bob,APPROVED\n3,cat,APPROVED\n"
+    write("export.csv", rows)
+    check_whole_files(study, line, fault)
+
+
+@FAULTS
+def test_an_interrupted_release_is_the_old_one_or_the_new_one(study, fault):
+    ibc.aggregate(study, ibc.simulate(study).file)
+    ibc.release(study)
+    for before, left, after in interrupt(study, "release --seed 1", fault):
+        assert left in (before, after)
+
+
+@FAULTS
+@pytest.mark.parametrize("source", ["backup.zip", "older.sqlite"])
+def test_an_interrupted_restore_is_all_or_nothing_and_loses_nothing(study, tmp_path, source, fault):
+    shutil.rmtree(study.export)
+    work(study, "ann")
+    ibc.backup(study, tmp_path / "backup.zip")
+    shutil.copy(study.database, tmp_path / "older.sqlite")
+    work(study, "bob")
+    ibc.pay(study)
+    for before, left, after in interrupt(study, f"restore {source}", fault):
+        assert left in (before, after)
+        if left == after:
+            [aside] = (tmp_path / "copy/set-aside").iterdir()
+            assert left | state(aside) == before
 
 
 def test_the_same_seed_gives_the_same_files(tmp_path):
@@ -83,5 +138,6 @@ def test_the_same_seed_gives_the_same_files(tmp_path):
             "train --iterations 5",
             "train --model lr1",
         ]:
-            assert run(line, tmp_path / name) == 0
+            command = [sys.executable, "-m", "ibc_build", *line.split(), "--study", name]
+            subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
