@@ -18,6 +18,7 @@ from ibc_build.server.job import Job
 from ibc_build.server.qualification import Qualification
 from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
 from ibc_build.server.task_queue import TaskQueue
+from ibc_build.study.costs import Steps
 from ibc_build.study.settings import QUIZ_ATTEMPTS
 from ibc_build.util.errors import InputError
 
@@ -45,6 +46,7 @@ class Sessions:
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
         self.queue = TaskQueue(database, job, distrusted=[w for w in gone if not self.trusts(w)])
+        self._steps = Steps.of(job.tasks)
         self._out_of_money = self.ledger().is_spent
 
     def trusts(self, worker: str) -> bool:
@@ -55,7 +57,7 @@ class Sessions:
         everyone = [
             s._replace(away=False) if s == returning else s for s in submissions(self.database)
         ]
-        return pay.Ledger.of(everyone, self.job.settings, self.job.mean_length)
+        return pay.Ledger.of(everyone, self.job.settings, *self._steps)
 
     def has_work_to_spare(self) -> bool:
         """Whether more judgments are needed than the active workers' batches will supply."""

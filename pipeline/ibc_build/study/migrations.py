@@ -40,6 +40,8 @@ def upgrade_provenance(record: Record, version: int) -> Record:
         summary |= {"method": "majority", "served_answers": 0, "agreement": None}
         summary["sources"] = {"crowdflower": summary["counted_judgments"]}
         summary["votes"]["corrections"] = 0
+    if version <= 3 and record["stage"] == "aggregate":
+        summary["codebooks"] = []
     if version <= 3 and record["stage"] == "export-tasks":
         unrecorded = {"scheme": None, "selection": None, "draw": "random", "parser": "bundled"}
         summary["batches"] = [unrecorded | batch for batch in summary["batches"]]
