@@ -53,7 +53,9 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     assert homes.decode().count(str(site)) == 3
     result = json.loads(python("-m", "ibc_build", "demo", "--json"))
     assert result["aggregate"]["sentences"] >= 500
-    assert (result["train"]["model"], result["train"]["simulated"]) == ("rnn2", True)
+    assert (result["train"]["model"], result["train"]["simulated"]) == ("rnn2-w2v", True)
+    assert result["train"]["held_out_authors"] >= 2
+    assert result["train"]["accuracy"] >= 0.62
 
 
 def test_a_study_saved_in_format_1_opens_whole(tmp_path):

@@ -1,4 +1,6 @@
+import re
 import shutil
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -142,3 +144,44 @@ def test_a_new_study_has_lean_paths_and_an_older_one_keeps_full_ones(new_study, 
         ibc.select(study, made_up_corpus())
         steps.append(ibc.export_tasks(study, count=20, draw="random").phrases_per_task)
     assert steps == [2, 3]
+
+
+def with_courtesies():
+    """Each sentence of the made-up corpus, and one by the same author that takes no side."""
+    corpus = made_up_corpus()
+    thanks = [f"I thank the great committee for report number {n}." for n in corpus.index]
+    return pd.concat([corpus, corpus.assign(text=thanks)])
+
+
+def test_the_default_draw_passes_over_sentences_that_take_no_side(new_study):
+    ibc.select(new_study, with_courtesies())
+    export = ibc.export_tasks(new_study, count=40)
+    tasks = ordinary(new_study)
+    assert not tasks["text"].str.contains("thank").any()
+    assert (export.draw, export.pool, tasks["inclusion"].count()) == ("ranked", 432, 0)
+    assert export.expected_sided == pytest.approx(tasks["sided"].mean(), abs=0.001)
+
+
+def test_a_later_batch_learns_from_the_judgments_of_an_earlier_one(new_study):
+    ibc.select(new_study, made_up_corpus())
+    ibc.export_tasks(new_study, count=100, draw="random")
+    crowd, texts = Crowd(new_study).admit("ann", "bob"), ordinary(new_study).set_index("id")["text"]
+    dull = "corporate greed|death taxes"
+    for task, worker in product(crowd.tasks, ["ann", "bob"]):
+        crowd.judge(
+            worker, task, "neutral" if re.search(dull, texts[task["task_id"]]) else "liberal"
+        )
+    unjudged = ibc.Study(shutil.copytree(new_study.folder, new_study.folder.with_name("other")))
+    ibc.aggregate(new_study, crowd.save())
+    shares = []
+    for study in new_study, unjudged:
+        ibc.export_tasks(study, count=130)
+        shares.append(ordinary(study).query("batch == 2")["text"].str.contains(dull).mean())
+    assert shares[0] < 0.1 < 0.3 < shares[1]
+
+
+def test_the_english_ranker_does_not_draw_another_language(new_study):
+    set_setting(new_study, "language", '"es"')
+    ibc.select(new_study, made_up_corpus())
+    export = ibc.export_tasks(new_study, count=10, parser="bundled")
+    assert (export.draw, export.expected_sided) == ("random", None)

@@ -14,7 +14,7 @@ from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
-from ibc_build.stages.shared.paths import check_language, study_partisan_words
+from ibc_build.stages.shared.paths import study_partisan_words
 from ibc_build.study import costs
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import Draw, Platform
@@ -168,11 +168,10 @@ def _new_batch(
     wanted = drawing.quotas(spare, ordinary, count, settings.scheme.sides)
     if not any(wanted.values()):
         return None
-    drawn, draw, pool = draw_candidates(
-        study, spare, wanted, draw, rng, parser.scheduler, SMALLEST_POOL
-    )
-    check_language(parser, drawn, study)
     partisan = study_partisan_words(study)
+    drawn, draw, pool = draw_candidates(
+        study, spare, wanted, draw, rng, parser, partisan, SMALLEST_POOL
+    )
     inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
     made = study.provenance(["select", "parser", "tasks"], inputs)
     selection = summarise_selection(study)

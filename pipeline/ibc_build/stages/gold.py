@@ -12,7 +12,7 @@ from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
 from ibc_build.server.database import opened, scalar
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
-from ibc_build.stages.shared.paths import check_language, study_partisan_words
+from ibc_build.stages.shared.paths import study_partisan_words
 from ibc_build.study.batches import read_batches
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
@@ -49,16 +49,15 @@ def gold_candidates(
         return []
     size = count * CHOICES_PER_MATCH if batches else count
     wanted = dict.fromkeys(settings.scheme.sides, -(-size // 2))
-    drawn = draw_candidates(study, spare, wanted, batches[-1].draw if batches else Draw.RANKED, rng)
+    chosen = Parser(settings, study.parses, parser)
+    words = batches[-1].partisan_words if batches else study_partisan_words(study)
+    draw, partisan = batches[-1].draw if batches else Draw.RANKED, set(map(fold, words))
+    drawn = draw_candidates(study, spare, wanted, draw, rng, chosen, partisan)
     rows = drawn.rows.sample(frac=1, random_state=rng)
     if batches:
         models = tasks.loc[~tasks["gold"], "text"].sample(count, replace=True, random_state=rng)
         rows = _as_long_as(rows, models)
-    rows, chosen = rows[:count], Parser(settings, study.parses, parser)
-    check_language(chosen, rows, study)
-    partisan = set(
-        map(fold, batches[-1].partisan_words if batches else study_partisan_words(study))
-    )
+    rows = rows[:count]
     trees = chosen.trees(rows["text"].tolist(), text_column(rows, "tree").tolist())
     found = (
         GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)

@@ -1,6 +1,6 @@
 """Choosing which candidates become tasks: at random, or the best buys of a random pool."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,8 @@ from ibc_build.util.arrays import Floats, Integers
 
 TOPICS = 20
 _SMALLEST_FAIR_SHARE = 0.05
-_STEPS, _STEPS_PER_WORD = 1.7, 0.07
-"""A line fitted to the lengths of lean paths. It saves parsing the whole pool."""
+SHORTLIST = 1.5
+"""Parsing is slow, so only this many sentences for each task have their steps counted."""
 
 Quotas = Mapping[str, int]
 """How many candidates to take from each side."""
@@ -38,28 +38,40 @@ def at_random(spare: pd.DataFrame, wanted: Quotas, rng: np.random.Generator) -> 
 
 
 def best_buys(
-    pool: pd.DataFrame, vectors: Floats, wanted: Quotas, rng: np.random.Generator
+    pool: pd.DataFrame,
+    vectors: Floats,
+    wanted: Quotas,
+    count_steps: Callable[[pd.DataFrame], Integers],
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """On each side, the rows that should give the most sided sentences for the answers they cost.
+    """On each side, the rows that are likeliest to take a side, with a preference for short paths.
 
-    `pool` has each sentence's `text`, `side`, `author` and the probability that it is `sided`.
-    `vectors` say what each is about. Once an author or a topic has had twice an equal share, its
-    further sentences count for less and less.
+    `pool` has each sentence's `side`, `author` and the probability that it is `sided`. `vectors`
+    say what each is about. Once an author or a topic has had twice an equal share, its further
+    sentences count for less and less.
+
+    A task is paid by the step, but its steps also bring labels. So a sentence's worth is divided
+    by the square root of their number.
     """
-    steps = _STEPS + _STEPS_PER_WORD * pool["text"].str.count(r"\S+").to_numpy()
-    value, chosen = pool["sided"].to_numpy() / steps, []
+    sided, chosen = pool["sided"].to_numpy(), []
     for side, size in wanted.items():
         rows = np.flatnonzero(pool["side"] == side)
-        rows = rows[np.argsort(-value[rows], kind="stable")]
+        rows = rows[_best(sided[rows], len(rows))]
         authors = pd.factorize(pool["author"].iloc[rows].str.casefold())[0]
         topics = _topics(vectors[rows], size, rng)
-        worth = value[rows] * _crowding(authors, size) * _crowding(topics, size)
-        chosen += rows[np.argsort(-worth, kind="stable")[:size]].tolist()
+        worth = sided[rows] * _crowding(authors, size) * _crowding(topics, size)
+        shortlist = _best(worth, round(SHORTLIST * size))
+        steps = count_steps(pool.iloc[rows[shortlist]])
+        chosen += rows[shortlist[_best(worth[shortlist] / np.sqrt(steps), size)]].tolist()
     return pool.iloc[chosen].sort_values("id")
 
 
+def _best(values: Floats, count: int) -> Integers:
+    return np.argsort(-values, kind="stable")[:count]
+
+
 def _crowding(groups: Integers, size: int) -> Floats:
-    """For sentences in order of value: 1 within their group's fair share of `size`, then less.
+    """For sentences from best to worst: 1 within their group's fair share of `size`, then less.
 
     >>> _crowding(np.array([0, 0, 0, 0, 1, 2, 3]), 4).round(2).tolist()
     [1.0, 1.0, 0.44, 0.25, 1.0, 1.0, 1.0]

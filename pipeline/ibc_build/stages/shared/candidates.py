@@ -6,10 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ibc_build.parsing.parser import Parser
+from ibc_build.selection.active_learning.labels import study_labels
+from ibc_build.selection.active_learning.scoring import score
+from ibc_build.selection.ranker import Ranking
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks import drawing
+from ibc_build.tasks.rows import task_rows
+from ibc_build.util.arrays import Integers
 from ibc_build.util.errors import InputError
 
 
@@ -40,11 +46,28 @@ def draw_candidates(
     wanted: drawing.Quotas,
     draw: Draw,
     rng: np.random.Generator,
-    scheduler: str | None = None,
+    parser: Parser,
+    partisan: Collection[str],
     smallest_pool: int = 0,
 ) -> Sample:
     """Draw the `wanted` number on each side. With no model to rank by, the draw is random."""
-    rows = drawing.at_random(spare, wanted, rng)[["id", "inclusion"]]
-    return Sample(
-        read_output(study.candidates, ids=rows["id"]).merge(rows), Draw.RANDOM, len(spare)
-    )
+    settings = study.settings
+
+    def scored_sample(sizes: drawing.Quotas) -> tuple[pd.DataFrame, Ranking | None]:
+        sample = drawing.at_random(spare, sizes, rng)[["id", "inclusion"]]
+        rows = read_output(study.candidates, ids=sample["id"]).merge(sample)
+        texts, language = rows["text"].tolist(), settings.select.language
+        labels = study_labels(study.treebank, study.triage_labels)
+        ranking = score(texts, language, labels, study.rankings, parser.scheduler)
+        return (rows.assign(sided=ranking.probability) if ranking else rows), ranking
+
+    def count_steps(rows: pd.DataFrame) -> Integers:
+        return np.array([len(task["path"]) for task in task_rows(rows, parser, partisan)], int)
+
+    if draw == Draw.RANKED:
+        times = max(settings.tasks.pool, smallest_pool / sum(wanted.values()))
+        pool, ranking = scored_sample({side: round(times * n) for side, n in wanted.items()})
+        if ranking:
+            best = drawing.best_buys(pool, ranking.vectors, wanted, count_steps, rng)
+            return Sample(best.drop(columns="inclusion"), Draw.RANKED, len(pool))
+    return Sample(scored_sample(wanted)[0], Draw.RANDOM, len(spare))
