@@ -8,7 +8,7 @@ from support import read_csv, set_setting
 from visitors import gold_by_phrase
 
 import ibc_build as ibc
-from ibc_build.platforms.labelstudio import read_export
+from ibc_build.platforms.labelstudio import QUIZ_FILE, read_export
 
 
 def annotation(number, user, answers, **more):
@@ -22,12 +22,15 @@ def annotation(number, user, answers, **more):
 
 @pytest.fixture
 def imported(study):
-    return json.loads(Path(ibc.export_tasks(study, format="labelstudio").file).read_bytes())
+    """The tasks of the quiz's project, then those of the batch's."""
+    batch = Path(ibc.export_tasks(study, format="labelstudio").file)
+    return json.loads((study.export / QUIZ_FILE).read_bytes()) + json.loads(batch.read_bytes())
 
 
-def test_the_quiz_comes_first_and_no_task_tells_an_answer(study, imported):
+def test_the_quiz_is_a_project_of_its_own_and_no_task_tells_an_answer(study, imported):
     gold = pd.read_parquet(study.tasks).set_index("id")["gold"]
-    assert len(imported) == 180
+    assert len({task["data"]["task_id"] for task in imported}) == len(imported) == 180
+    assert len(json.loads((study.export / QUIZ_FILE).read_bytes())) == 8
     assert gold[[task["data"]["task_id"] for task in imported[:8]]].all()
     assert len({tuple(task["data"]) for task in imported}) == 1
     config = ElementTree.parse(study.export / "labelstudio.xml")
@@ -76,3 +79,28 @@ def test_another_json_file_is_refused(study, write, content):
 def test_real_exports(real_data):
     [row] = read_export(real_data / "platforms/sdk_history.json").to_dict("records")
     assert (row["_worker_id"], row["sentiment"]) == ("labelstudio-901", "Positive")
+
+
+@pytest.mark.parametrize("name", ["{}", "{}.json", "project-1/{}"])
+def test_a_file_for_each_annotation_is_read_as_a_folder_or_one_by_one(study, imported, write, name):
+    gold, files = gold_by_phrase(study), []
+    for number, task in enumerate(imported[:12]):
+        data = task["data"]
+        phrases = [data[f"phrase_{n + 1}"] for n in range(int(data["length"][0]["value"]))]
+        for user in 1, 2:
+            answers = [gold.get(phrase, "liberal") for phrase in phrases]
+            stored = annotation(2 * number + user, {"id": user}, answers, was_cancelled=user == 2)
+            stored["task"] = task | {"id": number}
+            files.append(write(f"storage/{name.format(stored['id'])}", json.dumps(stored)))
+    folder = write("storage/.DS_Store", b"\0").parent
+    for given in files, folder:
+        assert ibc.aggregate(study, given).judgments == 12
+        assert ibc.vote(given, label_column="answer_1").tally.votes == 12
+    assert read_csv(study.workers)["status"].tolist() == ["trusted"]
+
+
+def test_a_file_for_each_task_is_read(write):
+    task = {"id": 7, "data": {}, "annotations": [annotation(1, 1, "a"), annotation(2, 2, "a")]}
+    assert ibc.vote(write("out/7.json", json.dumps(task)).parent).tally.votes == 2
+    with pytest.raises(ibc.InputError, match="no annotations"):
+        ibc.vote(write("other/notes.txt", "").parent)

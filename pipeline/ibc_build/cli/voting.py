@@ -37,12 +37,17 @@ def aggregate(
 
 
 def vote(
-    file: Annotated[Path, Argument(help="A table, a CrowdFlower report or a Label Studio export.")],
+    files: Annotated[
+        list[Path], Argument(help="A table, a CrowdFlower report, or Label Studio's exports.")
+    ],
     output: Annotated[Path, Option(help="The CSV to write.")],
     method: Annotated[VotingMethod, Option(help="How votes make a label.")] = VotingMethod.MAJORITY,
     task_column: Annotated[str, Option(help="The column of tasks.")] = "task",
     worker_column: Annotated[str, Option(help="The column of workers.")] = "worker",
     label_column: Annotated[str, Option(help="The column of answers.")] = "label",
+    keep_rejected: Annotated[
+        bool, Option("--keep-rejected", help="Count tainted and rejected judgments too.")
+    ] = False,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
@@ -52,12 +57,13 @@ def vote(
     """
     with running(as_json):
         result = ibc_build.vote(
-            file,
+            files,
             output=output,
             method=method,
             task_column=task_column,
             worker_column=worker_column,
             label_column=label_column,
+            keep_rejected=keep_rejected,
             encoding=encoding,
         )
         show(result.tally, "vote", as_json, output=output)

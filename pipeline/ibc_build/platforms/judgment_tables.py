@@ -1,74 +1,130 @@
 """Any table of judgments: a plain one, a CrowdFlower full report or a Label Studio export."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from ibc_build.io.files import kind
 from ibc_build.io.rows import column_name
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import MissingColumnError, read_header, read_table, text_column
+from ibc_build.io.tables import MissingColumnError, id_column, read_header, read_table, text_column
 from ibc_build.platforms.crowdflower.report import (
     read_full_report,
     refuse_aggregated,
     simulated_rows,
 )
-from ibc_build.platforms.labelstudio import read_export
+from ibc_build.platforms.labelstudio import is_export, read_export
 from ibc_build.platforms.reports import platform_ids, times_given
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, place
 
 _REMEDY = "Name yours with --task-column, --worker-column and --label-column."
+_DATA_FRAME = Path("the DataFrame")
+_IMPORT_ID = '{"ImportId"'
 _ON_PLATFORMS = {"task": "_unit_id", "worker": "_worker_id"}
 
 
 @dataclass(frozen=True)
 class JudgmentTable:
     table: pd.DataFrame
-    """Each judgment's `task`, `worker`, `label` and `gold` label, the earliest first."""
+    """Each judgment's `task`, `worker`, `label` and `gold` label, and whether the platform
+    `rejected` it. The earliest is first."""
+    header_rows: int
+    """How many rows were a survey tool's further headers."""
     gold_judgments: int
     missed_gold: int
     """How many of those the platform marked as missed."""
     simulated: bool
 
-    @classmethod
-    def of(cls, table: pd.DataFrame, task: str, worker: str, label: str) -> "JudgmentTable":
-        """Take the named columns. Gold labels are in `LABEL_gold`, as CrowdFlower names it."""
-        columns = {"task": task, "worker": worker, "label": label, "gold": f"{label}_gold"}
-        text = pd.DataFrame({name: text_column(table, column) for name, column in columns.items()})
-        golden, missed = (_marked(table, name) for name in ("_golden", "_missed"))
-        return cls(text, golden, missed, bool(simulated_rows(table).any()))
-
 
 def read_judgment_table(
-    path: Path, task: str, worker: str, label: str, encoding: str
+    source: pd.DataFrame | Sequence[Path], task: str, worker: str, label: str, encoding: str
 ) -> JudgmentTable:
-    task, worker, label = map(column_name, (task, worker, label))
-    if kind(path) == ".json":
-        table = read_export(path, encoding)
-        questions = table.attrs["questions"]
-        if label == "label" and len(questions) == 1:
-            [label] = questions
-        elif label not in questions:
-            raise MissingColumnError(
-                label, questions, "Name the question with --label-column.", path
-            )
-    elif _is_full_report(path, task, worker, label, encoding):
-        table = read_full_report(path, [label], encoding)
+    """Take the named columns. Gold labels are in `LABEL_gold`, as CrowdFlower names it."""
+    task, worker, label = (column_name(str(name)) for name in (task, worker, label))
+    if isinstance(source, pd.DataFrame):
+        origin, table = _DATA_FRAME, _from_frame(source, task, worker, label)
+    elif source and all(map(is_export, source)):
+        origin, table = source[0], read_export(source, encoding)
+        label = _question(table.attrs["questions"], label, origin)
+    elif len(source) != 1:
+        raise InputError("give one table of judgments, or only files from Label Studio.")
+    elif _is_full_report(origin := source[0], task, worker, label, encoding):
+        table = read_full_report(origin, [label], encoding)
     else:
-        table = read_table(path, [task, worker, label], _REMEDY, encoding)
+        table = read_table(origin, [task, worker, label], _REMEDY, encoding)
     if "_place" in table:
-        task, worker = (_on_platform(name, table, path) for name in (task, worker))
+        task, worker = (_on_platform(name, table, origin) for name in (task, worker))
         table = _in_order_without_repeats(table)
-    judgments = JudgmentTable.of(table, task, worker, label)
-    given = judgments.table
+    if (is_header := _is_survey_header(table, task, worker, label)).any():
+        table = table[~is_header]
+    status = text_column(table, "assignmentstatus").str.lower()  # Mechanical Turk's
+    given = pd.DataFrame(
+        {
+            "task": id_column(table, task, origin),
+            "worker": id_column(table, worker, origin),
+            "label": text_column(table, label),
+            "gold": text_column(table, f"{label}_gold"),
+            "rejected": _marked(table, "_tainted") | (status == "rejected"),
+        }
+    )
     nameless = (given["label"] != "") & (given[["task", "worker"]] == "").any(axis=1)
     if nameless.any():
         problem = f"there is a label, but {task} or {worker} is empty."
         raise InputError(
-            f"{problem} Fill it in, or remove the row.", path, given.index[nameless][0]
+            f"{problem} Fill it in, or remove the row.", origin, given.index[nameless][0]
         )
-    return judgments
+    golden, missed = (int(_marked(table, name).sum()) for name in ("_golden", "_missed"))
+    simulated = bool(simulated_rows(table).any())
+    return JudgmentTable(given, int(is_header.sum()), golden, missed, simulated)
+
+
+def _from_frame(frame: pd.DataFrame, task: str, worker: str, label: str) -> pd.DataFrame:
+    """The table as it would be if it were read from a file, with its rows counted from 1."""
+    names = [column_name(str(name)) for name in frame.columns]
+    table = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    required = [task, worker, label]
+    if not set(required) <= set(names):
+        refuse_aggregated(names, _DATA_FRAME)
+        if "_worker_id" in names:
+            required = [label]
+            table = table.assign(_place=[place(_DATA_FRAME, line) for line in table.index])
+    for name in required:
+        if name not in names:
+            raise MissingColumnError(name, names, _REMEDY, _DATA_FRAME)
+        if names.count(name) > 1:
+            raise InputError(f"two columns are called {name!r}. Rename one.", _DATA_FRAME)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def _question(questions: Sequence[str], label: str, path: Path) -> str:
+    if label == "label" and len(questions) == 1:
+        return questions[0]
+    if label not in questions:
+        raise MissingColumnError(label, questions, "Name the question with --label-column.", path)
+    return label
+
+
+def _is_survey_header(table: pd.DataFrame, task: str, worker: str, label: str) -> "pd.Series[bool]":
+    """Which rows belong to a header of several rows.
+
+    StartDate                 ResponseId                Q1
+    Start Date                Response ID               Which side?          Qualtrics
+    {"ImportId":"startDate"}  {"ImportId":"_recordId"}  {"ImportId":"QID1"}  Qualtrics
+                                                        Response             SurveyMonkey
+    """
+    tasks, workers = text_column(table, task), text_column(table, worker)
+    is_import_id = tasks.str.startswith(_IMPORT_ID) | workers.str.startswith(_IMPORT_ID)
+    is_header = is_import_id | (workers == "Response ID")
+    for row in table[:1].astype("str").fillna("").to_dict("records"):
+        echoes = sum(_letters(cell) == _letters(name) != "" for name, cell in row.items())
+        is_subtitle = not row[worker] and row[label] in ("Response", "Open-Ended Response")
+        is_header.iloc[0] |= echoes > 1 or is_subtitle or is_import_id[:3].any()
+    return is_header
+
+
+def _letters(text: object) -> str:
+    return "".join(filter(str.isalnum, str(text).lower()))
 
 
 def _is_full_report(path: Path, task: str, worker: str, label: str, encoding: str) -> bool:
@@ -96,5 +152,7 @@ def _in_order_without_repeats(report: pd.DataFrame) -> pd.DataFrame:
     return report.loc[order[~ids.duplicated() | (ids == "")].sort_values(list(order.columns)).index]
 
 
-def _marked(table: pd.DataFrame, name: str) -> int:
-    return int(text_column(table, name).str.lower().isin(YES).sum()) if name in table else 0
+def _marked(table: pd.DataFrame, name: str) -> "pd.Series[bool]":
+    if name not in table:
+        return pd.Series(False, index=table.index)
+    return text_column(table, name).str.lower().str.removesuffix(".0").isin(YES)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ibc_build.aggregation.judgments import SubmissionStatus
-from ibc_build.io.tables import read_table, text_column
+from ibc_build.io.tables import id_column, read_table, text_column
 from ibc_build.util.errors import InputError
 
-_COLUMNS = ("participant id", "submission id", "status")
+_IDS = ("participant id", "submission id")
 _STATUSES = {
     "ACTIVE": SubmissionStatus.LISTED,
     "AWAITING REVIEW": SubmissionStatus.LISTED,
@@ -32,8 +32,8 @@ class SubmissionExport:
 
 def read_export(file: Path, encoding: str = "utf-8") -> SubmissionExport:
     remedy = "Give the demographic export from the study's page on Prolific."
-    table = read_table(file, _COLUMNS, remedy, encoding)
-    columns = (text_column(table, name) for name in _COLUMNS)
+    table = read_table(file, [*_IDS, "status"], remedy, encoding)
+    columns = *(id_column(table, name, file) for name in _IDS), text_column(table, "status")
     statuses: defaultdict[str, dict[str, SubmissionStatus]] = defaultdict(dict)
     for line, worker, session, status in zip(table.index, *columns, strict=True):
         parsed = _STATUSES.get(status.upper().replace("-", " ").replace("_", " "))

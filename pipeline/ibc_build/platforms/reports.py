@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.aggregation.judgments import JUDGMENTS, Source
-from ibc_build.io.files import kind
-from ibc_build.io.spreadsheets import YES
+from ibc_build.io.spreadsheets import ROUNDED_NUMBER, YES
 from ibc_build.io.tables import text_column
 from ibc_build.platforms.crowdflower.report import read_full_report, simulated_rows
-from ibc_build.platforms.labelstudio import read_export
+from ibc_build.platforms.labelstudio import is_export, is_part, read_export
 from ibc_build.util.errors import InputError
 
 _UNKNOWN_COUNTRY = ("-", "--", "?", "N/A", "NA", "NAN", "NONE", "NULL", "UNKNOWN")
@@ -30,25 +30,33 @@ class PlatformReport:
     """The columns of `JUDGMENTS`, and each answer's `place`: its file and line."""
     problems: list[str]
     """What could not be used, each with its file and line."""
+    foreign_rows: int
+    """How many rows have no task of this study."""
+
+
+def group_reports(files: Sequence[Path]) -> list[list[Path]]:
+    """Each file is a report, but Label Studio's files of one annotation make one together."""
+    parts = {file: None for file in files if is_export(file) and is_part(file)}
+    return [[file] for file in files if file not in parts] + ([list(parts)] if parts else [])
 
 
 def read_report(
-    path: Path,
+    files: Sequence[Path],
     phrases: Mapping[str, Sequence[str]],
     choices: Sequence[str],
     encoding: str = "utf-8",
 ) -> PlatformReport:
     """Read a report's answers. `phrases` has the steps of each of the study's tasks, by id."""
-    source = Source.LABEL_STUDIO if kind(path) == ".json" else Source.CROWDFLOWER
-    if source == Source.LABEL_STUDIO:
-        table = read_export(path, encoding)
+    if is_export(files[0]):
+        source, table = Source.LABEL_STUDIO, read_export(files, encoding)
     else:
-        table = read_full_report(path, ["task_id", "answer_1"], encoding)
+        source = Source.CROWDFLOWER
+        table = read_full_report(files[0], ["task_id", "answer_1"], encoding)
     country = text_column(table, "_country").str.upper()
     judgments = pd.DataFrame(
         {
             "judgment": platform_ids(table, "_id"),
-            "task": text_column(table, "task_id").str.lower(),
+            "task": platform_ids(table, "task_id").str.lower(),
             "worker": platform_ids(table, "_worker_id"),
             "time": times_given(table),
             "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
@@ -61,15 +69,17 @@ def read_report(
         }
     )
     given, shown, gold = (_by_step(table, f) for f in ("answer_{}", "phrase_{}", "answer_{}_gold"))
-    rows, problems = [], []
+    rows, problems, foreign = [], [], 0
     for line, where, task, *ids in judgments[["place", "task", "worker", "judgment"]].itertuples():
         if not all([task, *ids]):
             problems.append(f"{where}: task_id, _worker_id or _id is empty. Download it again.")
+            foreign += 1
         elif mismatch := _mismatch(task, given[line], shown[line], phrases.get(task)):
             problems.append(f"{where}: {mismatch}. Check --study.")
+            foreign += 1
         else:
             for step in range(1, len(phrases[task]) + 1):
-                answer = given[line].get(step, "")
+                answer = unicodedata.normalize("NFC", given[line].get(step, ""))
                 if answer.lower() not in choices:
                     problems.append(
                         f"{where}: answer_{step} is {answer!r}, not one of {', '.join(choices)}. "
@@ -80,13 +90,13 @@ def read_report(
     steps = pd.DataFrame(rows, columns=["line", "step", "answer", "expected"])
     answers = steps.join(judgments, on="line")
     answers["seconds"] = _seconds_each(answers, table)
-    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems)
+    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, foreign)
 
 
 def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
     """The ids as the platform wrote them, though pandas may have made 17 into 17.0."""
     ids = text_column(table, name).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
-    rounded = ids[ids.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d+")]
+    rounded = ids[ids.str.fullmatch(ROUNDED_NUMBER)]
     _refuse(rounded, f"{name} was rounded by a spreadsheet", table)
     return ids
 

@@ -28,4 +28,7 @@ def write_upload(
         write_csv(file, job.upload(units))
     else:
         steps = max(map(len, phrases.values()))
-        write_text(file, labelstudio.upload(units, steps, settings.workers.quiz_size))
+        quiz, rest = labelstudio.split_quiz(units, settings.workers.quiz_size)
+        if quiz:
+            write_text(file.with_name(labelstudio.QUIZ_FILE), labelstudio.upload(quiz, steps))
+        write_text(file, labelstudio.upload(rest, steps))

@@ -14,7 +14,7 @@ from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.aggregation.worker_stats import worker_stats
 from ibc_build.io.files import AnyPath, digest, paths, write_text
 from ibc_build.io.tables import write_csv
-from ibc_build.platforms.reports import read_report
+from ibc_build.platforms.reports import group_reports, read_report
 from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.study.batches import BatchRecord, read_batches
@@ -229,11 +229,12 @@ def _gather(
     """Merge the reports' and the server's answers with the stored ones. Stored real answers are
     always kept. Stored simulated ones are dropped as soon as there are new answers."""
     choices = study.settings.scheme.answers
-    reports = [read_report(file, phrases, choices, encoding) for file in files]
-    for file, report in zip(files, reports, strict=True):
+    groups = group_reports(files)
+    reports = [read_report(group, phrases, choices, encoding) for group in groups]
+    for (file, *_), report in zip(groups, reports, strict=True):
         # All studies share the starter gold, so gold alone does not show that a report is ours.
         usable = report.answers[report.answers["answer"] != ""]
-        if usable.empty or (report.problems and usable["task"].isin(gold_tasks).all()):
+        if usable.empty or (report.foreign_rows and usable["task"].isin(gold_tasks).all()):
             why = "\n".join(report.problems[:5]) or "It has no rows. Download it again."
             raise InputError(f"no judgment of a task here can be used.\n{why}", file)
     tables = [report.answers for report in reports] + ([served] if len(served) else [])

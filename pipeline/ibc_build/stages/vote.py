@@ -1,5 +1,7 @@
 """`vote`: a label for each task of any table of judgments."""
 
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pandas as pd
 
 from ibc_build.aggregation import dawid_skene, majority_vote
 from ibc_build.aggregation.agreement import Alpha
-from ibc_build.io.files import AnyPath
+from ibc_build.io.files import AnyPath, paths
 from ibc_build.io.tables import check_replaceable, write_csv
 from ibc_build.platforms.judgment_tables import JudgmentTable, read_judgment_table
 from ibc_build.study.choices import VotingMethod
@@ -23,6 +25,10 @@ class VoteSummary:
     method: str
     judgments: int
     blank_judgments: int
+    rejected_judgments: int
+    """Those left out because the platform marked them as tainted or rejected."""
+    header_rows: int
+    """A survey tool's further header rows, which are skipped."""
     repeated_judgments: int
     """A worker's later judgments of a task, which are not votes."""
     votes: int
@@ -35,7 +41,7 @@ class VoteSummary:
     agreement: Alpha | None
     """None if there are too many different labels."""
     look_alikes: list[str]
-    """Labels that differ from another only in case. They count as one."""
+    """Labels that differ from another only in case or Unicode form. They count as one."""
     simulated: bool
 
 
@@ -46,37 +52,40 @@ class Vote:
 
 
 def vote(
-    judgments: AnyPath | pd.DataFrame,
+    judgments: AnyPath | Sequence[AnyPath] | pd.DataFrame,
     *,
     output: AnyPath | None = None,
     method: VotingMethod = VotingMethod.MAJORITY,
     task_column: str = "task",
     worker_column: str = "worker",
     label_column: str = "label",
+    keep_rejected: bool = False,
     encoding: str = "utf-8",
 ) -> Vote:
-    """Label each task, and write the table to `output` if that is given."""
+    """Label each task, and write the table to `output` if that is given.
+
+    Judgments that their platform rejected are left out, unless `keep_rejected`.
+    """
     check_choice("method", method, VotingMethod)
     if output:
         check_replaceable(Path(output), [COLUMNS], "voted labels")
-    columns = task_column, worker_column, label_column
-    if not isinstance(judgments, pd.DataFrame):
-        source = read_judgment_table(Path(judgments), *columns, encoding)
-    elif missing := [name for name in columns if name not in judgments]:
-        raise InputError(f"there is no column {missing[0]!r}, only {list(judgments.columns)}.")
-    else:
-        source = JudgmentTable.of(judgments, *columns)
-    result = count(source, method)
+    source = judgments if isinstance(judgments, pd.DataFrame) else paths(judgments)
+    table = read_judgment_table(source, task_column, worker_column, label_column, encoding)
+    result = count(table, method, keep_rejected)
     if output:
         write_csv(Path(output), result.table)
     return result
 
 
-def count(source: JudgmentTable, method: VotingMethod) -> Vote:
+def count(source: JudgmentTable, method: VotingMethod, keep_rejected: bool = False) -> Vote:
     filled = source.table["label"] != ""
-    given = source.table if filled.all() else source.table[filled]
-    if given.empty:
+    if not filled.any():
         raise InputError("no judgment has a label. Check --label-column.")
+    left_out = filled & source.table["rejected"] & (not keep_rejected)
+    counted = filled & ~left_out
+    given = source.table if counted.all() else source.table[counted]
+    if given.empty:
+        raise InputError("the platform rejected every judgment. --keep-rejected counts them.")
     given, look_alikes = _one_spelling(given)
     (task, tasks), (worker, workers) = (pd.factorize(given[name]) for name in ("task", "worker"))
     gold = _gold(given) if method == "bayes" else pd.Series(dtype="str")
@@ -112,7 +121,9 @@ def count(source: JudgmentTable, method: VotingMethod) -> Vote:
     tally = VoteSummary(
         method,
         judgments=len(filled),
-        blank_judgments=len(filled) - len(given),
+        blank_judgments=int((~filled).sum()),
+        rejected_judgments=int(left_out.sum()),
+        header_rows=source.header_rows,
         repeated_judgments=len(given) - len(task),
         votes=len(task),
         tasks=len(tasks),
@@ -129,14 +140,18 @@ def count(source: JudgmentTable, method: VotingMethod) -> Vote:
 
 
 def _one_spelling(given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Merge labels that differ only in case into the commonest spelling, and list them."""
+    """Merge labels that differ only in case or Unicode form into the commonest, and list them."""
     uses = given["label"].value_counts().to_dict()
     spellings = sorted({*given["label"].unique(), *given["gold"].unique()})
-    usual = {s.casefold(): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
-    others = {each: usual[each.casefold()] for each in spellings if usual[each.casefold()] != each}
+    usual = {_folded(s): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
+    others = {each: usual[_folded(each)] for each in spellings if usual[_folded(each)] != each}
     if others:
         given = given.replace({"label": others, "gold": others})
     return given, sorted({*others, *others.values()})
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", label).casefold())
 
 
 def _gold(given: pd.DataFrame) -> "pd.Series[str]":

@@ -1,6 +1,7 @@
 """The annotation scheme: two sides, four answers, and what workers are told."""
 
 import re
+import unicodedata
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
@@ -44,7 +45,7 @@ class Scheme(Section):
     @classmethod
     def _check_names(cls, sides: tuple[str, str]) -> tuple[str, str]:
         # A name is also an option's value in CML, a cell of a CSV and a node of a bracketed tree.
-        first, second = (side.strip().lower() for side in sides)
+        first, second = (unicodedata.normalize("NFC", side.strip().lower()) for side in sides)
         for side in first, second:
             if not re.fullmatch(r"[^\W\d_][\w-]*", side) or side in (UNSURE, NEUTRAL):
                 raise ValueError(
