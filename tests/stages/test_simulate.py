@@ -12,7 +12,7 @@ from ibc_build.treebank.columns import spans
 
 
 def test_spammers_are_removed_and_planted_labels_recovered(study):
-    tasks, rng = pd.read_parquet(study.tasks), Random(0)
+    tasks, rng = pd.read_parquet(study.tasks).assign(sided=0.84), Random(0)
     mix = {"careful": 0.2, "spammer": 0.7, "one-sided": 0.1}
     job = CrowdFlowerRun(tasks, load_job(study).key, study.settings, rng)
     sent = send_workers(job, mix, CAREFUL, study.settings.scheme, rng)

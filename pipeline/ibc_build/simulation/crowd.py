@@ -66,8 +66,8 @@ def plant_truth(
     A sentence has its `label` if `tasks` gives one. Otherwise it takes a side with the probability
     `sided`, and then mostly its author's.
     """
-    columns = tasks.reindex(columns=["id", "side", "path", "sided", "label"]).astype(object)
-    filled = columns.fillna({"side": "", "sided": 0.84, "label": ""})
+    columns = tasks[["id", "side", "path", "sided"]].assign(label=tasks.get("label", ""))
+    filled = columns.astype(object).fillna({"side": "", "label": ""})
     truth = {}
     for task, side, path, sided, label in filled.to_numpy():
         root = label or _plant_sentence(side or rng.choice(scheme.sides), sided, scheme, rng)

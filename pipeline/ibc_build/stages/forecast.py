@@ -13,6 +13,7 @@ from ibc_build.server.qualification import check_gold
 from ibc_build.server.sessions import Sessions
 from ibc_build.simulation import crowd
 from ibc_build.simulation.server_run import ServerRun
+from ibc_build.stages.shared.sided import SidedShare, with_sided
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.scheme import UNSURE
@@ -33,6 +34,9 @@ class Quality:
 
 @dataclass(frozen=True)
 class Forecast:
+    cost_per_sided_sentence: float | None
+    """None if the budget buys none."""
+    sided: SidedShare
     budget: float
     quality: Quality
     method: str
@@ -73,6 +77,7 @@ def forecast(
     scheme, quality, rng = settings.scheme, Quality(accuracy, spammers, seconds), Random(seed)
     key = read_key(study.gold, scheme.answers, phrases_by_task(tasks[tasks["gold"]]))
     check_gold(len(key), settings.workers, study.gold)
+    tasks, sided = with_sided(study, tasks)
     truth = crowd.plant_truth(tasks, key, scheme, rng)
     with opened(None) as database:
         job = ServerRun(Sessions(database, Job.of(settings, tasks, key), rng), truth, rng)
@@ -85,7 +90,10 @@ def forecast(
     roots = nodes[nodes["root"]]
     kept = nodes.loc[nodes["task"].isin(roots["task"]), ["task", "step", "label"]]
     right = sum(truth[task][step - 1] == label for task, step, label in kept.to_numpy())
+    sided_sentences = int(roots["label"].isin(scheme.sides).sum())
     return Forecast(
+        round(ledger.spent / sided_sentences, 2) if sided_sentences else None,
+        sided,
         budget,
         quality,
         settings.vote.method,
@@ -96,6 +104,6 @@ def forecast(
         judgments=count_judgments(votes),
         workers=dict(Counter(workers["status"])),
         sentences=len(roots),
-        sided_sentences=int(roots["label"].isin(scheme.sides).sum()),
+        sided_sentences=sided_sentences,
         labels_as_planted=right / len(kept) if len(kept) else None,
     )

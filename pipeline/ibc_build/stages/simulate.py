@@ -13,6 +13,7 @@ from ibc_build.io.tables import read_table, write_csv
 from ibc_build.platforms.crowdflower.report import simulated_rows
 from ibc_build.simulation.crowd import CAREFUL, MIXED_CROWD, send_workers
 from ibc_build.simulation.crowdflower_run import CrowdFlowerRun
+from ibc_build.stages.shared.sided import SidedShare, with_sided
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks.gold import read_key
@@ -26,6 +27,8 @@ class Simulation:
     judgments: int
     workers: dict[str, int]
     """How many there were of each kind."""
+    sided: SidedShare
+    """What the labels rest on that were drawn, and not given in `answers`."""
     simulated: bool = True
 
 
@@ -50,11 +53,12 @@ def simulate(
     key = read_key(study.gold, settings.scheme.answers, phrases_by_task(tasks))
     if answers is not None:
         tasks = tasks.assign(label=_true_labels(tasks, answers, settings.scheme.answers))
+    tasks, sided = with_sided(study, tasks)
     job = CrowdFlowerRun(tasks, key, settings, rng)
     workers = send_workers(job, MIXED_CROWD, CAREFUL, settings.scheme, rng)
     kinds = Counter(worker.kind for worker in workers)
     write_csv(output, report := job.report())
-    return Simulation(str(output), len(report), dict(kinds))
+    return Simulation(str(output), len(report), dict(kinds), sided)
 
 
 def _true_labels(
