@@ -39,8 +39,7 @@ def read_review(
         _check_labels_untouched(table, path)
     theirs = [name for name in table.columns if name not in _OURS]
     is_written = pd.DataFrame({name: text_column(table, name) != "" for name in theirs}).any(axis=1)
-    corrections = text_column(table, "correction").str.lower().str.normalize("NFC")
-    rows = _nodes(table).assign(correction=corrections)[is_written]
+    rows = _nodes(table).assign(correction=text_column(table, "correction").str.lower())[is_written]
     _check(rows, path, phrases, answers)
     moved = _is_simulated(table)[rows.index] & (rows["correction"] != "") & (not simulated)
     return rows.astype({"step": int}).assign(

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +78,7 @@ def read_report(
             foreign += 1
         else:
             for step in range(1, len(phrases[task]) + 1):
-                answer = unicodedata.normalize("NFC", given[line].get(step, ""))
+                answer = given[line].get(step, "")
                 if answer.lower() not in choices:
                     problems.append(
                         f"{where}: answer_{step} is {answer!r}, not one of {', '.join(choices)}. "

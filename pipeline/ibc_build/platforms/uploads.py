@@ -25,7 +25,7 @@ def write_upload(
 ) -> None:
     """Write tasks for the platform that the suffix implies. `phrases` gives the longest path."""
     if file.suffix == ".csv":
-        write_csv(file, job.upload(units))
+        write_csv(file, job.upload(units), for_upload=True)
     else:
         steps = max(map(len, phrases.values()))
         quiz, rest = labelstudio.split_quiz(units, settings.workers.quiz_size)

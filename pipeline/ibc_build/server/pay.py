@@ -71,14 +71,14 @@ class Ledger:
         everyone: Sequence[Submission],
         settings: Settings,
         steps: float,
-        gold_steps: float | None = None,
+        gold_steps: float,
     ) -> "Ledger":
         """`steps` and `gold_steps` are the mean lengths of a task and of a gold path.
 
         The pace is the cost model's until it has been measured.
         """
         rules, work = settings.serve, Work.of_one_worker(settings)
-        lengths = Steps(steps, steps if gold_steps is None else gold_steps)
+        lengths = Steps(steps, gold_steps)
         pages = work.pages(lengths, settings)
         guess = work.seconds(lengths, settings) / pages * _PAGES_THE_GUESS_IS_WORTH
         measured = _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)

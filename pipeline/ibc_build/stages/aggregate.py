@@ -17,6 +17,7 @@ from ibc_build.io.tables import write_csv
 from ibc_build.platforms.reports import group_reports, read_report
 from ibc_build.server import records
 from ibc_build.server.database import opened
+from ibc_build.stages.shared.database import check_database
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import VotingMethod
 from ibc_build.study.folder import Study
@@ -193,7 +194,7 @@ def _write(
         (study.votes, outputs.nodes),
         (study.unfinished, outputs.unfinished),
     ):
-        write_csv(path, rows.assign(simulated=simulated))
+        write_csv(path, rows.assign(simulated=simulated), private=path == study.workers)
     write_review(study.review, outputs.review.assign(simulated=simulated), inputs.corrections)
     write_text(study.brackets(simulated), "".join(f"{bracketed(s)}\n" for s in outputs.sentences))
     study.brackets(not simulated).unlink(missing_ok=True)
@@ -211,6 +212,7 @@ def _write(
 
 
 def _served(study: Study) -> _Served:
+    check_database(study)
     if not study.database.exists():
         return _Served(pd.DataFrame(), pd.DataFrame(columns=["worker"]), [])
     with opened(study.database) as database:

@@ -1,6 +1,5 @@
 """`vote`: a label for each task of any table of judgments."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,8 @@ import pandas as pd
 from ibc_build.aggregation import dawid_skene, majority_vote
 from ibc_build.aggregation.agreement import Alpha
 from ibc_build.io.files import AnyPath, paths
-from ibc_build.io.tables import check_replaceable, write_csv
+from ibc_build.io.overwriting import check_overwrite
+from ibc_build.io.tables import write_csv
 from ibc_build.platforms.judgment_tables import JudgmentTable, read_judgment_table
 from ibc_build.study.choices import VotingMethod
 from ibc_build.util.errors import InputError, check_choice
@@ -41,7 +41,7 @@ class VoteSummary:
     agreement: Alpha | None
     """None if there are too many different labels."""
     look_alikes: list[str]
-    """Labels that differ from another only in case or Unicode form. They count as one."""
+    """Labels that differ from another only in case. They count as one."""
     simulated: bool
 
 
@@ -68,7 +68,7 @@ def vote(
     """
     check_choice("method", method, VotingMethod)
     if output:
-        check_replaceable(Path(output), [COLUMNS], "voted labels")
+        check_overwrite(Path(output), ".csv", [",".join(COLUMNS)], "voted labels")
     source = judgments if isinstance(judgments, pd.DataFrame) else paths(judgments)
     table = read_judgment_table(source, task_column, worker_column, label_column, encoding)
     result = count(table, method, keep_rejected)
@@ -140,18 +140,14 @@ def count(source: JudgmentTable, method: VotingMethod, keep_rejected: bool = Fal
 
 
 def _one_spelling(given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Merge labels that differ only in case or Unicode form into the commonest, and list them."""
+    """Merge labels that differ only in case into the commonest spelling, and list them."""
     uses = given["label"].value_counts().to_dict()
     spellings = sorted({*given["label"].unique(), *given["gold"].unique()})
-    usual = {_folded(s): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
-    others = {each: usual[_folded(each)] for each in spellings if usual[_folded(each)] != each}
+    usual = {s.casefold(): s for s in sorted(spellings, key=lambda spelling: uses.get(spelling, 0))}
+    others = {each: usual[each.casefold()] for each in spellings if usual[each.casefold()] != each}
     if others:
         given = given.replace({"label": others, "gold": others})
     return given, sorted({*others, *others.values()})
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", label).casefold())
 
 
 def _gold(given: pd.DataFrame) -> "pd.Series[str]":
