@@ -74,3 +74,13 @@ def test_groups_that_differ_in_case_are_one(run, new_study):
 
 def test_a_column_of_plain_text_is_refused(run):
     assert "Leave out --text-column" in run("predict lr1 - --text-column body").stderr
+
+
+def test_a_tables_own_columns_follow_each_sentence(run, write):
+    write("texts.csv", "id,text\n007,The cafe\u0301. Our union.\n008,The market.\n")
+    run("predict lr1 texts.csv --no-phrases --output labels.csv")
+    assert read_csv("labels.csv")[["text", "id"]].to_numpy().tolist() == [
+        ["The cafe\u0301.", "007"],
+        ["Our union.", "007"],
+        ["The market.", "008"],
+    ]

@@ -12,6 +12,10 @@ from pyarrow import parquet
 from support import ROOT, Crowd, contents, made_up_corpus, read_csv, set_setting
 
 import ibc_build as ibc
+from ibc_build.study.outputs import write_parquet
+from ibc_build.study.provenance import read_provenance
+from ibc_build.treebank.columns import with_metadata
+from ibc_build.treebank.formats import TREEBANK
 
 WORKERS = ["A3QXKZ71PLW9", "-5f8d0c1e77aa", "48151623"]
 
@@ -180,3 +184,12 @@ def test_what_an_older_study_did_not_record_is_not_made_up(tmp_path):
     assert "| Documents |" not in card.read_text()
     assert "candidates was not recorded" in card.read_text()
     assert "selection" in ibc.report(study).sections
+
+
+def test_a_corpus_own_columns_are_released_and_described(study):
+    made = read_provenance(judged(study).treebank)
+    table = pd.read_parquet(study.treebank).assign(region="north")
+    write_parquet(study.treebank, table, with_metadata(TREEBANK, table.columns), made)
+    ibc.release(study)
+    assert set(pd.read_parquet(study.release / "treebank/test.parquet")["region"]) == {"north"}
+    assert "    region: as the corpus gave it\n" in (study.release / "README.md").read_text()

@@ -154,7 +154,7 @@ def predict(
     with running(as_json):
         if output:
             check_output(output)
-        texts, groups = read_texts(file, text_column, by, encoding, input_lines)
+        texts, groups, own = read_texts(file, text_column, by, encoding, input_lines)
         result = ibc_build.predict(
             ibc_build.Study(folder),
             model,
@@ -171,5 +171,5 @@ def predict(
         if not phrases:
             result = result.without_phrases()
         if output:
-            result.save(output)
+            result.save(output, own=own)
         show(result, "predict", as_json, output=output, visible=visible)

@@ -36,7 +36,7 @@ class Parsing(BaseModel):
                 if name.startswith("parser.")
             }
             used = own | {"name": batch.parser}
-            parser = None if batch.parser == "corpus" else ParserSettings(**used)
+            parser = None if batch.parser == "corpus" else ParserSettings.model_validate(used)
             parsers += [] if parser in parsers else [parser]
         return cls(language=language, parsers=parsers or [None])
 

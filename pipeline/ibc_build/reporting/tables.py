@@ -21,6 +21,7 @@ FUNNEL = {
     "bigram": "With a sticky bigram",
     "either": "With either",
     "balanced": "Candidates, balanced",
+    "candidates": "Candidates",
     "triaged": "Kept by triage",
 }
 DEEPEST = 10

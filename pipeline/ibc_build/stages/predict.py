@@ -15,7 +15,7 @@ from ibc_build.corpus.sentences import split_verbatim, visible
 from ibc_build.io.files import AnyPath, kind, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.rows import column_name
-from ibc_build.io.tables import TABLE_KINDS, check_replaceable, read_table, text_column, write_csv
+from ibc_build.io.tables import TABLE_KINDS, read_table, text_column, write_csv
 from ibc_build.models.base import Model, top_label
 from ibc_build.models.origin import read_origin
 from ibc_build.models.registry import load_model
@@ -105,15 +105,20 @@ class Predictions:
         means = pd.DataFrame([each.probabilities for each in averages]).add_prefix("p_")
         return table.assign(simulated=self.simulated).join(means)
 
-    def save(self, path: Path, phrases: bool = True) -> None:
-        """Write the averages as CSV if there are any, or else the sentences."""
+    def save(self, path: Path, phrases: bool = True, own: pd.DataFrame | None = None) -> None:
+        """Write the averages as CSV if there are any, or else the sentences, each followed by the
+        user's `own` columns for its line."""
         check_output(path)
-        write_csv(path, self.table(phrases) if self.averages is None else self.average_table())
+        if self.averages is not None:
+            table = self.average_table()
+        else:
+            table = self.table(phrases) if own is None else self.table(phrases).join(own, on="line")
+        write_csv(path, table)
 
 
 def check_output(path: Path) -> None:
     """Predictions replace earlier predictions, and no other file."""
-    check_replaceable(path, [COLUMNS[:6], AVERAGE_COLUMNS], "predictions")
+    check_overwrite(path, ".csv", map(",".join, [COLUMNS[:6], AVERAGE_COLUMNS]), "predictions")
 
 
 def read_texts(
@@ -122,8 +127,10 @@ def read_texts(
     by: str | None,
     encoding: str,
     lines: Callable[[Path, str], Iterable[str]],
-) -> tuple[dict[int, str], list[str] | None]:
-    """A file's texts by line number, and each one's group. `lines` reads a plain text file."""
+) -> tuple[dict[int, str], list[str] | None, pd.DataFrame | None]:
+    """A file's texts by line number, each one's group, and a table's other columns.
+
+    `lines` reads a plain text file."""
     if column and kind(file) not in TABLE_KINDS:
         raise InputError(f"plain text has no column {column!r}. Leave out --text-column.", file)
     column, by = column_name(column or "text"), by and column_name(by)
@@ -132,14 +139,17 @@ def read_texts(
         table = read_table(
             file, [column, *grouping], "Name yours with --text-column or --by.", encoding
         )
-        texts = dict(zip(table.index, text_column(table, column).tolist(), strict=True))
+        texts = dict(
+            zip(table.index, text_column(table, column, verbatim=True).tolist(), strict=True)
+        )
+        own = table.drop(columns=[column, *COLUMNS], errors="ignore")
         if grouping:
-            return texts, text_column(table, grouping[0]).tolist()
+            return texts, text_column(table, grouping[0]).tolist(), own
     elif grouping:
         raise InputError(f"plain text has no column {by!r}. Give a table, or --by line.", file)
     else:
-        texts = dict(enumerate(lines(file, encoding), 1))
-    return texts, list(map(str, texts)) if by else None
+        texts, own = dict(enumerate(lines(file, encoding), 1)), None
+    return texts, list(map(str, texts)) if by else None, own
 
 
 @progress.contained()

@@ -1,6 +1,7 @@
 """The texts that a program gives to `parse` or `predict`."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ibc_build.util.errors import InputError
 
@@ -12,7 +13,7 @@ def numbered_texts(given: object) -> dict[int, str]:
     {1: 'Go.', 2: '', 3: ''}
     """
     many = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
-    texts = dict(many.items() if isinstance(many, Mapping) else enumerate(many, 1))
+    texts: dict[int, Any] = dict(many.items() if isinstance(many, Mapping) else enumerate(many, 1))
     for number, text in texts.items():
         if not isinstance(text, str):
             from pandas import isna  # Slow to import, and the command line never needs it.
