@@ -43,9 +43,9 @@ def test_canada(new_study, real_data):
     rehearse(new_study, 1000)
 
 
-@pytest.mark.parametrize("model", ["lr1", "rnn2"])
-def test_models_beat_chance_on_the_ibc(new_study, real_data, model):
-    trained = ibc.train(new_study, real_data / "ibc/treebank.jsonl", model=model, dimensions=30)
+@pytest.mark.parametrize("options", [{"model": "lr1"}, {"model": "rnn2", "dimensions": 30}])
+def test_models_beat_chance_on_the_ibc(new_study, real_data, options):
+    trained = ibc.train(new_study, real_data / "ibc/treebank.jsonl", **options)
     assert trained.sentences + trained.held_out + sum(trained.left_out.values()) == 4326
     assert trained.interval[0] > 0.5
 

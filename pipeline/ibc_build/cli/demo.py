@@ -10,7 +10,8 @@ from ibc_build.util.errors import InputError
 SINCE = 1981
 TASKS = 950
 MODEL = "rnn2-w2v"
-EVALUATED = ("lr1", "lr2")
+EVALUATED = ("lr1", MODEL)
+HELD_OUT = 0.3
 FOLDS = 3
 EXAMPLES = [
     "We will cut taxes and get government out of the way.",
@@ -58,7 +59,7 @@ def demo(folder: Folder = Path("demo-study"), seed: Seed = 0, as_json: Json = Fa
         done("export-tasks", ibc_build.export_tasks(study, count=TASKS, seed=seed))
         done("simulate", ibc_build.simulate(study, answers=_answer_key(), seed=seed))
         done("aggregate", ibc_build.aggregate(study, study.simulated_report))
-        done("train", ibc_build.train(study, model=MODEL, seed=seed))
+        done("train", ibc_build.train(study, model=MODEL, held_out=HELD_OUT, seed=seed))
         evaluation = ibc_build.evaluate(study, models=EVALUATED, folds=FOLDS, seed=seed)
         done("evaluate", evaluation, wanted_folds=FOLDS)
         done("predict", ibc_build.predict(study, MODEL, EXAMPLES), output=None, with_phrases=False)
