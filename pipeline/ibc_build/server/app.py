@@ -45,7 +45,7 @@ class AnnotationApp:
         path: Path,
         job: Job,
         newer_job: Callable[[], Job | None],
-        add_gold: Callable[[GoldPath], None] | None = None,
+        add_gold: Callable[[GoldPath], None],
     ):
         self._path, self._job, self._newer_job, self._add_gold = path, job, newer_job, add_gold
         self._offered: dict[str, GoldPath] = {}
@@ -172,7 +172,7 @@ class AnnotationApp:
     async def _accept_as_gold(self, task: str) -> None:
         if task in self.sessions.job.twins:  # A second click.
             return
-        if task not in self._offered or not self._add_gold:
+        if task not in self._offered:
             raise InputError("This task is not on offer as gold. Reload the page.")
         await asyncio.to_thread(self._add_gold, self._offered[task])
         await self._follow_changes()

@@ -103,10 +103,6 @@ class Job:
         return dict(zip(ordinary["id"].tolist(), map(len, ordinary["path"]), strict=True))
 
     @cached_property
-    def mean_length(self) -> float:
-        return sum(self.lengths.values()) / len(self.lengths)
-
-    @cached_property
     def consent_version(self) -> str:
         return content_id(" ".join(self.settings.serve.consent.split()))[:9]
 
