@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import re
 import signal
 import sys
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ from ibc_build.util import progress
 from ibc_build.util.errors import InputError
 
 STUDY = Path("study")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 Folder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")]
@@ -63,7 +65,7 @@ def until_interrupted() -> Iterator[None]:
 
 def note(text: str) -> None:
     progress.pause()
-    print(text, file=sys.stderr)
+    print(_printable(text), file=sys.stderr)
 
 
 def print_json(result: object) -> None:
@@ -73,7 +75,12 @@ def print_json(result: object) -> None:
 def say(text: str, end: str = "\n") -> None:
     progress.pause()
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), end=end, flush=True)
+    print(_printable(text).encode(encoding, "replace").decode(encoding), end=end, flush=True)
+
+
+def _printable(text: str) -> str:
+    """The text with its control characters spelled out, so that none can command the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def show(result: object, template: str, as_json: bool, **more: object) -> None:

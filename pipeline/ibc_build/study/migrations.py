@@ -42,6 +42,9 @@ def upgrade_provenance(record: Record, version: int) -> Record:
         summary["votes"]["corrections"] = 0
     if version <= 3 and record["stage"] == "aggregate":
         summary["codebooks"] = []
+    if version <= 3 and record["stage"] == "evaluate":
+        for result in summary["models"].values():
+            result["phrases"] = None  # It counted phrases that training had too.
     if version <= 3 and record["stage"] == "export-tasks":
         unrecorded = {"scheme": None, "selection": None, "draw": "random", "parser": "bundled"}
         summary["batches"] = [unrecorded | batch for batch in summary["batches"]]
