@@ -8,7 +8,8 @@ from ibc_build.corpus.readers import Columns, read_documents
 
 
 def rows(path):
-    return pd.concat(read_documents(path, Columns())).to_numpy().tolist()
+    documents = pd.concat(read_documents(path, Columns()))
+    return documents[["text", "side", "author", "usual_side"]].to_numpy().tolist()
 
 
 def test_a_folder_has_a_subfolder_for_each_side(write, tmp_path):

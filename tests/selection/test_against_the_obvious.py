@@ -12,6 +12,7 @@ import ibc_build as ibc
 from ibc_build.corpus import readers
 from ibc_build.corpus.sentences import split_sentences
 from ibc_build.selection import pool
+from ibc_build.treebank.columns import CANDIDATES
 from ibc_build.treebank.tokens import is_word, sentence_id, tokenize
 
 
@@ -70,9 +71,8 @@ def test_batches_and_temporary_files_change_nothing(new_study, monkeypatch, seed
     assert min(whole.skipped[why] for why in ("too_short", "repeated", "on_both_sides")) > 0
 
     expected = set(matches(documents))
-    found = [
-        (*row, tuple(reasons)) for *row, reasons in pd.read_parquet(new_study.candidates).values
-    ]
+    candidates = pd.read_parquet(new_study.candidates, columns=CANDIDATES.names)
+    found = [(*row, tuple(reasons)) for *row, reasons in candidates.values]
     assert found == sorted(expected.intersection(found))
     assert whole.funnel["either"] == Counter(row[2] for row in expected)
     assert len(found) == 2 * min(whole.funnel["either"].values())

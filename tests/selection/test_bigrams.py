@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from nltk.metrics import BigramAssocMeasures
 
-from ibc_build.corpus.words import Words
+from ibc_build.corpus.words import Words, stop_words
 from ibc_build.selection.bigrams import BigramCounts, find, log_likelihood_ratio, stickiest
 
 
@@ -15,7 +15,7 @@ def test_the_ratio_is_nltks_with_a_sign(both, sign):
 def test_sticky_is_not_the_same_as_frequent():
     sentences = ["death tax"] * 3 + ["new law"] * 4 + ["new to law", "law of the new"] * 2
     words = Words.of([*sentences, "rare pair", "red, green", "red, green"])
-    assert stickiest([BigramCounts.of(words, words.content_words())], 10) == [
+    assert stickiest([BigramCounts.of(words, words.content_words(stop_words("en")))], 10) == [
         "death tax",
         "new law",
     ]

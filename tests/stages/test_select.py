@@ -32,7 +32,13 @@ def test_the_papers_filter(new_study):
         "The death tax is old.": ["lexicon:negemo:death", "bigram:conservative:death tax"],
         "We love this old country.": ["lexicon:posemo:love"],
     }
-    assert selection.skipped == {"too_short": 1, "too_long": 1, "on_both_sides": 2, "repeated": 1}
+    assert selection.skipped == {
+        "too_short": 1,
+        "too_long": 1,
+        "on_both_sides": 2,
+        "repeated": 1,
+        "fragment": 0,
+    }
     assert selection.other_values == {"I": 1}
     assert selection.funnel["sentences"] == {"liberal": 6, "conservative": 6}
 

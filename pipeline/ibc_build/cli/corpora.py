@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
+from ibc_build.selection.choices import Filter
 from ibc_build.util.errors import InputError
 
 TextColumn = Annotated[str, Option(help="The column of texts.")]
@@ -17,12 +18,23 @@ AuthorColumn = Annotated[
 SideOption = Annotated[
     list[str] | None, Option(metavar="VALUE=SIDE", help="What a value of the side column means.")
 ]
+DateColumn = Annotated[
+    str | None, Option(help="The column of dates. By default date, if there is one.")
+]
+Governed = Annotated[
+    list[str] | None,
+    Option(metavar="SIDE=FROM..TO", help="When a side governed. It overrules the corpus."),
+]
+Language = Annotated[
+    str | None, Option(help="A code such as fr. By default that of study.toml or the corpus.")
+]
 LexiconOption = Annotated[Path | None, Option(help="Your own LIWC .dic or .dicx file.")]
 
 
 def select(
     corpus: Annotated[
-        list[Path], Argument(help="Tables, folders with a subfolder per side, or Convote.")
+        list[Path],
+        Argument(help="Tables, ParlaMint, ConvoKit, or texts in a folder per side."),
     ],
     text_column: TextColumn = "text",
     side_column: SideColumn = "side",
@@ -33,8 +45,20 @@ def select(
     tree_column: Annotated[
         str | None, Option(help="The column of each text's own trees, to skip parsing.")
     ] = None,
+    document_column: Annotated[
+        str | None, Option(help="The column of document ids. By default document or id.")
+    ] = None,
+    date_column: DateColumn = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column to carry with each sentence.")
+    ] = None,
     side: SideOption = None,
+    governed: Governed = None,
+    filter: Annotated[
+        Filter, Option(help="none makes every usable sentence a candidate, unbalanced.")
+    ] = Filter.PAPER,
     lexicon: LexiconOption = None,
+    language: Language = None,
     encoding: Encoding = "utf-8",
     scheduler: Scheduler = None,
     folder: Folder = STUDY,
@@ -55,6 +79,12 @@ def select(
             author_column=author_column,
             government_column=government_column,
             tree_column=tree_column,
+            document_column=document_column,
+            date_column=date_column,
+            keep=keep or (),
+            governed=governed or (),
+            filter=filter,
+            language=language,
             sides=_parse_mappings("side", side, "D=liberal"),
             lexicon=lexicon,
             encoding=encoding,
@@ -65,25 +95,25 @@ def select(
 
 
 def audit(
-    corpus: Annotated[list[Path], Argument(help="Tables with a row for each speech.")],
+    corpus: Annotated[list[Path], Argument(help="Tables of speeches, ParlaMint or ConvoKit.")],
     government_column: Annotated[
-        str, Option(help="The column of the party or side that governed at the time.")
-    ],
+        str | None, Option(help="The column of who governed at the time, or of speakers' status.")
+    ] = None,
     text_column: TextColumn = "text",
     side_column: SideColumn = "side",
     author_column: AuthorColumn = None,
     section_column: Annotated[
         str | None, Option(help="The column of sections, such as question period.")
     ] = None,
+    date_column: DateColumn = None,
     side: SideOption = None,
+    governed: Governed = None,
     section: Annotated[
         list[str] | None,
         Option(metavar="VALUE=SECTION", help="The sections to test. By default the largest three."),
     ] = None,
     lexicon: LexiconOption = None,
-    language: Annotated[
-        str | None, Option(help="A code such as fr. By default that of study.toml.")
-    ] = None,
+    language: Language = None,
     min_words: Annotated[
         int | None,
         Option(min=1, help="Leave out who said less. By default 500, or less in a small corpus."),
@@ -110,6 +140,8 @@ def audit(
             side_column=side_column,
             author_column=author_column,
             section_column=section_column,
+            date_column=date_column,
+            governed=governed or (),
             sides=_parse_mappings("side", side, "D=liberal"),
             sections=_parse_mappings("section", section, "OQP=questions"),
             lexicon=lexicon,

@@ -1,63 +1,82 @@
-"""Reading a corpus: a table, a folder with a subfolder per side, or Convote."""
+"""Reading a corpus of any format as batches of documents."""
 
-import html
-import re
-import tarfile
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ibc_build.io.files import (
-    MAX_CELL,
-    AnyPath,
-    cell_too_long,
-    check_size,
-    decode,
-    kind,
-    paths,
-    read_bytes,
-    read_text,
-)
+from ibc_build.corpus import convokit, convote, huggingface, parlamint, side_folders
+from ibc_build.corpus.archives import is_archive, unpacked
+from ibc_build.corpus.folder import Folder, Omissions, Record
+from ibc_build.io.files import MAX_CELL, AnyPath, cell_too_long, paths
 from ibc_build.io.rows import column_name
-from ibc_build.io.tables import stream_table, text_column
+from ibc_build.io.tables import stream_table, text_column, with_nested
+from ibc_build.treebank.columns import METADATA, OWN_COLUMNS
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError, place
 
 Corpus = AnyPath | Sequence[AnyPath] | pd.DataFrame
 
 BATCH_CHARACTERS = 4_000_000
-_ARCHIVES = (".tar", ".tgz")
+KEPT = "kept:"
+"""Starts the name of a kept column in a batch, so that it cannot clash with a working column."""
 
-# bill_speaker_pageindex_PMV.txt: party, whether the bill is mentioned, vote
-_CONVOTE_FILE = re.compile(r"\d+_\d+_\d+_[A-Z][MO][YN]\.txt")
-_CONVOTE_MARKUP = re.compile(r" ?(?:\bxz\d{7}\b|& lt ; \S+ & gt ;|& nbsp ?;)")
-_CONVOTE_ENTITY = re.compile(r"& (amp|lt|gt) ?;")
-_CONVOTE_SIDES = {"D": "liberal", "R": "conservative"}
+_FORMATS = (parlamint, convokit, huggingface, convote, side_folders)
+_WITHOUT_COLUMNS = (convote, side_folders)
+_IF_PRESENT = ("author", "government", "document", "date")
 
 
 class Columns(NamedTuple):
+    """The corpus's name for each column.
+
+    `author`, `government`, `document` and `date` need none if they go by those names.
+    """
+
     text: str = "text"
     side: str = "side"
     author: str | None = None
-    """If None, the column `author` is used where there is one."""
     government: str | None = None
-    """The party or side that governed at the time."""
+    """The party or side that governed at the time, or the speaker's status."""
     section: str | None = None
     tree: str | None = None
+    document: str | None = None
+    date: str | None = None
+    keep: Mapping[str, str] = MappingProxyType({})
+    """For each name that travels with the sentences, the corpus's column."""
+
+    def record(self) -> dict[str, object]:
+        """For provenance."""
+        return self._asdict() | {"keep": dict(self.keep)}
+
+    def named(self) -> dict[str, str]:
+        """For each column of a batch that the corpus must have, its name there."""
+        fields = {field: name for field, name in self._asdict().items() if field != "keep"}
+        fields |= {KEPT + name: column for name, column in self.keep.items()}
+        return {field: column_name(name) for field, name in fields.items() if name}
 
 
-class Document(NamedTuple):
-    text: str
-    side: str
-    """The corpus's own value, such as a party's name."""
-    author: str
-    usual_side: str = ""
-    """What `side` stands for, where the corpus's format says so."""
+def kept_columns(flags: Iterable[str]) -> dict[str, str]:
+    """`Columns.keep` from the values of --keep.
+
+    >>> kept_columns(["Topic", "position=office", "date"])
+    {'topic': 'topic', 'office': 'position'}
+    """
+    kept: dict[str, str] = {}
+    for flag in flags:
+        column, _, name = map(column_name, flag.partition("="))
+        if (name := name or column) == column and name in ("document", "date"):
+            continue
+        if not column or name in {*OWN_COLUMNS, *METADATA} or kept.get(name, column) != column:
+            raise InputError(
+                f"--keep {flag}: the name {name!r} is taken. Give the column another, as in "
+                f"--keep {column}=corpus_{name}."
+            )
+        kept[name] = column
+    return kept
 
 
 def files_of(corpus: Corpus) -> list[Path]:
@@ -65,102 +84,102 @@ def files_of(corpus: Corpus) -> list[Path]:
 
 
 def read_documents(
-    corpus: Corpus, columns: Columns, encoding: str = "utf-8"
+    corpus: Corpus, columns: Columns, encoding: str = "utf-8", omissions: Omissions | None = None
 ) -> Iterator[pd.DataFrame]:
-    """Batches with the fields of `Document`, and with any other `columns` that are named.
+    """Batches of documents as text columns, with "" for what is unknown.
 
-    If there is a column of trees, `place` gives each row's file and line, for error messages.
+    They have the named `columns` and those of `_IF_PRESENT`. `usual_side` is what `side` stands
+    for and `corpus_language` the language, where the format says so. With a column of trees,
+    `place` gives each row's file and line, for error messages.
     """
     if isinstance(corpus, pd.DataFrame):
-        yield from _from_table(corpus.set_axis(range(1, len(corpus) + 1)), columns, "the table")
-    if missing := [path for path in files_of(corpus) if not path.exists()]:
+        table = corpus.set_axis(range(1, len(corpus) + 1))
+        yield from _documents([_lower_cased(table)], columns, "the table")
+    files = files_of(corpus)
+    if missing := [path for path in files if not path.exists()]:
         raise InputError("No such file or directory. Check the path.", missing[0])
+    omissions = omissions or Omissions()
     # Tables go last, so that what Convote says of D and R holds for them too.
-    for path in sorted(files_of(corpus), key=_is_table):
-        if not _is_table(path):
-            yield from _from_texts(path, columns, encoding)
+    for path in sorted(files, key=lambda path: not (path.is_dir() or is_archive(path))):
+        prefix = f"{path.name}:" if len(files) > 1 else ""
+        if path.is_dir():
+            yield from _from_folder(Folder.of(path, encoding, omissions), columns, prefix)
+        elif is_archive(path):
+            with unpacked(path) as root:
+                yield from _from_folder(Folder.of(root, encoding, omissions), columns, prefix)
+        elif path.suffix.lower() == ".xml":
+            raise InputError("to read ParlaMint, give the folder or archive that holds this.", path)
         else:
-            names = Columns(*(name and column_name(name) for name in columns))  # type: ignore[arg-type]
-            flags = (f"--{field}-column" for field, name in names._asdict().items() if name)
-            remedy, required = f"Name yours with {', '.join(flags)}.", [n for n in names if n]
-            for part in stream_table(path, required, remedy, encoding, only={*required, "author"}):
-                yield from _from_table(part, names, path)
+            named = columns.named()
+            flags = dict.fromkeys("--keep" if KEPT in f else f"--{f}-column" for f in named)
+            remedy, required = f"Name yours with {', '.join(flags)}.", list(named.values())
+            only = {*required, *_IF_PRESENT, "id"}
+            parts = stream_table(path, required, remedy, encoding, only)
+            yield from _documents(parts, columns, path, prefix)
 
 
-def _is_table(path: Path) -> bool:
-    return not path.is_dir() and kind(path) not in _ARCHIVES
+def with_language(batches: Iterator[pd.DataFrame]) -> tuple[Iterator[pd.DataFrame], str]:
+    """The same batches, and the language that the corpus states at its start, if any."""
+    first = list(islice(batches, 1))
+    stated = (language for batch in first for language in batch["corpus_language"][:1])
+    return chain(first, batches), next(stated, "")
 
 
-def _from_table(
-    table: pd.DataFrame, columns: Columns, source: Path | str
-) -> Iterator[pd.DataFrame]:
-    if missing := [name for name in columns if name and name not in table]:
-        raise InputError(f"the corpus has no column {missing[0]!r}, only {list(table.columns)}.")
-    named = columns._replace(author=columns.author or "author")._asdict()
-    documents = pd.DataFrame(
-        {field: text_column(table, name) for field, name in named.items() if name}
-    ).assign(usual_side="")
-    if columns.tree:
-        documents["place"] = [place(source, line) for line in table.index]
-    sizes = documents["text"].str.len().to_numpy()
-    if sizes.max(initial=0) > MAX_CELL:
-        raise cell_too_long(source, table.index[int(sizes.argmax())])
-    cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BATCH_CHARACTERS)) + 1
-    for start, end in pairwise([0, *cuts, len(documents)]):
-        yield documents.iloc[start:end]
-
-
-def _from_texts(path: Path, columns: Columns, encoding: str) -> Iterator[pd.DataFrame]:
-    if wanted := columns.government or columns.tree:
-        raise InputError(f"this has no column {wanted!r}. Give a table with that column.", path)
-    found = (
-        _read_folder(path, encoding) if path.is_dir() else _convote(_archive_files(path), encoding)
-    )
-    for documents in batched(found, lambda document: len(document.text), BATCH_CHARACTERS):
-        if not documents:
-            problem = "found neither Convote's files nor a subfolder of .txt files for each side."
-            raise InputError(problem, path)
-        yield pd.DataFrame(documents)
-
-
-def _read_folder(folder: Path, encoding: str) -> Iterable[Document]:
-    """In `left/smith/1.txt` and in `left/smith.txt`, the side is left and the author left/smith."""
-    names = sorted(
-        name
-        for name in (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-        if kind(name) == ".txt" and not any(part.startswith(".") for part in name.parts)
-    )
-    if segments := [folder / name for name in names if _CONVOTE_FILE.fullmatch(name.name)]:
-        return _convote(((file.as_posix(), read_bytes(file)) for file in segments), encoding)
-    return (
-        Document(
-            read_text(folder / name, encoding),
-            side=name.parts[0] if len(name.parts) > 1 else "",
-            author=re.sub(r"(?i)\.txt(\.gz)?$", "", "/".join(name.parts[:2])),
+def _from_folder(folder: Folder, columns: Columns, prefix: str) -> Iterator[pd.DataFrame]:
+    found = ((each, files) for each in _FORMATS if (files := each.own_files(folder)))
+    form, files = next(found, (None, []))
+    if not form:
+        raise InputError(
+            "found no ParlaMint (other than .ana), ConvoKit, Hugging Face or Convote corpus, and "
+            "no subfolder of .txt, .docx or .pdf files for each side. Give a table by its name.",
+            folder.root,
         )
-        for name in names
-    )
+    folder.omissions.files += map(folder.name, sorted(set(folder.files) - set(files)))
+    if form in _WITHOUT_COLUMNS:  # The names are for the tables that come with it.
+        columns = columns._replace(text="text", side="side", author=None, document=None, date=None)
+    yield from _documents(_tables(form.read(folder, files)), columns, folder.root, prefix)
 
 
-def _archive_files(path: Path) -> Iterator[tuple[str, bytes]]:
-    try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                check_size(member.offset_data + member.size, path)
-                is_segment = _CONVOTE_FILE.fullmatch(PurePosixPath(member.name).name)
-                if is_segment and member.isfile() and (file := archive.extractfile(member)):
-                    yield member.name, file.read()
-    except (tarfile.TarError, EOFError, OSError, zlib.error):
-        raise InputError("this is not a whole tar archive. Download it again.", path) from None
+def _tables(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
+    count = 0
+    for batch in batched(records, lambda record: len(str(record)), BATCH_CHARACTERS):
+        yield _lower_cased(pd.DataFrame(batch, range(count + 1, count + len(batch) + 1), dtype="O"))
+        count += len(batch)
 
 
-def _convote(files: Iterable[tuple[str, bytes]], encoding: str) -> list[Document]:
-    """Convote's full download has three versions of each speech. Only stage one is complete."""
-    segments: Sequence[tuple[str, bytes]] = sorted(files)
-    documents = []
-    for name, content in [each for each in segments if "stage_one" in each[0]] or segments:
-        _, speaker, _, flags = PurePosixPath(name).stem.split("_")
-        text = _CONVOTE_MARKUP.sub("", decode(content, name, encoding))
-        text = html.unescape(_CONVOTE_ENTITY.sub(r"&\1;", text))
-        documents.append(Document(text, flags[0], speaker, _CONVOTE_SIDES.get(flags[0], "")))
-    return documents
+def _lower_cased(table: pd.DataFrame) -> pd.DataFrame:
+    """Of two names that differ only in case, the one in lower case or else the first is kept."""
+    names = {column_name(str(name)): name for name in reversed(table.columns)}
+    names |= {name: name for name in table.columns if name in names}
+    return table[list(names.values())].set_axis(list(names), axis=1)
+
+
+def _documents(
+    parts: Iterable[pd.DataFrame], columns: Columns, source: Path | str, prefix: str = ""
+) -> Iterator[pd.DataFrame]:
+    named, found, count = columns.named(), dict[str, None](), 0
+    fields = {name: name for name in (*_IF_PRESENT, "usual_side", "corpus_language")} | named
+    for part in parts:
+        part = with_nested(part, named.values())
+        found |= dict.fromkeys(n for n in part.columns if "." not in n or part[n].notna().any())
+        if "document" not in part and not columns.document:
+            rows = [f"{prefix}{row}" for row in range(count + 1, count + len(part) + 1)]
+            part = part.assign(document=part.get("id", rows))
+        count += len(part)
+        documents = pd.DataFrame(
+            {
+                field: text_column(part, name, verbatim=field in ("text", "tree"))
+                for field, name in fields.items()
+            }
+        )
+        if columns.tree:
+            documents["place"] = [place(source, line) for line in part.index]
+        sizes = documents["text"].str.len().to_numpy()
+        if sizes.max(initial=0) > MAX_CELL:
+            raise cell_too_long(source, part.index[int(sizes.argmax())])
+        cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BATCH_CHARACTERS)) + 1
+        for start, end in pairwise([0, *cuts, len(documents)]):
+            yield documents.iloc[start:end]
+    # Records may each have other fields, so only now is it sure that one is missing.
+    if missing := [name for name in named.values() if name not in found]:
+        raise InputError(f"the corpus has no column {missing[0]!r}, only {list(found)}.", source)

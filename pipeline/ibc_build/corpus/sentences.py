@@ -1,17 +1,17 @@
 """Splitting a document into sentences that read as their author wrote them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
 import sentencex
 
+from ibc_build.corpus.repair import repair
 from ibc_build.treebank.tokens import single_spaced
+from ibc_build.treebank.tokens import visible as visible
 
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
-# Not the author's words: a bullet, or a transcriber's [Applause] or [Translation]
-_LEADING_MARKS = re.compile(r"^(?:•\s*|\[[^\[\]]{3,80}\]\s*(?=[A-Z\[\"“]|$))+")
 # Abbreviations that a name follows, where sentencex may end a sentence.
 _TITLES = {
     language: frozenset(f"{form}." for title in titles.split() for form in (title, title.upper()))
@@ -26,6 +26,8 @@ _TITLES = {
 }
 # A word in lower case, but not "iPhone" or the "a)" of a list, or else a comma or the like
 _CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:])")
+_STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or")
+_STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)?\p{Ll}++(?!\p{Lu})|[,;:)\]]")
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
@@ -52,18 +54,20 @@ _JOINS = [
 ]
 
 
-def split_sentences(document: str, language: str = "en") -> list[str]:
-    """The sentences, each on one line. Text that comes tokenised is put back together.
+def split_sentences(
+    document: str, language: str = "en", repairs: Counter[str] | None = None
+) -> list[str]:
+    """The sentences of the repaired text, each on one line. Tokenised text is put back together.
 
     >>> split_sentences("[Applause] Mr. Speaker, taxes\\nrose. Why?")
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
-    document = visible(document)
-    parts = map(single_spaced, split_verbatim(document, language))
-    if is_tokenized(document):
+    document = repair(document, language, Counter() if repairs is None else repairs)
+    tokenized = is_tokenized(document)
+    parts = map(single_spaced, _split(document, language, tokenized))
+    if tokenized:
         parts = map(single_spaced, detokenize("\n".join(parts)).split("\n"))
-    sentences = (_LEADING_MARKS.sub("", each) for each in parts)
-    return [sentence for sentence in sentences if sentence]
+    return [sentence for part in parts if (sentence := part.lstrip("• "))]
 
 
 def split_verbatim(text: str, language: str = "en") -> list[str]:
@@ -72,7 +76,11 @@ def split_verbatim(text: str, language: str = "en") -> list[str]:
     >>> split_verbatim("[NOT TRUE] It took 5 per cent. of  it. We can not pay.")
     ['[NOT TRUE] It took 5 per cent. of  it.', 'We can not pay.']
     """
-    if is_tokenized(text):
+    return _split(text, language, is_tokenized(text))
+
+
+def _split(text: str, language: str, tokenized: bool) -> list[str]:
+    if tokenized:
         ends = [0, *(found.end() for found in _TOKENIZED_BREAK.finditer(text)), len(text)]
         pieces = [text[start:end] for start, end in pairwise(ends) if start < end]
     else:
@@ -92,14 +100,19 @@ def _mended(pieces: Iterable[str], language: str) -> list[str]:
             sentences[-1].append(piece)
         else:
             sentences.append([piece])
-            has_capitals = not piece.islower()
+            has_capitals = piece != piece.lower()
         if not piece.isspace():
-            before = piece.rsplit(None, 1)[-1].lstrip("(")
+            before = piece.rstrip()[-20:].replace(" .", ".").rsplit(None, 1)[-1].lstrip("(")
     return list(map("".join, sentences))
 
 
-def visible(text: str) -> str:
-    return _CONTROL.sub("", text)
+def is_fragment(sentence: str, is_cased: bool) -> bool:
+    """Whether a sentence of a longer text stops short, or starts in the middle of another.
+
+    >>> [is_fragment(each, True) for each in ("He said:", "(b) raise taxes.", "eBay pays")]
+    [True, True, False]
+    """
+    return sentence.endswith(_STOPS_SHORT) or (is_cased and bool(_STARTS_LATE.match(sentence)))
 
 
 def is_tokenized(text: str) -> bool:

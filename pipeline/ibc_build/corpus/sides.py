@@ -1,13 +1,21 @@
 """Which of a study's two sides each value of a corpus stands for."""
 
 import shlex
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from ibc_build.corpus.government import Term, read_terms
 from ibc_build.study.settings import Settings
 from ibc_build.util.errors import InputError
+
+_GOVERNS = {"coalition": True, "government": True, "opposition": False}
+
+
+def _key(value: str) -> str:
+    return unicodedata.normalize("NFC", value.strip().casefold())
 
 
 def settings_for(flags: Mapping[str, str]) -> Settings:
@@ -21,9 +29,9 @@ class Sides:
 
     def __init__(self, flags: Mapping[str, str], names: tuple[str, str]):
         self._names = names
-        self._flagged = {v.strip().casefold(): side.strip().lower() for v, side in flags.items()}
+        self._flagged = {_key(value): side.strip().lower() for value, side in flags.items()}
         for value in flags:
-            if (side := self._flagged[value.strip().casefold()]) not in names:
+            if (side := self._flagged[_key(value)]) not in names:
                 raise InputError(
                     f"{side!r} in --side {value}={side} is not a side of this study, which has "
                     f"{' and '.join(names)}. Start another study with --study, or edit "
@@ -31,47 +39,96 @@ class Sides:
                 )
         self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._unplaced: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._has_statuses = False
         self.of_value: dict[str, str] = {}
 
     def place(self, documents: pd.DataFrame) -> pd.DataFrame:
-        """Replace each value of `side` and `government` with its side, or NaN if it has none."""
+        """Replace each value of `side` and `government` with its side, or NaN if it has none.
+
+        A status in `government` tells who governed: the speaker's own side, or the other.
+        """
         usual = dict(documents[["side", "usual_side"]].drop_duplicates().to_numpy().tolist())
-        columns = [name for name in ("side", "government") if name in documents]
-        for name in columns:
-            counts = Counter(documents[name].tolist())
-            self._counts[name].update(counts)
-            for value in counts:
-                side = self._flagged.get(value.casefold()) or usual.get(value) or value.lower()
-                if side in self._names:
-                    self.of_value[value] = side
-                elif value not in self.of_value:
-                    self._unplaced[name][value] += counts[value]
-        return documents.assign(**{name: documents[name].map(self.of_value) for name in columns})
+        side = self._sides(documents["side"], "side", usual)
+        if "government" not in documents:
+            return documents.assign(side=side)
+        values = documents["government"]
+        statuses = {k: v for k, v in _GOVERNS.items() if k not in (*self._names, *self._flagged)}
+        governs = values.str.casefold().map(statuses)
+        self._has_statuses |= governs.notna().any()
+        other = side.map(dict(zip(self._names, self._names[::-1], strict=True)))
+        by_name = self._sides(values.where(governs.isna(), ""), "government", usual)
+        by_status = side.where(governs.eq(True), other)
+        return documents.assign(side=side, government=by_name.where(governs.isna(), by_status))
+
+    def _sides(
+        self, values: "pd.Series[str]", column: str, usual: Mapping[str, str]
+    ) -> "pd.Series[str]":
+        counts = Counter(values.tolist())
+        self._counts[column].update(counts)
+        for value in counts:
+            if (side := self.side_of(value, usual.get(value))) in self._names:
+                self.of_value[value] = side
+            elif value not in self.of_value:
+                self._unplaced[column][value] += counts[value]
+        return values.map(self.of_value).astype("str")
+
+    def side_of(self, value: str, usual: str | None = None) -> str:
+        """What the value stands for, which may be neither side."""
+        if ";" in value and _key(value) not in self._flagged:  # A member of several parties
+            sides = set(map(self.side_of, value.split(";"))).intersection(self._names)
+            return sides.pop() if len(sides) == 1 else ""
+        return self._flagged.get(_key(value)) or usual or value.strip().lower()
+
+    def terms(self, flags: Iterable[str]) -> list[Term]:
+        """The values of --governed, each of which may name a side or one of its parties."""
+        terms = read_terms(flags, self.side_of)
+        if strangers := [term.side for term in terms if term.side not in self._names]:
+            names = " or ".join(self._names)
+            raise InputError(f"{strangers[0]!r} in --governed is not a side. Write {names}.")
+        return terms
+
+    @property
+    def all_found(self) -> bool:
+        """Whether both sides and every value of --side have been seen."""
+        return not (self._missing_sides() or self._absent_values())
+
+    def _missing_sides(self) -> list[str]:
+        return [s for s in self._names if s not in map(self.of_value.get, self._counts["side"])]
+
+    def _absent_values(self) -> list[str]:
+        seen = _parties([*self._counts["side"], *self._counts["government"]])
+        return sorted(self._flagged.keys() - seen)
 
     def check(self) -> None:
         """Once all documents have been placed, refuse flags and columns that do not fit them."""
         counts, names = self._counts["side"], self._names
-        if missing := [side for side in names if side not in map(self.of_value.get, counts)]:
+        if missing := self._missing_sides():
             spare = [value for value in self.unplaced("side") if value][: len(missing)]
             raise InputError(
                 f"no document is on the side {' or '.join(missing)}. The values found are: "
                 f"{_listed(counts)}. Add flags such as {' '.join(map(flag, spare or ['VALUE']))}, "
                 f"where each SIDE is {' or '.join(names)}."
             )
-        if absent := sorted(self._flagged.keys() - map(str.casefold, self.of_value)):
+        if absent := self._absent_values():
             raise InputError(
                 f"no document has the value {absent[0]!r} of --side. Use one of: {_listed(counts)}."
             )
-        if (governments := self._counts["government"]) and not governments.keys() & self.of_value:
+        governments = self._counts["government"]
+        if governments and not (self._has_statuses or governments.keys() & self.of_value):
             raise InputError(
                 "the government column must name the party or side that governed at the time of "
-                f"each document, but its values are: {_listed(governments)}. "
-                "Choose another --government-column, or say what they mean with --side."
+                "each document, or say Coalition or Opposition, but its values are: "
+                f"{_listed(governments)}. Choose a --government-column, say what they mean with "
+                "--side, or give --governed dates that cover the documents' dates."
             )
 
     def unplaced(self, column: str) -> dict[str, int]:
         """How many documents have each value that is on neither side, the commonest first."""
         return dict(self._unplaced[column].most_common())
+
+
+def _parties(values: Iterable[str]) -> set[str]:
+    return {_key(party) for value in values for party in (value, *value.split(";"))}
 
 
 def flag(value: str) -> str:

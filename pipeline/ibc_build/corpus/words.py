@@ -103,12 +103,12 @@ class Words:
         sizes = np.diff(self.starts)
         return Words(self.vocabulary, self.ids[np.repeat(keep, sizes)], offsets(sizes[keep]))
 
-    def content_words(self, more_stop_words: Iterable[str] = ()) -> Flags:
+    def content_words(self, stop_words: Iterable[str]) -> Flags:
         """For each word of the vocabulary, whether it has two letters and is not a stop word."""
-        stop = [*english_stop_words(), *more_stop_words]
+        stop = pa.array(list(stop_words), pa.string())
         vocabulary = pa.array(self.vocabulary, pa.string())
         has_letters = compute.match_substring_regex(vocabulary, r"\pL.*\pL")
-        return np.asarray(compute.and_not(has_letters, compute.is_in(vocabulary, pa.array(stop))))
+        return np.asarray(compute.and_not(has_letters, compute.is_in(vocabulary, stop)))
 
     def matching(self, pattern: str) -> list[int]:
         """The ids of the words that fit `pattern`. Next to letters, `*` stands for any others."""

@@ -190,6 +190,12 @@ def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[
         yield pd.DataFrame(rows, [number for number, _ in part], list(keys), dtype=object)
 
 
+def json_objects(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
+    """The rows of a JSON Lines file, as they are."""
+    lines = enumerate(read_lines(path, encoding), 1)
+    return (_json_object(line, path, number) for number, line in lines if line.strip())
+
+
 def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
     try:
         row = json.loads(line)

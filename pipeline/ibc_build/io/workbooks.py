@@ -108,7 +108,7 @@ def _formulas(content: io.BytesIO) -> dict[str, Formulas]:
 
 def _cells(sheet: Any, formulas: Formulas) -> list[list[Any]]:
     """A sheet's values. A cell that is merged over several rows belongs to each of them."""
-    from python_calamine import CellError, MergedCellsNotSupported
+    from python_calamine import CellError, MergedCellsNotLoaded
 
     rows = [
         [BrokenCell(cell.value) if isinstance(cell, CellError) else cell for cell in row]
@@ -118,7 +118,7 @@ def _cells(sheet: Any, formulas: Formulas) -> list[list[Any]]:
         rows += [[None] * len(rows[0] if rows else []) for _ in range(line + 1 - len(rows))]
         if column < len(rows[line]) and rows[line][column] is None:
             rows[line][column] = BrokenCell(formula)
-    with suppress(MergedCellsNotSupported):  # In .ods
+    with suppress(MergedCellsNotLoaded):  # Calamine cannot load those of .ods.
         for (top, column), (bottom, _) in sheet.merged_cell_ranges:
             for row in rows[top + 1 : bottom + 1]:
                 row[column : column + 1] = rows[top][column : column + 1]

@@ -1,5 +1,6 @@
 """A whole corpus's sentences: a few bytes of each in memory, and the rest in temporary files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -19,14 +20,19 @@ Result = TypeVar("Result")
 ROWS_AT_ONCE = 250_000
 _PREFERRED = [
     ("tree", "descending"),
-    *((name, "ascending") for name in ("author", "text", "stratum")),
+    *(
+        (name, "ascending")
+        for name in ("author", "text", "stratum", "date", "document", "position")
+    ),
 ]
 
 
 class SentencePool:
     def __init__(self, batches: Iterable[Screened]):
         self._tables, self._words, marks = Spool[pa.Table](), Spool[Words](), []
+        self.repairs = Counter[str]()
         for batch in batches:
+            self.repairs += batch.repairs
             self._tables.append(batch.sentences)
             self._words.append(batch.words)
             marks.append(batch.marks)

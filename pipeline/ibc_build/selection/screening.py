@@ -1,8 +1,9 @@
 """The first pass of `select`: split documents into sentences, and match them to the lexicon."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,15 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from ibc_build.corpus.sentences import split_sentences
+from ibc_build.corpus.readers import KEPT
+from ibc_build.corpus.sentences import is_fragment, split_sentences
 from ibc_build.corpus.words import Words, numbered
 from ibc_build.parsing.given import with_trees
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.study.settings import SelectSettings
 from ibc_build.treebank.tokens import id_number, sentence_id
 from ibc_build.treebank.trees import is_too_long
-from ibc_build.util.arrays import Integers, offsets
+from ibc_build.util.arrays import Flags, Integers, offsets
 from ibc_build.util.errors import InputError
 
 
@@ -29,14 +31,17 @@ class SkipReason(IntEnum):
     TOO_LONG = 2
     ON_BOTH_SIDES = 3
     REPEATED = 4
+    FRAGMENT = 5
 
 
 class Screened(NamedTuple):
     sentences: pa.Table
-    """Each sentence's `id`, `text`, `author`, `stratum`, the lexicon's `reasons` and any `tree`."""
+    """Each sentence's `id`, `text`, `author`, `stratum`, the lexicon's `reasons`, any `tree`,
+    and its metadata."""
     marks: pd.DataFrame
     """Each sentence's `key` (its id as a number), `stratum`, `skip_reason` and `by_lexicon`."""
     words: Words
+    repairs: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,9 @@ class Screener:
     categories: frozenset[str]
 
     def __call__(self, documents: pd.DataFrame) -> Screened:
-        """`documents` has `text`, `author` and `stratum`, and may have `tree` and `place`."""
-        counts, columns = _sentences(documents, self.rules.language)
+        """`documents` is a batch from `read_documents`, with each one's `stratum`."""
+        repairs = Counter[str]()
+        counts, columns = _sentences(documents, self.rules.language, repairs)
         origin = np.repeat(np.arange(len(documents)), counts)
         ids = list(map(sentence_id, columns["text"]))
         table = {name: pa.array(cells, pa.string()) for name, cells in columns.items()}
@@ -59,20 +65,25 @@ class Screener:
             "author": pa.array(documents["author"].tolist(), pa.string()).take(origin),
             "stratum": stratum,
             "reasons": reasons,
+            "position": (np.arange(len(ids)) - offsets(counts)[origin] + 1).astype(np.int32),
         }
+        for name in ("document", "date", *(n for n in documents if str(n).startswith(KEPT))):
+            cells = pa.array([cell or None for cell in documents[name].tolist()], pa.string())
+            table[str(name)] = cells.take(origin)
         marks = {
             "key": np.fromiter(map(id_number, ids), np.uint64, len(ids)),
             "stratum": stratum,
-            "skip_reason": self._skip_reasons(words, table["text"]),
+            "skip_reason": self._skip_reasons(words, table["text"], _fragments(columns, counts)),
             "by_lexicon": reasons.value_lengths().to_numpy() > 0,
         }
-        return Screened(pa.table(table), pd.DataFrame(marks), words)
+        return Screened(pa.table(table), pd.DataFrame(marks), words, repairs)
 
-    def _skip_reasons(self, words: Words, texts: pa.Array) -> Integers:
+    def _skip_reasons(self, words: Words, texts: pa.Array, fragments: Flags) -> Integers:
         lengths = words.lengths()
         too_long = is_too_long(np.diff(words.starts), compute.utf8_length(texts).to_numpy())
         tests = [lengths < self.rules.min_words, too_long | (lengths > self.rules.max_words)]
-        return np.select(tests, [SkipReason.TOO_SHORT, SkipReason.TOO_LONG]).astype(np.int8)
+        reasons = [SkipReason.TOO_SHORT, SkipReason.TOO_LONG, SkipReason.FRAGMENT]
+        return np.select([*tests, fragments], reasons).astype(np.int8)
 
     def _reasons(self, words: Words) -> pa.ListArray:
         """For each sentence, its distinct reasons in order, such as `lexicon:negemo:cruel`."""
@@ -94,17 +105,31 @@ def as_lists(row: Integers, values: pa.Array, rows: int) -> pa.ListArray:
     return pa.ListArray.from_arrays(starts, values.take(np.argsort(row, kind="stable")))
 
 
-def _sentences(documents: pd.DataFrame, language: str) -> tuple[Integers, dict[str, list[str]]]:
+def _fragments(columns: dict[str, list[str]], counts: Integers) -> Flags:
+    """Which sentences are fragments. A text that came as one sentence, or with trees, has none."""
+    texts = columns["text"]
+    found = np.zeros(len(texts), bool)
+    for start, end in pairwise(offsets(counts).tolist()):
+        if end - start > 1:
+            own = texts[start:end]
+            is_cased = 2 * sum(text[0].islower() for text in own) < len(own)
+            found[start:end] = [is_fragment(text, is_cased) for text in own]
+    return found & np.equal(list(map(len, columns["tree"])), 0) if "tree" in columns else found
+
+
+def _sentences(
+    documents: pd.DataFrame, language: str, repairs: Counter[str]
+) -> tuple[Integers, dict[str, list[str]]]:
     """How many sentences each document has, and the `text` and any `tree` of them all."""
     texts = documents["text"].tolist()
     if "tree" not in documents:
-        split = [split_sentences(text, language) for text in texts]
+        split = [split_sentences(text, language, repairs) for text in texts]
         return np.fromiter(map(len, split), int), {"text": list(chain.from_iterable(split))}
     parsed = []
     for text, brackets, place in zip(texts, documents["tree"], documents["place"], strict=True):
         try:
             parsed.append(
-                [(sentence, "") for sentence in split_sentences(text, language)]
+                [(sentence, "") for sentence in split_sentences(text, language, repairs)]
                 if brackets in ("", "NA")
                 else with_trees(text, brackets)
             )

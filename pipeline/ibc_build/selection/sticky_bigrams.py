@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from ibc_build.corpus.words import Words
+from ibc_build.corpus.words import Words, stop_words
 from ibc_build.selection.bigrams import BigramCounts, Occurrences, distinctive, find, stickiest
 from ibc_build.selection.pool import SentencePool
 from ibc_build.selection.screening import SkipReason
@@ -30,7 +30,7 @@ class StickyBigrams:
         usable, side = pool.skip_reason == SkipReason.NONE, strata.side[pool.stratum]
 
         def count(words: Words, rows: slice) -> list[BigramCounts]:
-            content = words.content_words(rules.stop_words)
+            content = words.content_words(stop_words(rules.language, rules.stop_words))
             sides = (usable[rows] & (side[rows] == number) for number in range(2))
             return [BigramCounts.of(words.subset(each), content) for each in sides]
 

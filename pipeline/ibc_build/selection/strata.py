@@ -45,6 +45,7 @@ class Strata:
             raise InputError(
                 f"there is no {self.sides[self.side[empty[0]]]} sentence from "
                 f"{STATUSES[empty[0] % 2]}, so side and status cannot be balanced. Add text from a "
-                "time when the other side governed, or leave out --government-column."
+                "time when the other side governed, or leave out --government-column "
+                "and --governed."
             )
         return balance(strata, range(len(self.side)), rng)

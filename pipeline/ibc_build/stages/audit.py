@@ -1,7 +1,7 @@
 """`audit`: do a corpus's words follow side, or only government and opposition?"""
 
-import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -12,20 +12,27 @@ from ibc_build.confound.experiments import Findings, run_experiments
 from ibc_build.confound.speakers import SPEAKER, Documents
 from ibc_build.confound.trained import ModelTest, across_periods
 from ibc_build.confound.verdict import judge
-from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents
+from ibc_build.corpus.folder import Omissions
+from ibc_build.corpus.government import with_terms
+from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents, with_language
+from ibc_build.corpus.repair import repair
+from ibc_build.corpus.sample import even_sample
 from ibc_build.corpus.sides import Sides, flag, settings_for
-from ibc_build.io.files import AnyPath, fingerprint, paths, write_text
+from ibc_build.io.files import AnyPath, digest, paths, write_text
 from ibc_build.models.base import Model
 from ibc_build.models.registry import load_model
 from ibc_build.parsing.parser import Parser
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.selection.liwc import built_in_lexicon, read_lexicon
 from ibc_build.study.folder import Study
+from ibc_build.study.languages import ENGLISH, language_code
 from ibc_build.study.outputs import read_output
 from ibc_build.study.settings import Settings
 from ibc_build.util.errors import InputError
 
 LARGEST_SECTIONS = 3
+MAX_CHARACTERS = 40_000_000
+"""The most text that is held in memory. A larger corpus is sampled."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +57,14 @@ def audit(
     study: Study,
     corpus: Corpus,
     *,
-    government_column: str,
+    government_column: str | None = None,
     text_column: str = "text",
     side_column: str = "side",
     author_column: str | None = None,
     section_column: str | None = None,
+    date_column: str | None = None,
     sides: Mapping[str, str] | None = None,
+    governed: Sequence[str] = (),
     sections: Mapping[str, str] | None = None,
     lexicon: AnyPath | None = None,
     language: str | None = None,
@@ -66,22 +75,36 @@ def audit(
 ) -> Audit:
     """Write audit.json. `sides` and `sections` map values in the corpus to names."""
     settings = study.settings if study.toml.exists() else settings_for(sides or {})
-    if language:
-        code = re.split("[-_]", language.strip().lower())[0]  # fr of fr-CA
-        settings = settings.changed("select", language="en" if code == "english" else code)
+    language = language and language_code(language)
+    in_government = Sides(sides or {}, settings.scheme.sides).terms(governed)
     if sections and not section_column:
         raise InputError("--section needs the column that it is about. Add --section-column.")
     terms = read_lexicon(Path(lexicon)) if lexicon else None
-    if not terms and settings.select.language == "en":
-        terms = built_in_lexicon()
     trained = _load(study, model, settings.scheme.sides) if model else None
     columns = Columns(
-        text_column, side_column, author_column or "author", government_column, section_column
+        text_column,
+        side_column,
+        author_column or "author",
+        government_column,
+        section_column,
+        date=date_column,
     )
-    documents = pd.concat(read_documents(corpus, columns, encoding), ignore_index=True)
+    omissions = Omissions()
+    batches, stated = with_language(read_documents(corpus, columns, encoding, omissions))
+    if settings.select.language == ENGLISH:  # The default, which may never have been chosen
+        language = language or stated
+    settings = settings.changed("select", language=language or settings.select.language)
+    if not terms and settings.select.language == ENGLISH:
+        terms = built_in_lexicon()
+    dated = (with_terms(batch, in_government) for batch in batches)
+    documents, unsampled = even_sample(dated, SPEAKER, MAX_CHARACTERS)
+    if unsampled:
+        omissions.documents["by those who spoke most, to fit in memory"] = unsampled
+    documents["text"] = [repair(t, settings.select.language, Counter()) for t in documents["text"]]
 
     rng = np.random.default_rng(seed)
     speeches, notes = prepare(documents, sides or {}, sections or {}, settings.scheme.sides)
+    notes += omissions.notes()
     result = audit_speeches(speeches, terms, settings, min_words, rng)
     result = replace(result, notes=notes + result.notes)
     if trained:
@@ -94,14 +117,15 @@ def audit(
     provenance = study.provenance(
         ["scheme.sides", *([] if language else ["select.language"])],
         options={
-            "columns": columns._asdict(),
+            "columns": columns.record(),
+            "governed": list(governed),
             "sides": sides,
             "sections": sections,
             "language": settings.select.language,
             "encoding": encoding,
         },
         seed=seed,
-        sources=[fingerprint(file) for file in files_of(corpus) + paths(lexicon or [])],
+        sources=[(file.name, digest(file)) for file in files_of(corpus) + paths(lexicon or [])],
         simulated=result.simulated,
         stage="audit",
         summary=asdict(result),
@@ -121,6 +145,11 @@ def prepare(
     known = Sides(sides, names)
     placed = known.place(documents)
     known.check()
+    # The status of a speaker on neither side does not say who governed. Others' on that day do.
+    ruling = placed[placed["date"] != ""].groupby("date")["government"]
+    of_day = documents["date"].map(ruling.first()[ruling.nunique() == 1])
+    by_day = placed["side"].isna() & documents["government"].str.casefold().eq("opposition")
+    placed["government"] = placed["government"].mask(by_day, of_day)
     notes = [
         f"Left out {count:,} documents from the time of {value!r:.60}, which is on neither side. "
         f"If it is on one, add {flag(value)}."

@@ -1,8 +1,9 @@
 """`select`: from a corpus to the sentences that are likely to show their author's side."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,20 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents
+from ibc_build.corpus.folder import Omissions
+from ibc_build.corpus.government import with_terms
+from ibc_build.corpus.readers import (
+    KEPT,
+    Columns,
+    Corpus,
+    files_of,
+    kept_columns,
+    read_documents,
+    with_language,
+)
 from ibc_build.corpus.sides import Sides, settings_for
 from ibc_build.io.files import AnyPath, digest, paths
+from ibc_build.selection.choices import Filter
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.selection.liwc import built_in_lexicon, category_name, read_lexicon
 from ibc_build.selection.pool import SentencePool
@@ -20,11 +32,14 @@ from ibc_build.selection.screening import Screener, SkipReason, as_lists
 from ibc_build.selection.sticky_bigrams import StickyBigrams
 from ibc_build.selection.strata import Strata
 from ibc_build.study.folder import Study
+from ibc_build.study.languages import ENGLISH, language_code
 from ibc_build.study.outputs import write_parts
 from ibc_build.study.settings import Settings
-from ibc_build.treebank.columns import CANDIDATES, TREE
+from ibc_build.tasks.table import check_same_sides, read_tasks
+from ibc_build.treebank.columns import CANDIDATES, METADATA, TREE, with_metadata
+from ibc_build.util.batches import Spool
 from ibc_build.util.cluster import map_batches
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, check_choice
 from ibc_build.util.progress import contained, track
 
 
@@ -43,6 +58,14 @@ class Selection:
     missing_categories: list[str]
     status_bigrams: list[str] | None = None
     """The sticky bigrams left out for following status. None without a government column."""
+    filter: str = Filter.PAPER
+    language: str = ENGLISH
+    has_lexicon: bool = True
+    repairs: dict[str, int] = field(default_factory=dict)
+    """How many of each kind were made."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """The documents that the corpus's format marks as no party's speech, by reason."""
+    unread_files: list[str] = field(default_factory=list)
 
 
 @contained()
@@ -55,97 +78,169 @@ def select(
     author_column: str | None = None,
     government_column: str | None = None,
     tree_column: str | None = None,
+    document_column: str | None = None,
+    date_column: str | None = None,
+    keep: Sequence[str] = (),
     sides: Mapping[str, str] | None = None,
+    governed: Sequence[str] = (),
+    filter: str = Filter.PAPER,
     lexicon: AnyPath | None = None,
+    language: str | None = None,
     encoding: str = "utf-8",
     scheduler: str | None = None,
     seed: int = 0,
 ) -> Selection:
     """Write candidates.parquet. `sides` maps values in the corpus to sides: {"D": "liberal"}.
 
-    With a `government_column`, the candidates are balanced over status as well as side.
+    With a `government_column`, or with terms such as `governed=["liberal=2018-06-02.."]`, the
+    candidates are balanced over status as well as side.
     """
+    check_choice("filter", filter, Filter)
     sides = dict(sides or {})
     settings = study.settings if study.toml.exists() else settings_for(sides)
-    columns = Columns(text_column, side_column, author_column, government_column, tree=tree_column)
+    Sides(sides, settings.scheme.sides).terms(governed)  # Refuse wrong flags before any reading.
+    terms = read_lexicon(Path(lexicon)) if lexicon else None
+    columns = Columns(
+        text_column,
+        side_column,
+        author_column,
+        government_column,
+        tree=tree_column,
+        document=document_column,
+        date=date_column,
+        keep=kept_columns([keep] if isinstance(keep, str) else keep),
+    )
+    omissions = Omissions()
+    documents, stated = with_language(read_documents(corpus, columns, encoding, omissions))
+    settings = _in_language(study, settings, language and language_code(language), stated)
+    if not terms and settings.select.language == ENGLISH:
+        terms = built_in_lexicon()
     candidates, selection = find_candidates(
-        read_documents(corpus, columns, encoding),
+        documents,
         sides,
-        read_lexicon(Path(lexicon)) if lexicon else built_in_lexicon(),
+        terms,
         settings,
         np.random.default_rng(seed),
-        by_status=bool(government_column),
+        by_status=bool(government_column or governed),
         scheduler=scheduler,
+        governed=governed,
+        filter=Filter(filter),
     )
+    selection = replace(selection, left_out=dict(omissions.documents), unread_files=omissions.files)
     study.create(settings)
+    options = {"sides": sides, "governed": list(governed), "filter": filter, "encoding": encoding}
     provenance = study.provenance(
         ["scheme.sides", "select"],
-        options={"columns": columns._asdict(), "sides": sides, "encoding": encoding},
+        options={"columns": columns.record(), **options},
         seed=seed,
         sources=[(file.name, digest(file)) for file in files_of(corpus) + paths(lexicon or [])],
         stage="select",
         summary=asdict(selection),
     )
     schema = CANDIDATES.append(TREE) if tree_column else CANDIDATES
+    schema = with_metadata(schema, [*METADATA, *columns.keep])
     with study.locked():
-        write_parts(study.candidates, candidates, schema, provenance)
+        parts = _agreeing_with(read_tasks(study.tasks), candidates)
+        write_parts(study.candidates, (p.select(schema.names) for p in parts), schema, provenance)
     return selection
+
+
+def _in_language(study: Study, settings: Settings, given: str | None, stated: str) -> Settings:
+    """A new study takes the language that is `given`, or that the corpus has `stated`."""
+    own = settings.select.language
+    if not study.toml.exists():
+        return settings.changed("select", language=given or stated or own)
+    # English is the default, so it may never have been chosen.
+    if (language := given or (stated if own == ENGLISH else own) or own) != own:
+        raise InputError(
+            f"the corpus is in {language!r}, but this study is in {own!r}. Set select.language, "
+            f"or give --language {own} if the corpus is in that.",
+            study.toml,
+        )
+    return settings
+
+
+def _agreeing_with(tasks: pd.DataFrame, parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The same parts, but an error at their end if their sides contradict the exported tasks."""
+    tasks, shared = tasks[~tasks["gold"]], []
+    for part in parts:
+        if len(tasks):
+            rows = part.select(["id", "side", "author"]).to_pandas()
+            shared.append(rows[rows["id"].isin(tasks["id"]) | ~rows.duplicated(["side", "author"])])
+        yield part
+    if shared:
+        check_same_sides(tasks, pd.concat(shared))
 
 
 def find_candidates(
     corpus: Iterable[pd.DataFrame],
     flags: Mapping[str, str],
-    lexicon: Lexicon,
+    lexicon: Lexicon | None,
     settings: Settings,
     rng: np.random.Generator,
     by_status: bool = False,
     scheduler: str | None = None,
+    governed: Sequence[str] = (),
+    filter: Filter = Filter.PAPER,
 ) -> tuple[Iterator[pa.Table], Selection]:
     """Section 3.1.1: sentences with a lexicon word or a sticky bigram, equally many per side.
 
-    They come in parts, by id. Neither the documents' order nor their batches have any effect.
+    They come in parts, by id. Neither the documents' order nor their batches have any effect on
+    which are chosen.
     """
+    if by_status and filter == Filter.NONE:
+        raise InputError(
+            "--filter none keeps every sentence, so it cannot balance them over status. Leave out "
+            "--government-column and --governed, and --keep the column if you want its values."
+        )
     rules, strata = settings.select, Strata(settings.scheme.sides, by_status)
-    wanted = frozenset(map(category_name, rules.categories))
-    categories = wanted & lexicon.categories
-    if rules.categories and not categories:
+    wanted = frozenset(map(category_name, rules.categories if lexicon else ()))
+    terms = lexicon or Lexicon([], frozenset())
+    categories = wanted & terms.categories
+    if wanted and not categories:
         raise InputError(
             f"the lexicon has none of the categories {', '.join(rules.categories)}. Set "
-            f"select.categories in study.toml to some of: {', '.join(sorted(lexicon.categories))}."
+            f"select.categories in study.toml to some of: {', '.join(sorted(terms.categories))}."
         )
     sides, funnel = Sides(flags, strata.sides), defaultdict[str, Counter[str]](Counter)
+    in_government = sides.terms(governed)
 
-    def placed() -> Iterator[pd.DataFrame]:
-        for documents in corpus:
-            documents = sides.place(documents).dropna(subset="side")
-            funnel["documents"].update(documents["side"].tolist())
-            if by_status:
-                documents = documents.dropna(subset="government")
-                funnel["with_status"].update(documents["side"].tolist())
-            yield documents.assign(stratum=strata.of(documents))
-        sides.check()
+    def placed(documents: pd.DataFrame) -> pd.DataFrame:
+        if not by_status:
+            documents = documents.drop(columns="government", errors="ignore")
+        documents = sides.place(with_terms(documents, in_government)).dropna(subset="side")
+        funnel["documents"].update(documents["side"].tolist())
+        if by_status:
+            documents = documents.dropna(subset="government")
+            funnel["with_status"].update(documents["side"].tolist())
+        return documents.assign(stratum=strata.of(documents))
 
-    screened = map_batches(Screener(rules, lexicon, categories), placed(), scheduler)
+    batches = _checked_early(map(placed, corpus), sides)
+    screened = map_batches(Screener(rules, terms, categories), batches, scheduler)
     pool = SentencePool(track(screened, "Reading sentences", weight=lambda batch: len(batch.marks)))
     pool.mark_repeats(strata.side)
     sticky = StickyBigrams.of(pool, strata, rules)
 
     usable, by_bigram = pool.skip_reason == SkipReason.NONE, np.zeros(len(pool.skip_reason), bool)
     by_bigram[sticky.occurrences.sentence] = True
-    either = np.flatnonzero(usable & pool.by_lexicon | by_bigram)
-    steps = {"usable": usable, "lexicon": usable & pool.by_lexicon, "bigram": by_bigram}
     counts = {step: {side: each[side] for side in strata.sides} for step, each in funnel.items()}
-    for step, rows in {"sentences": slice(None), **steps, "either": either}.items():
-        counts[step] = strata.count(pool.stratum[rows])
+    steps = {"sentences": np.ones_like(usable), "usable": usable}
+    if filter == Filter.PAPER:
+        by_lexicon = usable & pool.by_lexicon
+        steps |= {"lexicon": by_lexicon, "bigram": by_bigram, "either": by_lexicon | by_bigram}
+    counts |= {step: strata.count(pool.stratum[rows]) for step, rows in steps.items()}
     _check_both_sides_remain(counts)
 
-    either = either[np.argsort(pool.key[either])]
-    chosen = np.zeros(len(usable), bool)
-    chosen[either[strata.balance(pool.stratum[either], rng)]] = True
+    chosen, last_step = usable, "candidates"
+    if filter == Filter.PAPER:
+        either = np.flatnonzero(steps["either"])
+        either = either[np.argsort(pool.key[either])]
+        chosen, last_step = np.zeros(len(usable), bool), "balanced"
+        chosen[either[strata.balance(pool.stratum[either], rng)]] = True
     parts = (_candidates(part, strata, sticky) for part in pool.in_order(chosen, "Gathering"))
     return parts, Selection(
         candidates=int(chosen.sum()),
-        funnel=counts | {"balanced": strata.count(pool.stratum[chosen])},
+        funnel=counts | {last_step: strata.count(pool.stratum[chosen])},
         side_values=dict(sorted(sides.of_value.items())),
         other_values=sides.unplaced("side"),
         skipped={
@@ -155,11 +250,28 @@ def find_candidates(
         categories=sorted(categories),
         missing_categories=sorted(wanted - categories),
         status_bigrams=sticky.left_out,
+        filter=filter.value,
+        language=rules.language,
+        has_lexicon=lexicon is not None,
+        repairs=dict(sorted(pool.repairs.items())),
     )
 
 
+def _checked_early(batches: Iterator[pd.DataFrame], sides: Sides) -> Iterator[pd.DataFrame]:
+    """Hold the batches back until every --side has been met, so that a wrong one costs no work."""
+    waiting = Spool[pd.DataFrame]()
+    for batch in batches:
+        waiting.append(batch)
+        if sides.all_found:
+            break
+    else:
+        sides.check()
+    yield from chain(waiting, batches)
+    sides.check()
+
+
 def _check_both_sides_remain(funnel: Mapping[str, Mapping[str, int]]) -> None:
-    if empty := [side for side, count in funnel["either"].items() if not count]:
+    if empty := [side for side, count in [*funnel.values()][-1].items() if not count]:
         steps = ", ".join(f"{step} {counts[empty[0]]}" for step, counts in funnel.items())
         raise InputError(
             f"no {empty[0]} sentence is left ({steps}). "
@@ -179,4 +291,5 @@ def _candidates(sentences: pa.Table, strata: Strata, sticky: StickyBigrams) -> p
     side = pa.array(strata.sides).take(strata.side[sentences["stratum"].to_numpy()])
     columns = {name: sentences[name] for name in sentences.column_names}
     columns |= {"side": side, "reasons": reasons}
-    return pa.table({n: columns[n] for n in [*CANDIDATES.names, TREE.name] if n in columns})
+    own = {n: columns[n] for n in [*CANDIDATES.names, TREE.name, *METADATA] if n in columns}
+    return pa.table(own | {n.removeprefix(KEPT): columns[n] for n in columns if n.startswith(KEPT)})

@@ -26,6 +26,9 @@ TREE = pa.field("tree", pa.string())
 POSITION = pa.field("position", pa.int32())
 """A sentence's number in its `document`, from 1. It is the only metadata that is not text."""
 
+METADATA = ("document", POSITION.name, "date")
+"""Where a sentence is from. `select` gives these to every candidate, before any kept column."""
+
 OWN_COLUMNS = frozenset(
     [
         *CANDIDATES.names,

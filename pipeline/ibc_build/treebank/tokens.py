@@ -1,6 +1,7 @@
 """Tokens, where they lie in their sentence, and when two sentences are the same."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -25,6 +26,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -42,6 +44,10 @@ def tokenize(text: str) -> list[str]:
     ['Mr.', 'Lee', "'s", 'middle-class', 'voters', 'do', "n't", 'owe', '$', '1,000', '.']
     """
     return _TOKEN.findall(single_spaced(text), concurrent=False)
+
+
+def visible(text: str) -> str:
+    return _CONTROL.sub("", text)
 
 
 def single_spaced(text: str) -> str:

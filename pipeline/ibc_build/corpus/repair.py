@@ -1,0 +1,157 @@
+"""Removing what printers, scanners and transcribers did to a text. It is done once, on entry."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Container
+from functools import cache
+
+import regex
+
+from ibc_build.treebank.tokens import visible
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_SOFT_WRAP = re.compile(r"\u00ad[ \t]*\n\s*")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_MOJIBAKE = re.compile("[ÃÂ][\x80-\xbf]|â€")
+
+_GAP = "\0"
+"""Stands where something was removed, until the spaces around it are mended."""
+
+# The Congressional Record's, and the clock in a scanned Hansard
+_PRINTERS_MARK = re.compile(
+    r"\[\[Page [^\]\n]{1,20}\]\]|\{time\} +\d{3,4}|<(?i:bullet)>|\[DOT\](?: \(.{1,6}\))?"
+)
+_PAGE_LINE = re.compile(
+    r"\n[ \t]*(?:(?i:page) \d+(?: of \d+)?|[-–—] ?\d+ ?[-–—]|\d{1,3}|_{3,})[ \t]*(?=\n)"
+)
+# A heading, a running head or a date, on a line of its own
+_HEADING = regex.compile(
+    r"\n(?=[^\n]{3,80}(?:\n|$))\p{Lu}[^\s]*+"
+    r"(?: (?:[\p{Lu}\d(][^\s]*+|(?:of|and|the|to|for|on|in)(?= ))){0,9}"
+    r"(?<=[\p{L}\d])(?=\n|$)"
+)
+_UNWRAPPED_LINE = 200
+
+_REACTIONS = (
+    "applause|applauded|laughter|inaudible|crosstalk|cross talk|interruptions?|cheers|cheering|"
+    "booing|boos|hear, hear|ovation|aplausos|risas|rumores|applaudissements|rires|sourires|"
+    "beifall|heiterkeit|zuruf|applausi|applaus"
+)
+_NOTE = re.compile(
+    rf"""
+      \[\[ .{{0,2000}}? \]\]+                                           # ParlaMint's
+    | \[ (?i: [^\[\]\n]{{0,80}}? \b(?:{_REACTIONS.replace(" ", "[ ]")})\b [^\[\]\n]{{0,80}} ) \]
+    | \( [ ]? (?i: (?:\w+[ ])? (?:{_REACTIONS.replace(" ", "[ ]")})
+        (?: (?:,|[ ](?:and|y|et|und|bei|from|sur))[ ][^()\n]{{1,80}} )? [ ]?[.!]?[ ]? ) \)
+    | \( [ ]? (?i:mrs?\.|ms\.?|miss) (?:[ ][\w'’-]+){{0,3}} [ ]? \)       # the Minister (Mr. Lee)
+    """,
+    re.VERBOSE,
+)
+# Square brackets between sentences, or round ones that fill a later line
+_ASIDE = re.compile(
+    r"\[(?:(?<![^\n]\[)|(?<=[.?!\]\0] \[))[^\[\]]{3,120}\](?=\s*(?:[A-Z\[\"“\n]|$))"
+    r"|\((?<=\n\()[A-Z][^()\n]{3,120}\)(?=\n|$)"
+)
+_INTERJECTION = re.compile(
+    r"(?:Audience [Mm]embers?|AUDIENCE(?: MEMBERS?)?|(?:Some|An) [Hh]on\. [Mm]embers?)[.:] .*"
+)
+_LABEL = re.compile(
+    r"\n[ \t]*(?:The (?:Vice )?President[.:]|THE (?:VICE )?PRESIDENT[.:]"
+    r"|M(?:rs?|s)\. (?:Mc|De|La)?[A-Z'-]{3,}(?: of [A-Z][a-z]+(?: [A-Z][a-z]+)?)?\.) "
+)
+_AROUND_GAP = re.compile(r"[ \t]*\0[\0 \t]*")
+
+_HYPHEN_AT_WRAP = regex.compile(r"(?<=(\p{L}+))[-\u2010][ \t]*\n[ \t]*(?=(\p{L}+))")
+_BEFORE_A_SECOND_HALF = {"and", "or", "to", "und", "oder", "bis", "en", "of", "og", "och"}
+
+
+def repair(text: str, language: str, counts: Counter[str]) -> str:
+    """The text as its author meant it. Each repair is added to `counts`, by kind.
+
+    >>> repair("Help work-\\n\\n[[Page H12]]\\n\\ning people. (Applause.) Why?", "en", Counter())
+    'Help working people. Why?'
+    """
+    if (clean := _characters(text)) != text:
+        counts["characters"] += 1
+    text = f"\n{clean}"  # So that every line starts after a line feed
+
+    def remove(kind: str, pattern: "re.Pattern[str] | regex.Pattern[str]", by: str) -> int:
+        nonlocal text
+        text, count = pattern.subn(by, text)
+        counts[kind] += count
+        return count
+
+    marks = remove("page_markers", _PRINTERS_MARK, _GAP) if _has(text, "[{<") else 0
+    if "\n" in clean:
+        marks += remove("page_markers", _PAGE_LINE, _GAP)
+        # Where lines are wrapped, a short one in capitals may be the middle of a sentence.
+        if max(map(len, clean.split("\n"))) > _UNWRAPPED_LINE:
+            marks += remove("headings", _HEADING, _GAP)
+    if marks:
+        text = "\n" + "\n".join(filter(None, map(str.strip, text.split(_GAP))))
+    if "udience" in text or "UDIENCE" in text or "on. " in text:
+        text, count = _INTERJECTION.subn(_unless_mid_sentence, text)
+        counts["notes"] += count
+    remove("speaker_labels", _LABEL, "\n")
+    if _has(text, "[("):
+        remove("notes", _NOTE, _GAP)
+        remove("notes", _ASIDE, _GAP)
+    if _GAP in text:
+        text = _AROUND_GAP.sub(_closed, text)
+    if "\n" in clean and _has(text, ("-\n", "- \n", "\u2010")):
+        text, count = _HYPHEN_AT_WRAP.subn(lambda found: _hyphen(found, language), text)
+        counts["hyphens"] += count
+    return text.strip()
+
+
+def _has(text: str, parts: str | tuple[str, ...]) -> bool:
+    return any(part in text for part in parts)
+
+
+def _characters(text: str) -> str:
+    """Decode what was decoded wrongly, compose accents, and drop what cannot be seen."""
+    text = text.replace("\r\n", "\n").replace("\f", "\n")
+    if not text.isascii():
+        if _has(text, "ÃÂâ") and _MOJIBAKE.search(text):
+            from ftfy import fix_encoding
+
+            text = fix_encoding(text)
+        text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        text = unicodedata.normalize("NFC", _SOFT_WRAP.sub("", text))
+    return visible(_COLOUR.sub("", text))
+
+
+def _unless_mid_sentence(found: re.Match[str]) -> str:
+    before = found.string[max(found.start() - 9, 0) : found.start()].rstrip(" ")
+    return _GAP if before[-1:] in ".?!]\n" else found[0]
+
+
+def _closed(gap: re.Match[str]) -> str:
+    """A space where a note was, unless punctuation or the end of a line is next to it."""
+    before, after = gap.string[gap.start() - 1], gap.string[gap.end() : gap.end() + 1]
+    return "" if before in "\n(—" or after in "\n.,;:?!)" else " "
+
+
+def _hyphen(found: "regex.Match[str]", language: str) -> str:
+    """What a hyphen at the end of a line becomes. The text's own spelling counts first.
+
+    work-|ing    working       middle-|class    middle-class       low-|and    low- and
+    """
+    first, second = found[1].lower(), found[2].lower()
+    nearby = found.string[max(found.start() - 20_000, 0) : found.end() + 20_000].lower()
+    if (found[2][0].isupper() and not found[1].isupper()) or f"{first}-{second}" in nearby:
+        return "-"
+    if first + second in nearby or first + second in (words := _dictionary(language)):
+        return ""
+    if second in _BEFORE_A_SECOND_HALF:
+        return "- "
+    is_compound = min(len(first), len(second)) > 2 and first in words and second in words
+    return "-" if is_compound and language not in ("de", "nl") else ""
+
+
+@cache
+def _dictionary(language: str) -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return SpellChecker(language) if language in SpellChecker.languages() else ()
