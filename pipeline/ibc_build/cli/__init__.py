@@ -13,6 +13,7 @@ from ibc_build.cli.gold import gold
 from ibc_build.cli.models import evaluate, predict, train
 from ibc_build.cli.parsing import parse
 from ibc_build.cli.publishing import release, report
+from ibc_build.cli.repeats import Command
 from ibc_build.cli.study import backup, init, restore, status
 from ibc_build.cli.tasks import export_tasks, simulate
 from ibc_build.cli.triage import triage
@@ -50,4 +51,4 @@ for command in (
     backup,
     restore,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
