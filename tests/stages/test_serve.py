@@ -365,6 +365,7 @@ def test_what_stops_a_server_from_starting(study, start, tmp_path):
     other.database.write_text("not a database, but long enough to look like one")
     with pytest.raises(ibc.InputError, match="Restore it"):
         ibc.serve(other, port=0)
+    other.database.unlink()
     read_csv(other.gold)[:16].to_csv(other.gold, index=False)
     with pytest.raises(ibc.InputError, match="take 16 gold paths"):
         ibc.serve(other, port=0)
