@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from ibc_build.io.files import bundled, digest, read_text
 from ibc_build.parsing.decoding import LabelSet
 from ibc_build.parsing.pieces import PieceReader
+from ibc_build.util.onnx import open_network
 
 _loading = Lock()
 
@@ -38,17 +39,9 @@ class Bundled:
 
 @cache
 def _load() -> tuple[onnxruntime.InferenceSession, PieceReader, LabelSet]:
-    folder, options = bundled("data", "parser"), onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # The cores take a batch each.
-    options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
-    network = onnxruntime.InferenceSession(
-        folder / "parser.onnx",
-        options,
-        ["CPUExecutionProvider"],
-        disabled_optimizers=["SkipLayerNormFusion"],  # It is slower than its two parts.
-    )
+    folder = bundled("data", "parser")
     return (
-        network,
+        open_network(folder / "parser.onnx"),
         PieceReader(Tokenizer.from_file(str(folder / "tokenizer.json"))),
         LabelSet(**json.loads(read_text(folder / "labels.json"))),
     )
