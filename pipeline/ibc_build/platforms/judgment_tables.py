@@ -119,7 +119,8 @@ def _is_survey_header(table: pd.DataFrame, task: str, worker: str, label: str) -
     for row in table[:1].astype("str").fillna("").to_dict("records"):
         echoes = sum(_letters(cell) == _letters(name) != "" for name, cell in row.items())
         is_subtitle = not row[worker] and row[label] in ("Response", "Open-Ended Response")
-        is_header.iloc[0] |= echoes > 1 or is_subtitle or is_import_id[:3].any()
+        if echoes > 1 or is_subtitle or is_import_id[:2].any():
+            is_header.iloc[0] = True
     return is_header
 
 
