@@ -148,8 +148,8 @@ def predict(
 
     Example: ibc-build predict rnn2 editorial.txt --output labels.csv
     """
-    from ibc_build.corpus.sentences import visible
     from ibc_build.stages.predict import check_output, read_texts
+    from ibc_build.treebank.tokens import visible
 
     with running(as_json):
         if output:

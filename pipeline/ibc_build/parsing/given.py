@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate
 
-from ibc_build.corpus.sentences import detokenize, is_tokenized, visible
-from ibc_build.treebank.tokens import locate, single_spaced
+from ibc_build.corpus.sentences import detokenize, is_tokenized
+from ibc_build.treebank.tokens import locate, single_spaced, visible
 from ibc_build.treebank.trees import Tree, read_parses
 from ibc_build.util.errors import InputError
 

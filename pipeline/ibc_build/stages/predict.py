@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ibc_build.corpus.sentences import split_verbatim, visible
+from ibc_build.corpus.sentences import split_verbatim
 from ibc_build.io.files import AnyPath, kind, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.rows import column_name
@@ -25,7 +25,7 @@ from ibc_build.stages.shared.texts import numbered_texts
 from ibc_build.study.folder import Study
 from ibc_build.tasks.paths import OPEN_CLASS
 from ibc_build.treebank.sentence import polarity_switches
-from ibc_build.treebank.tokens import locate
+from ibc_build.treebank.tokens import locate, visible
 from ibc_build.treebank.trees import Span, Tree, read_tree
 from ibc_build.util import progress
 from ibc_build.util.arrays import Floats
