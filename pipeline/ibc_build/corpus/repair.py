@@ -20,7 +20,8 @@ _GAP = "\0"
 
 # The Congressional Record's, and the clock in a scanned Hansard
 _PRINTERS_MARK = re.compile(
-    r"\[\[Page [^\]\n]{1,20}\]\]|\{time\} +\d{3,4}|<(?i:bullet)>|\[DOT\](?: \(.{1,6}\))?"
+    r"\[\[? ?(?i:page) ?:? ?[A-Za-z]?\d+ ?\]\]?|\[DOT\](?: \(.{1,6}\))?"
+    r"|\{ ?time ?\} +\d{3,4}|< ?(?i:bullet) ?>"
 )
 _PAGE_LINE = re.compile(
     r"\n[ \t]*(?:(?i:page) \d+(?: of \d+)?|[-–—] ?\d+ ?[-–—]|\d{1,3}|_{3,})[ \t]*(?=\n)"
@@ -31,7 +32,7 @@ _HEADING = regex.compile(
     r"(?: (?:[\p{Lu}\d(][^\s]*+|(?:of|and|the|to|for|on|in)(?= ))){0,9}"
     r"(?<=[\p{L}\d])(?=\n|$)"
 )
-_UNWRAPPED_LINE = 200
+_SHORT_LINE, _UNWRAPPED_LINE = 80, 200
 
 _REACTIONS = (
     "applause|applauded|laughter|inaudible|crosstalk|cross talk|interruptions?|cheers|cheering|"
@@ -84,13 +85,15 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
 
     marks = remove("page_markers", _PRINTERS_MARK, _GAP) if _has(text, "[{<") else 0
     if "\n" in clean:
-        marks += remove("page_markers", _PAGE_LINE, _GAP)
+        lengths = [len(line) for line in clean.split("\n") if line]
+        has_short_line = min(lengths, default=0) <= _SHORT_LINE
+        marks += remove("page_markers", _PAGE_LINE, _GAP) if has_short_line else 0
         # Where lines are wrapped, a short one in capitals may be the middle of a sentence.
-        if max(map(len, clean.split("\n"))) > _UNWRAPPED_LINE:
+        if has_short_line and max(lengths, default=0) > _UNWRAPPED_LINE:
             marks += remove("headings", _HEADING, _GAP)
     if marks:
         text = "\n" + "\n".join(filter(None, map(str.strip, text.split(_GAP))))
-    if "udience" in text or "UDIENCE" in text or "on. " in text:
+    if _has(text, ("Audience ", "AUDIENCE", "Some hon", "Some Hon", "An hon", "An Hon")):
         text, count = _INTERJECTION.subn(_unless_mid_sentence, text)
         counts["notes"] += count
     remove("speaker_labels", _LABEL, "\n")
@@ -111,15 +114,17 @@ def _has(text: str, parts: str | tuple[str, ...]) -> bool:
 
 def _characters(text: str) -> str:
     """Decode what was decoded wrongly, compose accents, and drop what cannot be seen."""
-    text = text.replace("\r\n", "\n").replace("\f", "\n")
+    text = (text.replace("\r\n", "\n") if "\r" in text else text).replace("\f", "\n")
     if not text.isascii():
         if _has(text, "ÃÂâ") and _MOJIBAKE.search(text):
             from ftfy import fix_encoding
 
             text = fix_encoding(text)
-        text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-        text = unicodedata.normalize("NFC", _SOFT_WRAP.sub("", text))
-    return visible(_COLOUR.sub("", text))
+        text = _SOFT_WRAP.sub("", text)
+        if not unicodedata.is_normalized("NFKC", text):
+            text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+            text = unicodedata.normalize("NFC", text)
+    return visible(_COLOUR.sub("", text) if "\x1b" in text else text)
 
 
 def _unless_mid_sentence(found: re.Match[str]) -> str:
@@ -142,7 +147,9 @@ def _hyphen(found: "regex.Match[str]", language: str) -> str:
     nearby = found.string[max(found.start() - 20_000, 0) : found.end() + 20_000].lower()
     if (found[2][0].isupper() and not found[1].isupper()) or f"{first}-{second}" in nearby:
         return "-"
-    if first + second in nearby or first + second in (words := _dictionary(language)):
+    if first + second in nearby:
+        return ""
+    if first + second in (words := _dictionary(language)):
         return ""
     if second in _BEFORE_A_SECOND_HALF:
         return "- "

@@ -26,6 +26,8 @@ _TITLES = {
 }
 # A word in lower case, but not "iPhone" or the "a)" of a list, or else a comma or the like
 _CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:])")
+# Tokenised text often has no capitals to tell by: "the u.n. charter", "vote no. 7"
+_ABBREVIATED = re.compile(r"(?:[a-z]\.){2,} |dept\. |(?:nos?|sec|res|vol)\. \d")
 _STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or")
 _STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)?\p{Ll}++(?!\p{Lu})|[,;:)\]]")
 
@@ -85,25 +87,37 @@ def _split(text: str, language: str, tokenized: bool) -> list[str]:
         pieces = [text[start:end] for start, end in pairwise(ends) if start < end]
     else:
         pieces = sentencex.segment(language, text)
-    return list(filter(None, map(str.strip, _mended(pieces, language))))
+    return list(filter(None, map(str.strip, _mended(pieces, language, tokenized))))
 
 
-def _mended(pieces: Iterable[str], language: str) -> list[str]:
+def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
     """Undo each break after a title such as "Ms.", and before a word in lower case."""
     titles = _TITLES.get(language, ())
     sentences: list[list[str]] = []
-    before, has_capitals = "", False
+    before = ""
     for piece in pieces:
+        if not (words := piece.strip()):
+            if sentences:
+                sentences[-1].append(piece)
+            continue
         if sentences and (
-            piece.isspace() or before in titles or (has_capitals and _CONTINUATION.match(piece))
+            before in titles
+            or (tokenized and _ABBREVIATED.match(f"{before} {words[0]}"))
+            or (
+                not words[0].isupper()
+                and _CONTINUATION.match(words)
+                and not _lacks_capitals(sentences[-1][0])
+            )
         ):
             sentences[-1].append(piece)
         else:
             sentences.append([piece])
-            has_capitals = piece != piece.lower()
-        if not piece.isspace():
-            before = piece.rstrip()[-20:].replace(" .", ".").rsplit(None, 1)[-1].lstrip("(")
+        before = words[-12:].replace(" .", ".").rsplit(None, 1)[-1].lstrip("(")
     return list(map("".join, sentences))
+
+
+def _lacks_capitals(text: str) -> bool:
+    return text == text.lower()
 
 
 def is_fragment(sentence: str, is_cased: bool) -> bool:
@@ -112,7 +126,8 @@ def is_fragment(sentence: str, is_cased: bool) -> bool:
     >>> [is_fragment(each, True) for each in ("He said:", "(b) raise taxes.", "eBay pays")]
     [True, True, False]
     """
-    return sentence.endswith(_STOPS_SHORT) or (is_cased and bool(_STARTS_LATE.match(sentence)))
+    starts_late = is_cased and not sentence[0].isupper() and _STARTS_LATE.match(sentence)
+    return bool(starts_late) or sentence.endswith(_STOPS_SHORT)
 
 
 def is_tokenized(text: str) -> bool:

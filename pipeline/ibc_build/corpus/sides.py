@@ -1,5 +1,6 @@
 """Which of a study's two sides each value of a corpus stands for."""
 
+import re
 import shlex
 import unicodedata
 from collections import Counter, defaultdict
@@ -15,7 +16,9 @@ _GOVERNS = {"coalition": True, "government": True, "opposition": False}
 
 
 def _key(value: str) -> str:
-    return unicodedata.normalize("NFC", value.strip().casefold())
+    """A value without case or inner hyphens: ParlaMint has both PSC-PSOE and PSCPSOE."""
+    folded = unicodedata.normalize("NFC", value.strip().casefold())
+    return re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", folded)
 
 
 def settings_for(flags: Mapping[str, str]) -> Settings:
@@ -30,6 +33,7 @@ class Sides:
     def __init__(self, flags: Mapping[str, str], names: tuple[str, str]):
         self._names = names
         self._flagged = {_key(value): side.strip().lower() for value, side in flags.items()}
+        self._spelled = {_key(value): value.strip().casefold() for value in flags}
         for value in flags:
             if (side := self._flagged[_key(value)]) not in names:
                 raise InputError(
@@ -97,7 +101,7 @@ class Sides:
 
     def _absent_values(self) -> list[str]:
         seen = _parties([*self._counts["side"], *self._counts["government"]])
-        return sorted(self._flagged.keys() - seen)
+        return [self._spelled[key] for key in sorted(self._flagged.keys() - seen)]
 
     def check(self) -> None:
         """Once all documents have been placed, refuse flags and columns that do not fit them."""
