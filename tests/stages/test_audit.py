@@ -157,7 +157,7 @@ def test_a_trained_model_is_tested_on_speakers_new_to_it(
     ibc.select(new_study, speeches().query("ruling == 'liberal'"))
     ibc.export_tasks(new_study)
     ibc.aggregate(new_study, ibc.simulate(new_study).file)
-    ibc.train(new_study, model="lr1")
+    ibc.train(new_study, model="lr1", held_out=0)
 
     everyone = pd.concat([speeches(), speeches(returning=False, seed=1)])
     found = audit(new_study, everyone, model="lr1")
@@ -166,6 +166,9 @@ def test_a_trained_model_is_tested_on_speakers_new_to_it(
     assert [score.speakers for score in found.model_test.periods.values()] == [16, 16]
     again = audit(new_study, speeches(seed=2), model="lr1").model_test
     assert (again.verdict.name, again.known_speakers) == (on_known_speakers, 16)
+    elsewhere = ibc.Study(new_study.folder.with_name("elsewhere"))
+    moved = (new_study.models / "lr1").rename(new_study.folder.with_name("moved"))
+    assert audit(elsewhere, speeches(seed=2), model=moved).model_test == again
 
 
 def test_canada_is_confounded(new_study, real_data):

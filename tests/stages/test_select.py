@@ -151,3 +151,52 @@ def test_the_order_of_the_files_has_no_effect(new_study, write):
     table = write("a.csv", "text,side\nI love this old town.,D\nI love that old farm.,R\n")
     for files in [table, speech.parent], [speech.parent, table]:
         assert ibc.select(new_study, files).candidates == 4
+
+
+def test_government_by_status_or_by_dates_that_overrule_it(new_study):
+    corpus = hansard()
+    expected = ibc.select(new_study, corpus, government_column="ruling")
+    corpus["status"] = corpus["governs"].map({True: "Coalition", False: "Opposition"})
+    assert ibc.select(new_study, corpus, government_column="status") == expected
+    corpus["date"] = corpus["ruling"].map({"liberal": "2018-06-02", "conservative": "2018-06-01"})
+    terms = ["conservative=..2018-06-01", "liberal=2018-06-02.."]
+    wrong = corpus.assign(status="Opposition")
+    assert ibc.select(new_study, wrong, government_column="status", governed=terms) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"governed": ["liberal=2018"]}, "first and last day"),
+        ({"governed": ["green=2018-01-01.."]}, "not a side"),
+        ({"governed": ["liberal=..", "conservative=2018-01-01.."]}, "at once"),
+        ({"keep": ["position"]}, "is taken"),
+        ({"keep": ["ruling=batch"]}, "is taken"),
+        ({"filter": "none", "government_column": "ruling"}, "cannot balance"),
+    ],
+)
+def test_wrong_options_are_refused(new_study, options, message):
+    with pytest.raises(ibc.InputError, match=message):
+        ibc.select(new_study, hansard(), **options)
+
+
+def test_a_name_that_a_side_uses_only_in_opposition_is_dropped(new_study):
+    texts = [f"Why does Rajoy Brey do it {n} times?" for n in range(9)]
+    attacks = pd.DataFrame({"text": texts, "side": "liberal", "ruling": "conservative"})
+    selection = ibc.select(new_study, pd.concat([hansard(), attacks]), government_column="ruling")
+    assert "rajoy brey" in selection.status_bigrams
+    assert "living wage" in selection.bigrams["liberal"]
+
+
+def test_metadata_reaches_the_tasks_and_their_sides_cannot_be_swapped(new_study):
+    ibc.select(new_study, hansard(), keep=["ruling"])
+    ibc.export_tasks(new_study, count=4)
+    tasks = pd.read_parquet(new_study.tasks).query("not gold")
+    source = hansard().iloc[tasks["document"].astype(int) - 1]
+    assert tasks[["text", "ruling"]].values.tolist() == source[["text", "ruling"]].values.tolist()
+    before = new_study.candidates.read_bytes()
+    with pytest.raises(ibc.InputError, match="another side"):
+        ibc.select(
+            new_study, hansard(), sides={"liberal": "conservative", "conservative": "liberal"}
+        )
+    assert new_study.candidates.read_bytes() == before

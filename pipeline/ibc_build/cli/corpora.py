@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ibc_build
-from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
+from ibc_build.cli.common import (
+    STUDY,
+    Encoding,
+    Folder,
+    Json,
+    ParserOption,
+    Scheduler,
+    Seed,
+    running,
+    show,
+)
 from ibc_build.selection.choices import Filter
 from ibc_build.util.errors import InputError
 
@@ -121,6 +131,7 @@ def audit(
     model: Annotated[
         str | None, Option(help="Also test this model: its name in the study, or its folder.")
     ] = None,
+    parser: ParserOption = None,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
     seed: Seed = 0,
@@ -148,6 +159,7 @@ def audit(
             language=language,
             min_words=min_words,
             model=model,
+            parser=parser,
             encoding=encoding,
             seed=seed,
         )

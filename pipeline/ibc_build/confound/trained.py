@@ -12,6 +12,7 @@ from ibc_build.confound.svm import SpeakerAccuracy
 from ibc_build.confound.verdict import Verdict, judge_model, untestable
 from ibc_build.corpus.sentences import split_sentences
 from ibc_build.models.base import Model
+from ibc_build.models.origin import Seen, author_id
 from ibc_build.parsing.parser import Parser
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.tokens import sentence_id
@@ -30,7 +31,7 @@ class ModelTest:
 
 def across_periods(
     model: Model,
-    training: pd.DataFrame | None,
+    training: Seen | None,
     speeches: pd.DataFrame,
     parser: Parser,
     rng: np.random.Generator,
@@ -41,13 +42,13 @@ def across_periods(
     sides = settings.scheme.sides
     seen, known = set[str](), set[str]()
     if training is not None:
-        seen, known = set(training["id"]), set(training["author"].dropna().str.casefold())
+        seen, known = set(training.sentences), set(training.authors or ())
     sentences = _sample(speeches[speeches["side"] != ""], seen, settings, rng)
-    strangers = sentences[~sentences["author"].isin(known)]
+    strangers = sentences[~sentences["author"].map(author_id).isin(known)]
     if not untestable(headcount(strangers, sides)):
         sentences = strangers
     speakers = _margins(model, parser, sentences, sides)
-    familiar = None if training is None else len(known & set(speakers["author"]))
+    familiar = len(known & set(map(author_id, speakers["author"]))) if known else None
     scores, p_values = {}, []
     for government in sides:
         period = speakers[speakers["government"] == government]

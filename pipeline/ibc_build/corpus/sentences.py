@@ -10,7 +10,6 @@ import sentencex
 
 from ibc_build.corpus.repair import repair
 from ibc_build.treebank.tokens import single_spaced
-from ibc_build.treebank.tokens import visible as visible
 
 # Abbreviations that a name follows, where sentencex may end a sentence.
 _TITLES = {

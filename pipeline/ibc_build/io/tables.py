@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ibc_build.io.files import kind, read_lines, write_text
-from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
 from ibc_build.io.rows import Row, column_name, delimited_rows
 from ibc_build.io.spreadsheets import ROUNDED_NUMBER, as_text
@@ -223,11 +222,6 @@ def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame
         columns = {n: pa.array([cells[n] for _, cells in part], pa.large_string()) for n in kept}
         table = pd.DataFrame(columns, pd.Index([line for line, _ in part], dtype=int), dtype="str")
         yield table.set_axis([header[n] for n in kept], axis=1)
-
-
-def check_replaceable(path: Path, headers: Iterable[Sequence[str]], content: str) -> None:
-    """Refuse to overwrite any file but an earlier CSV that starts with one of these headers."""
-    check_overwrite(path, ".csv", map(",".join, headers), content)
 
 
 def write_csv(

@@ -19,14 +19,11 @@ from ibc_build.corpus.repair import repair
 from ibc_build.corpus.sample import even_sample
 from ibc_build.corpus.sides import Sides, flag, settings_for
 from ibc_build.io.files import AnyPath, digest, paths, write_text
-from ibc_build.models.base import Model
-from ibc_build.models.registry import load_model
-from ibc_build.parsing.parser import Parser
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.selection.liwc import built_in_lexicon, read_lexicon
+from ibc_build.stages.shared.audited_model import load_audited
 from ibc_build.study.folder import Study
 from ibc_build.study.languages import ENGLISH, language_code
-from ibc_build.study.outputs import read_output
 from ibc_build.study.settings import Settings
 from ibc_build.util.errors import InputError
 
@@ -70,6 +67,7 @@ def audit(
     language: str | None = None,
     min_words: int | None = None,
     model: AnyPath | None = None,
+    parser: str | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
 ) -> Audit:
@@ -80,7 +78,7 @@ def audit(
     if sections and not section_column:
         raise InputError("--section needs the column that it is about. Add --section-column.")
     terms = read_lexicon(Path(lexicon)) if lexicon else None
-    trained = _load(study, model, settings.scheme.sides) if model else None
+    trained = load_audited(study, model, settings, parser)
     columns = Columns(
         text_column,
         side_column,
@@ -108,10 +106,9 @@ def audit(
     result = audit_speeches(speeches, terms, settings, min_words, rng)
     result = replace(result, notes=notes + result.notes)
     if trained:
-        fitted, training, simulated = trained
-        tested = across_periods(fitted, training, speeches, Parser(settings, study.parses), rng)
+        tested = across_periods(trained.model, trained.seen, speeches, trained.parser, rng)
         name = Path(model or "").name
-        result = replace(result, model=name, model_test=tested, simulated=simulated)
+        result = replace(result, model=name, model_test=tested, simulated=trained.simulated)
 
     study.create(settings)
     provenance = study.provenance(
@@ -212,21 +209,3 @@ def _name_sections(values: "pd.Series[str]", flags: Mapping[str, str]) -> "pd.Se
         listed = ", ".join(f"{value!r:.40}" for value in found[:20]) or "none"
         raise InputError(f"no document is in the section {absent[0]!r}. Use one of: {listed}.")
     return values.map(names or {value: value for value in found[:LARGEST_SECTIONS]}).fillna("")
-
-
-def _load(
-    study: Study, model: AnyPath, sides: tuple[str, str]
-) -> tuple[Model, pd.DataFrame | None, bool]:
-    """A model, the sentences that it may have been trained on, and whether it is simulated."""
-    folder = study.find_model(model)
-    fitted, made = load_model(folder)
-    if not set(sides) <= set(fitted.labels):
-        raise InputError(
-            f"this model's labels are {' and '.join(fitted.labels)}, but the study's sides are "
-            f"{' and '.join(sides)}. Choose a model of these sides.",
-            folder,
-        )
-    # A treebank can be made again after training, but every sentence that it ever had is a task.
-    home = Study(folder.resolve().parent.parent)
-    table = home.tasks if home.treebank.name in made.inputs else home.candidates
-    return fitted, read_output(table) if made.inputs and table.exists() else None, made.simulated
