@@ -132,3 +132,9 @@ def test_labels_of_other_sentences_teach_what_the_ranker_does_not_know():
     probability, in_ohio = score(texts, "en", labels).probability, np.char.find(texts, "Ohio") > 0
     assert probability[in_ohio].mean() > 1.5 * probability[~in_ohio].mean()
     assert probability.mean() == pytest.approx(in_ohio.mean(), abs=0.05)
+
+
+@pytest.mark.parametrize(("label", "kept"), [("biased", len(TEXTS)), ("neutral", 0)])
+def test_labels_of_one_class_keep_nearly_all_or_none(learner, label, kept):
+    labels = [sentence(f"{text} Yes, {n}.", label) for text in TEXTS for n in range(2)]
+    assert dualist.count_kept(logits(learner, labels)) == pytest.approx(kept, abs=3)

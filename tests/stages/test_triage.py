@@ -68,8 +68,9 @@ def test_candidates_beyond_the_sample_are_scored_alike(selected, write, monkeypa
     whole, table = ibc.triage(selected, sentences=sentences, words=words), verdicts(selected)
     monkeypatch.setattr(stage, "SAMPLE", 20)
     monkeypatch.setattr("ibc_build.io.parquet._PARQUET_ROWS_AT_ONCE", 50)
-    assert ibc.triage(selected) == whole
-    pd.testing.assert_frame_equal(verdicts(selected), table, atol=1e-5)
+    assert ibc.triage(selected).unused_words == whole.unused_words == ["zebra"]
+    # Only the balance of the classes is estimated from the sample.
+    np.testing.assert_allclose(verdicts(selected)["biased"], table["biased"], atol=0.01)
 
 
 @pytest.mark.parametrize("simulated", [False, True])

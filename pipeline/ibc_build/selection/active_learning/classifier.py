@@ -30,7 +30,7 @@ class Classifier:
     def fit(cls, features: Features, biased: Flags) -> Self:
         """The most probable parameters, given which of these sentences are biased."""
         # Most n-grams are in no labelled sentence. Their weights are 0, and need no search.
-        dimensions, used = features.vectors.shape[1], np.flatnonzero(abs(features.vectors).sum(0))
+        dimensions, used = features.vectors.shape[1], np.flatnonzero((features.vectors**2).sum(0))
         features = Features(features.prior, features.vectors[:, used])
 
         def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
@@ -45,8 +45,10 @@ class Classifier:
             return loss + parameters @ parameters / 2, gradient + parameters
 
         start = np.zeros(2 + len(used))
-        options = {"ftol": 1e-6}  # The vectors have single precision.
-        best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
+        # The vectors have single precision, so a smaller tolerance would gain nothing.
+        best = minimize(
+            loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}
+        )
         parameters = np.zeros(2 + dimensions)
         parameters[np.r_[0, 1, 2 + used]] = best.x
         return cls(parameters)

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import expit, rel_entr
+from scipy.special import expit, logit, rel_entr
 
 from ibc_build.corpus.words import Words
 from ibc_build.selection.active_learning.classifier import Classifier
@@ -28,6 +28,8 @@ from ibc_build.util.arrays import Floats
 
 WORD_LOGIT = 3.0
 """A labelled word multiplies or divides the odds of each sentence that has it by about 20."""
+_MOST_BALANCE = 1.0
+_LABELS_FOR_HALF_BALANCE = 20
 _MOST_REFITS = 30
 _MARGIN = 1e-6
 
@@ -60,7 +62,7 @@ class Model:
     """The label of each labelled sentence, by id."""
     words: Mapping[str, str]
     shift: float = 0
-    """Added to all log odds. See `monotone_count`."""
+    """Added to all log odds. See `class_balance` and `monotone_count`."""
 
     def logits(self, pool: Pool) -> Floats:
         """The log odds of being biased, which are infinite for a labelled sentence."""
@@ -100,16 +102,32 @@ class ActiveLearner:
 
     def __init__(self, pool: Pool, encoder: Encoder, judged: Sequence[TriageLabel] = ()):
         self.pool, self.judged, self._learner = pool, judged, Learner(encoder)
-        self._unshifted = lru_cache(2 * _MOST_REFITS)(self._fit)
+        self._balanced = lru_cache(2 * _MOST_REFITS)(self._fit)
 
     def fit(self, labels: Sequence[TriageLabel]) -> Model:
-        model, logits = self._unshifted(tuple(labels))
-        count = monotone_count(labels, lambda some: count_kept(self._unshifted(tuple(some))[1]))
-        return replace(model, shift=_shift_to_keep(count, logits))
+        model, logits = self._balanced(tuple(labels))
+        count = monotone_count(labels, lambda some: count_kept(self._balanced(tuple(some))[1]))
+        return replace(model, shift=model.shift + _shift_to_keep(count, logits))
 
     def _fit(self, labels: tuple[TriageLabel, ...]) -> tuple[Model, Floats]:
         model = self._learner.fit([*self.judged, *labels])
+        share = expit(model.classifier.logits(self.pool.features)).mean()
+        model = replace(model, shift=class_balance(share, len(latest(labels, SENTENCE))))
         return model, model.logits(self.pool)
+
+
+def class_balance(share: float, labelled: int) -> float:
+    """The change to the log odds that makes the two classes count alike.
+
+    From a few noisy labels, a classifier puts nearly everything in the commoner class. So the
+    threshold moves from a half towards the `share` that is biased, as the researcher labels more.
+    It stays within about 0.27 and 0.73, so that labels of one class can still keep all or none.
+
+    >>> [round(class_balance(*case), 2) for case in [(0.6, 0), (0.6, 180), (0.01, 180)]]
+    [0.0, -0.36, 0.9]
+    """
+    odds = np.clip(logit(share), -_MOST_BALANCE, _MOST_BALANCE)
+    return 0 - float(odds) * labelled / (labelled + _LABELS_FOR_HALF_BALANCE)
 
 
 def count_kept(logits: Floats) -> int:
@@ -159,7 +177,7 @@ def words_to_ask(
 ) -> dict[str, list[str]]:
     """The unlabelled words of highest information gain, by likelier class."""
     columns, has_word = pool.words
-    posterior = expit(np.c_[logits, -logits])  # [sentence, class]
+    posterior = expit(np.stack([logits, -logits], axis=1))  # [sentence, class]
     classes = posterior.mean(axis=0)
     present = has_word.T @ posterior / len(posterior)  # [word, class]
     gain = sum(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +31,7 @@ class Features:
         return type(self)(self.prior[rows], self.vectors[rows])
 
     def __add__(self, more: Self) -> Self:
-        stack = sparse.vstack if sparse.issparse(self.vectors) else np.vstack
+        stack: Any = sparse.vstack if sparse.issparse(self.vectors) else np.vstack
         return type(self)(np.append(self.prior, more.prior), stack([self.vectors, more.vectors]))
 
 
@@ -88,7 +88,7 @@ def _hashed(texts: Sequence[str]) -> Features:
     from sklearn.preprocessing import normalize
 
     if not texts:
-        return Features(np.zeros(0), sparse.csr_array((0, HASHES), dtype=np.float32))
+        return Features(np.zeros(0), sparse.csr_array(np.zeros((0, HASHES), np.float32)))
     words = Words.of(texts)
     hasher = HashingVectorizer(
         analyzer="char_wb", ngram_range=(4, 4), n_features=HASHES, norm=None, dtype=np.float32
