@@ -28,7 +28,7 @@ from ibc_build.treebank.tokens import sentence_id
 
 MARKS = [",", "—|–|--", ":", ";", "['’]", '["“”]', r"\w-\w", r"\(", "[?!]", r"\d+", r"[$%]"]
 PER_ANSWER = 20
-SEEDS = 3
+SEEDS = 2
 
 
 def features(rows: pd.DataFrame) -> pd.DataFrame:
@@ -52,11 +52,11 @@ def auc(study: ibc_build.Study, gold: list, repeats: int = 3) -> float:
     return max(cross_val_score(m, *known, scoring="roc_auc", cv=folds).mean() for m in models)
 
 
-def make_gold(study: ibc_build.Study, seed: int = 0) -> list:
+def make_gold(study: ibc_build.Study, seed: int = 0, candidates: int = 200) -> list:
     key = pd.read_csv(Path(__file__).parent.parent / "data/ranker/labels.csv")
     answers = dict(key.loc[key["label"] != "unsure", ["id", "label"]].to_numpy())
     rng, made, gold = np.random.default_rng(seed), Counter(), []
-    for candidate in ibc_build.gold_candidates(study, seed=seed):
+    for candidate in ibc_build.gold_candidates(study, candidates, seed=seed):
         answer = answers.get(sentence_id(candidate.phrases[-1]))
         if answer and made[answer] < PER_ANSWER:
             made[answer] += 1

@@ -27,7 +27,7 @@ from ibc_build.treebank.tokens import fold, sentence_id
 from ibc_build.util.errors import InputError
 
 CANDIDATES = 200
-CHOICES_PER_MATCH = 6
+CHOICES_PER_MATCH = 3
 """How many sentences are drawn for each one that must be as long as a task."""
 
 
