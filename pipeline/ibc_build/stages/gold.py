@@ -28,7 +28,8 @@ from ibc_build.util.errors import InputError
 
 CANDIDATES = 200
 CHOICES_PER_MATCH = 3
-"""How many sentences are drawn for each one that must be as long as a task."""
+"""How many sentences are drawn for each one that must be like a task."""
+WORDS_PER_STEP = 7
 
 
 class GoldPage(web.Hosted):
@@ -54,29 +55,32 @@ def gold_candidates(
     draw, partisan = batches[-1].draw if batches else Draw.RANKED, set(map(fold, words))
     drawn = draw_candidates(study, spare, wanted, draw, rng, chosen, partisan)
     rows = drawn.rows.sample(frac=1, random_state=rng)
-    if batches:
-        models = tasks.loc[~tasks["gold"], "text"].sample(count, replace=True, random_state=rng)
-        rows = _as_long_as(rows, models)
-    rows = rows[:count]
     trees = chosen.trees(rows["text"].tolist(), text_column(rows, "tree").tolist())
     found = (
         GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)
         for text, tree in zip(rows["text"], trees, strict=True)
         if tree
     )
-    return list(filter(None, found))
+    candidates = list(filter(None, found))
+    if not batches:
+        return candidates[:count]
+    return _matched(candidates, tasks[~tasks["gold"]].sample(count, replace=True, random_state=rng))
 
 
-def _as_long_as(rows: pd.DataFrame, models: "pd.Series[str]") -> pd.DataFrame:
-    """For each of the `models`, another of the `rows`: the one nearest to it in words.
+def _matched(candidates: list[GoldCandidate], tasks: pd.DataFrame) -> list[GoldCandidate]:
+    """For each task, another of the candidates: the one nearest to it in words and steps.
 
-    The tasks have taken the shortest of the good sentences, so the next best are longer.
+    The tasks have taken the good sentences with the fewest steps, so the next best have more.
     """
-    lengths, chosen = rows["text"].str.count(r"\S+").to_numpy(float, copy=True), []
-    for length in models.str.count(r"\S+")[: len(rows)]:
-        chosen.append(int(np.abs(lengths - length).argmin()))
-        lengths[chosen[-1]] = np.inf
-    return rows.iloc[chosen]
+    words = np.array([len(each.phrases[-1].split()) for each in candidates], float)
+    steps = np.array([len(each.phrases) for each in candidates])
+    chosen = []
+    for text, path in tasks[["text", "path"]].to_numpy()[: len(candidates)]:
+        distance = abs(words - len(text.split())) + WORDS_PER_STEP * abs(steps - len(path))
+        nearest = int(distance.argmin())
+        chosen.append(candidates[nearest])
+        words[nearest] = np.inf
+    return chosen
 
 
 def add_gold(
