@@ -87,9 +87,9 @@ def test_xml_entities_are_refused(tei, write, entity):
 def test_the_parlamint_sample_needs_no_column_flag(real_data, tmp_path):
     study, sides = ibc.Study(tmp_path / "study"), {"PP": "conservative", "PSOE": "liberal"}
     assert ibc.audit(study, real_data / "parlamint", sides=sides).verdict == "inconclusive"
-    terms = ["PP=..2018-06-01", "liberal=2018-06-02.."]
-    selection = ibc.select(study, real_data / "parlamint", sides=sides, governed=terms)
-    assert selection.funnel["with_status"] == {"conservative": 19, "liberal": 4}
+    selection = ibc.select(study, real_data / "parlamint", sides=sides)
+    assert selection.funnel["documents"] == {"conservative": 19, "liberal": 4}
+    assert (selection.left_out, selection.has_lexicon) == ({"by the chair": 188}, False)
 
 
 def test_convokit(write, tmp_path):

@@ -31,6 +31,7 @@ LONG = "We have said so before, " * 9
         ("They (not us) cut [the tax] twice.", "They (not us) cut [the tax] twice."),
         ("It took 5 per cent. of what farms earn.", "It took 5 per cent. of what farms earn."),
         ("It costs approx. ten dollars. iPhones cost more.", "It costs approx. ten dollars.|iPhones cost more."),
+        ("mr. lee ( mr. ) , i won on sept . \n11 .", "mr. lee, i won on sept. 11."),
         ("4 . \nwe won . \nthey lost .", "4.|we won.|they lost."),
         ("the u.n . \ncharter and dr . \nking agree .", "the u.n. charter and dr. king agree."),
     ],
@@ -41,7 +42,11 @@ def test_text_is_repaired(document, sentences):
 
 @pytest.mark.parametrize(
     ("language", "sentence"),
-    [("fr", "Je remercie M. Dupont."), ("fr", "Merci à MM. Roy et Li."), ("es", "Vi al Sr. Gil.")],
+    [
+        ("fr", "Je remercie M. Dupont."),
+        ("fr", "Merci à MM. Roy et Li."),
+        ("es", "Vi al Sr. Gil el 50.º día."),
+    ],
 )
 def test_titles_in_other_languages(language, sentence):
     assert split_sentences(f"{sentence} {sentence}", language) == [sentence] * 2

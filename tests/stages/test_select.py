@@ -67,7 +67,7 @@ def test_a_new_study_takes_any_two_sides_and_then_keeps_them(new_study):
     assert set(pd.read_parquet(new_study.candidates)["side"]) == {"remain", "leave"}
     with pytest.raises(ibc.InputError, match=r"'left' .* remain and leave"):
         ibc.select(new_study, made_up_corpus(), sides={"liberal": "left", "conservative": "leave"})
-    with pytest.raises(ibc.InputError, match=r"gold.csv, line 2: 'liberal' is not one of"):
+    with pytest.raises(ibc.InputError, match=r"the quiz needs 8 gold paths, not 0"):
         ibc.export_tasks(new_study)
 
 

@@ -93,7 +93,7 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
             marks += remove("headings", _HEADING, _GAP)
     if marks:
         text = "\n" + "\n".join(filter(None, map(str.strip, text.split(_GAP))))
-    if _has(text, ("Audience ", "AUDIENCE", "Some hon", "Some Hon", "An hon", "An Hon")):
+    if _has(text, ("Audience ", "AUDIENCE", "Some hon. ", "Some Hon. ", "An hon. ", "An Hon. ")):
         text, count = _INTERJECTION.subn(_unless_mid_sentence, text)
         counts["notes"] += count
     remove("speaker_labels", _LABEL, "\n")
@@ -109,7 +109,7 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
 
 
 def _has(text: str, parts: str | tuple[str, ...]) -> bool:
-    return any(part in text for part in parts)
+    return any(map(text.__contains__, parts))
 
 
 def _characters(text: str) -> str:

@@ -24,9 +24,12 @@ _TITLES = {
     }.items()
 }
 # A word in lower case, but not "iPhone" or the "a)" of a list, or else a comma or the like
-_CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:])")
+_CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:ºª°])")
 # Tokenised text often has no capitals to tell by: "the u.n. charter", "vote no. 7"
-_ABBREVIATED = re.compile(r"(?:[a-z]\.){2,} |dept\. |(?:nos?|sec|res|vol)\. \d")
+_ABBREVIATED = re.compile(
+    r"(?:[a-z]\.){2,} |(?:dept|con|res|rep|sen|gov|gen|prof|rev|v)\. "
+    r"|(?:nos?|sec|vol|pp?|s|art|jan|feb|aug|sept?|oct|nov|dec)\. \d"
+)
 _STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or")
 _STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)?\p{Ll}++(?!\p{Lu})|[,;:)\]]")
 
@@ -63,8 +66,8 @@ def split_sentences(
     >>> split_sentences("[Applause] Mr. Speaker, taxes\\nrose. Why?")
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
+    tokenized = is_tokenized(document)  # Before repair, which closes up spaces around punctuation
     document = repair(document, language, Counter() if repairs is None else repairs)
-    tokenized = is_tokenized(document)
     parts = map(single_spaced, _split(document, language, tokenized))
     if tokenized:
         parts = map(single_spaced, detokenize("\n".join(parts)).split("\n"))
@@ -111,7 +114,7 @@ def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
             sentences[-1].append(piece)
         else:
             sentences.append([piece])
-        before = words[-12:].replace(" .", ".").rsplit(None, 1)[-1].lstrip("(")
+        before = words[-12:].replace(" .", ".").split()[-1].lstrip("(")
     return list(map("".join, sentences))
 
 

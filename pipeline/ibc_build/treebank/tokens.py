@@ -27,7 +27,9 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
+_ASCII_CONTROL = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_LOWER = bytes(range(256)).lower()
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 # How treebanks from elsewhere spell the characters of a text.
@@ -47,6 +49,8 @@ def tokenize(text: str) -> list[str]:
 
 
 def visible(text: str) -> str:
+    if text.isascii():  # Most text, for speed
+        return text.encode().translate(None, _ASCII_CONTROL).decode()
     return _CONTROL.sub("", text)
 
 
@@ -96,6 +100,8 @@ def dedup_key(text: str) -> str:
     >>> dedup_key("We don't.") == dedup_key("we do n't !")
     True
     """
+    if text.isascii():  # Most text, for speed
+        return text.encode().translate(_ASCII_LOWER, _ASCII_MARKS).decode()
     folded = unicodedata.normalize("NFKC", text).casefold()
     rest = folded.encode(errors="ignore").translate(None, _ASCII_MARKS).decode()
     return rest if rest.isascii() else _NOT_LETTER_OR_DIGIT.sub("", rest)
