@@ -58,7 +58,7 @@ class Sides:
         values = documents["government"]
         statuses = {k: v for k, v in _GOVERNS.items() if k not in (*self._names, *self._flagged)}
         governs = values.str.casefold().map(statuses)
-        self._has_statuses |= governs.notna().any()
+        self._has_statuses |= bool(governs.notna().any())
         other = side.map(dict(zip(self._names, self._names[::-1], strict=True)))
         by_name = self._sides(values.where(governs.isna(), ""), "government", usual)
         by_status = side.where(governs.eq(True), other)

@@ -20,9 +20,9 @@ def language_code(given: str) -> str:
     """
     names, spelled = Locale(ENGLISH).languages, given.strip().lower()
     code = re.split("[-_]", spelled)[0]
-    code = get_global("language_aliases").get(code, code).partition("_")[0]
+    code = str(get_global("language_aliases").get(code, code)).partition("_")[0]
     if code not in names:
-        code = next((each for each in names if names[each].lower() == spelled), "")
+        code = next((str(each) for each in names if names[each].lower() == spelled), "")
     if not code:
         raise InputError(f"{given!r} is not a language. Give an ISO 639 code, such as en or de")
     return code.partition("_")[0]
