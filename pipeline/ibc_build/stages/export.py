@@ -129,7 +129,8 @@ def _extend(
         raise InputError(problem, study.tasks)
     settings, tasks, before = study.settings, read_tasks(study.tasks), read_batches(study.tasks)
     check_sides(tasks, settings.scheme.sides, study.toml)
-    ordinary, rows, batches = tasks[~tasks["gold"]], [], before.copy()
+    ordinary, batches = tasks[~tasks["gold"]], before.copy()
+    rows: list[dict[str, Any]] = []
     if count > len(ordinary) and (new := _new_batch(study, tasks, gold, count, draw, parser, seed)):
         rows, record = new
         batches.append(record)
