@@ -156,7 +156,8 @@ def test_a_trained_model_is_tested_on_speakers_new_to_it(
     set_setting(new_study, "partisan_words", '["none"]')
     ibc.select(new_study, speeches().query("ruling == 'liberal'"))
     ibc.export_tasks(new_study)
-    ibc.aggregate(new_study, ibc.simulate(new_study).file)
+    sides = pd.read_parquet(new_study.candidates).set_index("id")["side"].to_dict()
+    ibc.aggregate(new_study, ibc.simulate(new_study, answers=sides).file)
     ibc.train(new_study, model="lr1", held_out=0)
 
     everyone = pd.concat([speeches(), speeches(returning=False, seed=1)])
