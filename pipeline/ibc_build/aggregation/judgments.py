@@ -46,6 +46,16 @@ class Source(StrEnum):
     CROWDFLOWER = "crowdflower"
     LABEL_STUDIO = "labelstudio"
     SERVER = "server"
+    TABLE = "table"
+    ANNOTATE = "annotate"
+
+
+class Kind(StrEnum):
+    """Who gave a judgment."""
+
+    HUMAN = "human"
+    MODEL = "model"
+    SIMULATED = "simulated"
 
 
 class SubmissionStatus(StrEnum):
