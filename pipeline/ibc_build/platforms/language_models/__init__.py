@@ -1,0 +1,1 @@
+"""Language models as workers: what they are asked, how, and what they replied."""
