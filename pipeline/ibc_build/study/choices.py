@@ -20,11 +20,20 @@ class PathRule(StrEnum):
 
     LEAN = "lean"
     FULL = "full"
+    SENTENCE = "sentence"
 
 
 class VotingMethod(StrEnum):
     MAJORITY = "majority"
     BAYES = "bayes"
+
+
+class LabelsFrom(StrEnum):
+    """Whose judgments make the labels: people's, language models', or both."""
+
+    PEOPLE = "people"
+    MIXED = "mixed"
+    MODELS = "models"
 
 
 class Platform(StrEnum):

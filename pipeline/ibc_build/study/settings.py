@@ -22,11 +22,11 @@ from pydantic import (
 )
 
 from ibc_build.io.files import read_text
-from ibc_build.study.choices import ParserName, PathRule, VotingMethod
+from ibc_build.study.choices import LabelsFrom, ParserName, PathRule, VotingMethod
 from ibc_build.study.languages import language_code
 from ibc_build.study.migrations import upgrade_settings
 from ibc_build.study.provenance import FORMAT, check_format
-from ibc_build.study.scheme import Scheme, Section
+from ibc_build.study.scheme import Scheme, Section, check_askable
 from ibc_build.util.errors import InputError
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
@@ -65,9 +65,16 @@ class ParserSettings(Section):
 
 class TaskSettings(Section):
     path: PathRule = PathRule.LEAN
+    context: bool = False
     pool: PositiveInt = 5
     partisan_words: tuple[Word, ...] = ()
     max_phrases: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _check_context(self) -> Self:
+        if self.context and self.path != PathRule.SENTENCE:
+            raise ValueError('context needs path = "sentence", for a phrase is judged by itself')
+        return self
 
 
 QUIZ_ATTEMPTS = 2
@@ -100,6 +107,7 @@ class VoteSettings(Section):
     min_probability: float = Field(default=0.6, ge=0, le=1)
     adaptive: bool = False
     confidence: float = Field(default=0.7, ge=0, le=1)
+    labels_from: LabelsFrom = LabelsFrom.PEOPLE
 
     @property
     def fewest_judgments(self) -> int:
@@ -134,9 +142,11 @@ class ServeSettings(Section):
         "Taking part is voluntary, and you can stop at any time. To have your data deleted, write "
         "to the researcher who invited you."
     )
+    contact: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
     ask_politics: bool = False
     batch: PositiveInt = 50
     gold_every: int = Field(default=5, ge=2)
+    min_seconds: float = Field(default=0.5, ge=0, le=60)
     idle_minutes: PositiveFloat = 30
     new_workers_per_hour: NonNegativeInt = 300
     hourly_rate: NonNegativeFloat = 12.0
@@ -156,7 +166,7 @@ class ServeSettings(Section):
 
 class Settings(Section):
     format: int = FORMAT
-    scheme: Scheme = Scheme()
+    scheme: Annotated[Scheme, AfterValidator(check_askable)] = Scheme()
     select: SelectSettings = SelectSettings()
     parser: ParserSettings = ParserSettings()
     tasks: TaskSettings = TaskSettings()
@@ -164,6 +174,13 @@ class Settings(Section):
     vote: VoteSettings = VoteSettings()
     pay: PaySettings = PaySettings()
     serve: ServeSettings = ServeSettings()
+    text: dict[str, str] = Field(default_factory=dict)
+    """The study's own wording for entries of the catalogue of workers' text."""
+
+    @property
+    def language(self) -> str:
+        """The code of the language of the corpus, and of what workers read."""
+        return self.select.language
 
     @property
     def job_fee(self) -> float:

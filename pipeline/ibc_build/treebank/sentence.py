@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from ibc_build.study.scheme import NEUTRAL, UNSURE
+from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.trees import Span, Tree
 
 Label = TypeVar("Label")
 
+_USUAL = Scheme()
 _LEAST_WEIGHT = 1e-6
 """Training divides by sums of weights in float32, where a much smaller one would vanish."""
 
@@ -25,6 +26,8 @@ class Sentence:
     simulated: bool = False
     probabilities: Mapping[Span, float] = field(default_factory=dict)
     """The probability that each label is right, if the voting method gives one."""
+    codebook: Scheme = field(default_factory=lambda: _USUAL, compare=False, repr=False)
+    """What the labels mean. By default, any label but neutral and unsure is a position."""
 
     @property
     def label(self) -> str:
@@ -33,7 +36,7 @@ class Sentence:
     @property
     def switches(self) -> bool:
         """Whether a phrase is on another side than a larger one around it."""
-        return bool(polarity_switches(self.labels))
+        return bool(polarity_switches(self.labels, self.codebook))
 
     def weight(self, span: Span) -> float:
         """How much the label of `span` counts in training."""
@@ -61,18 +64,18 @@ def propagate(tree: Tree, labels: Mapping[Span, Label]) -> dict[Span, Label]:
     return spread
 
 
-def polarity_switches(labels: Mapping[Span, str]) -> set[Span]:
+def polarity_switches(labels: Mapping[Span, str], codebook: Scheme = _USUAL) -> set[Span]:
     """The phrases that are on another side than the closest one around them that takes a side.
 
     >>> polarity_switches({Span(0, 9): "left", Span(2, 9): "neutral", Span(4, 6): "right"})
     {Span(start=4, end=6)}
     """
-    polar = (span for span, label in labels.items() if label not in (NEUTRAL, UNSURE))
+    polar = (span for span, label in labels.items() if codebook.takes_position(label))
     switches, around = set(), list[Span]()
     for span in sorted(polar, key=lambda span: (span.start, -span.end)):
         while around and not around[-1].covers(span):
             around.pop()
-        if around and labels[around[-1]] != labels[span]:
+        if around and codebook.opposed(labels[around[-1]], labels[span]):
             switches.add(span)
         around.append(span)
     return switches
