@@ -1,6 +1,7 @@
 """Gold paths: tasks with one node whose answer is known."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 from ibc_build.io.files import bundled, read_text
 from ibc_build.io.spreadsheets import NO, YES, from_text
 from ibc_build.io.tables import read_table, text_column
-from ibc_build.study.scheme import Scheme
+from ibc_build.study.scheme import OR, Scheme
 from ibc_build.treebank.tokens import content_id, cut, dedup_key, locate, tokenize
 from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
@@ -28,6 +29,7 @@ class GoldPath:
     path: list[Span]
     node: Span
     answer: str
+    """The right answer, or several with "|" between them."""
     reason: str
     line: int
 
@@ -43,19 +45,35 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
         try:
             if retired.lower() not in NO:
                 raise InputError(f"retired is {retired!r}. Write yes, or leave it empty.")
-            gold = gold_path(marked, phrase, answer.lower(), reason, line)
-            if gold.answer not in answers:
-                raise InputError(
-                    f"{answer!r} is not one of this study's answers ({', '.join(answers)}). "
-                    "Correct it. The starter rows are about US politics: for other sides, run "
-                    "`ibc-build gold` to replace them with your own."
-                )
+            gold = gold_path(marked, phrase, right_answers(answer, answers), reason, line)
             if gold.id in paths:
                 raise InputError(f"this path is on line {paths[gold.id].line} too. Remove one.")
         except InputError as error:
             raise InputError(str(error), path, line) from None
         paths[gold.id] = gold
     return list(paths.values())
+
+
+def right_answers(cell: str, answers: Sequence[str]) -> str:
+    """The answers that a cell of gold.csv accepts: one, a range in the codebook's order, or a list.
+
+    >>> scale = ["far-left", "left", "centre", "right", "none"]
+    >>> right_answers("far-left..centre", scale), right_answers("none, centre", scale)
+    ('far-left|left|centre', 'centre|none')
+    """
+    places = set[int]()
+    for part in re.split("[,;|]", unicodedata.normalize("NFC", cell.lower())):
+        ends = [end.strip() for end in re.split(r"\.\.|…", part, maxsplit=1)]
+        if strangers := [end for end in ends if end not in answers]:
+            raise InputError(
+                f"{strangers[0]!r} is not one of this study's answers ({', '.join(answers)}). "
+                "Correct it. The starter rows are about US politics: for other answers, run "
+                "`ibc-build gold` to replace them with your own."
+            )
+        places.update(range(min(map(answers.index, ends)), max(map(answers.index, ends)) + 1))
+    if len(places) == len(answers):
+        raise InputError(f"{cell!r} accepts every answer, so it tests nobody. Accept fewer.")
+    return OR.join(answers[place] for place in sorted(places))
 
 
 def starter_gold() -> list[GoldPath]:

@@ -11,7 +11,7 @@ from ibc_build.io.parquet import to_frame
 from ibc_build.study.batches import BatchRecord
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance
-from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, TREE, spans, with_metadata
+from ibc_build.treebank.columns import CANDIDATES, CONTEXT, SPAN_FIELDS, TREE, spans, with_metadata
 from ibc_build.treebank.tokens import cut
 from ibc_build.treebank.trees import read_words
 from ibc_build.util.errors import InputError
@@ -77,3 +77,9 @@ def phrases_by_task(tasks: pd.DataFrame) -> dict[str, list[str]]:
         task: cut(text, read_words(tree), spans(path))
         for task, text, tree, path in tasks[["id", "text", "tree", "path"]].itertuples(index=False)
     }
+
+
+def context_by_task(tasks: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    """The text to show before and after each task that has any."""
+    rows = tasks.reindex(columns=["id", *CONTEXT]).astype(object).fillna("").to_numpy()
+    return {task: (before, after) for task, before, after in rows if before or after}

@@ -29,6 +29,9 @@ POSITION = pa.field("position", pa.int32())
 METADATA = ("document", POSITION.name, "date")
 """Where a sentence is from. `select` gives these to every candidate, before any kept column."""
 
+CONTEXT = ("context_before", "context_after")
+"""The sentences around a task, if workers are shown them. They travel as metadata does."""
+
 OWN_COLUMNS = frozenset(
     [
         *CANDIDATES.names,

@@ -12,9 +12,10 @@ from ibc_build.io.files import AnyPath, kind, read_text
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.provenance import read_provenance
+from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, read_labels, read_probabilities
 from ibc_build.treebank.ibc_pickle import read_pickle
-from ibc_build.treebank.sentence import Sentence, propagate
+from ibc_build.treebank.sentence import USUAL, Sentence, propagate
 from ibc_build.treebank.tokens import locate, sentence_id
 from ibc_build.treebank.trees import Span, Tree, read_tree, write_tree
 from ibc_build.util.errors import InputError
@@ -54,9 +55,8 @@ def read_treebank(path: AnyPath) -> list[Sentence]:
     if kind(path) in _BRACKETS:
         return _read_brackets(path)
     table = read_table(path, ["id", "tree", "labels"], "A treebank needs id, tree and labels.")
-    if path.suffix == ".parquet":
-        read_provenance(path)
-    return sentences(table, path)
+    recorded = read_provenance(path).codebook if path.suffix == ".parquet" else None
+    return sentences(table, path, recorded or USUAL)
 
 
 def _read_brackets(path: Path) -> list[Sentence]:
@@ -93,7 +93,9 @@ def reasons_column(table: pd.DataFrame) -> list[tuple[str, ...]]:
     ]
 
 
-def sentences(table: pd.DataFrame, source: Path | str = "the treebank") -> list[Sentence]:
+def sentences(
+    table: pd.DataFrame, source: Path | str = "the treebank", codebook: Scheme = USUAL
+) -> list[Sentence]:
     """Check the rows of a treebank table, and convert them to sentences."""
     ids, trees, texts, authors, flags = (
         text_column(table, name) for name in ("id", "tree", "text", "author", "simulated")
@@ -111,9 +113,8 @@ def sentences(table: pd.DataFrame, source: Path | str = "the treebank") -> list[
             if text:
                 locate(tree.words(), text)
             given, simulated = read_labels(labels, tree), flag.lower() in YES
-            checked.append(
-                Sentence(name, tree, given, author, why, simulated, read_probabilities(labels))
-            )
+            chances = read_probabilities(labels)
+            checked.append(Sentence(name, tree, given, author, why, simulated, chances, codebook))
         except InputError as error:
             raise InputError(f"in sentence {name}, {error}", source, line) from None
     return checked

@@ -9,7 +9,9 @@ from ibc_build.treebank.trees import Span, Tree
 
 Label = TypeVar("Label")
 
-_USUAL = Scheme()
+USUAL = Scheme()
+"""In this codebook any label but neutral and unsure is a position, opposed to all the others."""
+
 _LEAST_WEIGHT = 1e-6
 """Training divides by sums of weights in float32, where a much smaller one would vanish."""
 
@@ -26,8 +28,7 @@ class Sentence:
     simulated: bool = False
     probabilities: Mapping[Span, float] = field(default_factory=dict)
     """The probability that each label is right, if the voting method gives one."""
-    codebook: Scheme = field(default_factory=lambda: _USUAL, compare=False, repr=False)
-    """What the labels mean. By default, any label but neutral and unsure is a position."""
+    codebook: Scheme = field(default_factory=lambda: USUAL, compare=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -64,7 +65,7 @@ def propagate(tree: Tree, labels: Mapping[Span, Label]) -> dict[Span, Label]:
     return spread
 
 
-def polarity_switches(labels: Mapping[Span, str], codebook: Scheme = _USUAL) -> set[Span]:
+def polarity_switches(labels: Mapping[Span, str], codebook: Scheme = USUAL) -> set[Span]:
     """The phrases that are on another side than the closest one around them that takes a side.
 
     >>> polarity_switches({Span(0, 9): "left", Span(2, 9): "neutral", Span(4, 6): "right"})
