@@ -140,6 +140,7 @@ def _compute(
     unfinished = labelling.judgments_needed(labelled, budget)
     treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, rules)
     treebank["simulated"] = inputs.origin.simulated
+    treebank["rests_on"] = ""
     sentences = [
         Sentence(task, trees[task], {Span(n["start"], n["end"]): n["label"] for n in labels})
         for task, labels in zip(treebank["id"], treebank["labels"], strict=True)

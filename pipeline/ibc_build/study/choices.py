@@ -36,6 +36,13 @@ class LabelsFrom(StrEnum):
     MODELS = "models"
 
 
+class Screening(StrEnum):
+    """What decides whether a worker's answers count."""
+
+    AGREEMENT = "agreement"
+    GOLD = "gold"
+
+
 class Platform(StrEnum):
     CROWDFLOWER = "crowdflower"
     LABELSTUDIO = "labelstudio"

@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from ibc_build.io.files import read_text
-from ibc_build.study.choices import LabelsFrom, ParserName, PathRule, VotingMethod
+from ibc_build.study.choices import LabelsFrom, ParserName, PathRule, Screening, VotingMethod
 from ibc_build.study.languages import language_code
 from ibc_build.study.migrations import upgrade_settings
 from ibc_build.study.provenance import FORMAT, check_format
@@ -87,6 +87,7 @@ class WorkerSettings(Section):
     quiz_pass: NonNegativeInt = 6
     gold_accuracy: float = Field(default=0.75, ge=0, le=1)
     keep_flagged: bool = False
+    screening: Screening = Screening.AGREEMENT
 
     @property
     def fewest_gold_paths(self) -> int:
@@ -108,6 +109,8 @@ class VoteSettings(Section):
     adaptive: bool = False
     confidence: float = Field(default=0.7, ge=0, le=1)
     labels_from: LabelsFrom = LabelsFrom.PEOPLE
+    epsilon: float = Field(default=0.1, ge=0, le=1)
+    test_share: float = Field(default=0.2, gt=0, le=1)
 
     @property
     def fewest_judgments(self) -> int:

@@ -36,7 +36,7 @@ OWN_COLUMNS = frozenset(
     [
         *CANDIDATES.names,
         *("tree", "batch", "path", "gold", "sided", "inclusion"),
-        *("label", "labels", "tokens", "simulated"),
+        *("label", "labels", "tokens", "simulated", "rests_on"),
     ]
 )
 """The columns that stages make. Any other is metadata, which travels with its sentence."""

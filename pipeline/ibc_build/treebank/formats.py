@@ -29,6 +29,9 @@ _LABEL = [
     ("votes", pa.int32()),
     ("judgments", pa.int32()),
     ("probability", pa.float32()),
+    ("mean", pa.float32()),
+    ("median", pa.float32()),
+    ("rests_on", pa.string()),
 ]
 
 TREEBANK = pa.schema(
@@ -37,6 +40,7 @@ TREEBANK = pa.schema(
         ("tree", pa.string()),
         ("labels", pa.list_(pa.struct(_LABEL))),
         ("simulated", pa.bool_()),
+        ("rests_on", pa.string()),
     ]
 )
 
@@ -55,7 +59,7 @@ def read_treebank(path: AnyPath) -> list[Sentence]:
     if kind(path) in _BRACKETS:
         return _read_brackets(path)
     table = read_table(path, ["id", "tree", "labels"], "A treebank needs id, tree and labels.")
-    recorded = read_provenance(path).codebook if path.suffix == ".parquet" else None
+    recorded = getattr(read_provenance(path), "codebook", None) if path.suffix == ".parquet" else None
     return sentences(table, path, recorded or USUAL)
 
 
@@ -97,16 +101,17 @@ def sentences(
     table: pd.DataFrame, source: Path | str = "the treebank", codebook: Scheme = USUAL
 ) -> list[Sentence]:
     """Check the rows of a treebank table, and convert them to sentences."""
-    ids, trees, texts, authors, flags = (
-        text_column(table, name) for name in ("id", "tree", "text", "author", "simulated")
+    ids, trees, texts, authors, flags, bases = (
+        text_column(table, name)
+        for name in ("id", "tree", "text", "author", "simulated", "rests_on")
     )
     is_copy = pd.MultiIndex.from_arrays([ids, trees]).duplicated()  # Training drops those.
     if (repeated := ids.duplicated() & ~is_copy).any():
         problem = f"the id {ids[repeated].iloc[0]!r:.40} is also that of another sentence."
         raise InputError(f"{problem} Give each its own.", source, table.index[repeated][0])
     reasons, checked = reasons_column(table), []
-    for line, name, brackets, text, labels, author, why, flag in zip(
-        table.index, ids, trees, texts, table["labels"], authors, reasons, flags, strict=True
+    for line, name, brackets, text, labels, author, why, flag, basis in zip(
+        table.index, ids, trees, texts, table["labels"], authors, reasons, flags, bases, strict=True
     ):
         try:
             tree = read_tree(brackets)
@@ -114,7 +119,9 @@ def sentences(
                 locate(tree.words(), text)
             given, simulated = read_labels(labels, tree), flag.lower() in YES
             chances = read_probabilities(labels)
-            checked.append(Sentence(name, tree, given, author, why, simulated, chances, codebook))
+            checked.append(
+                Sentence(name, tree, given, author, why, simulated, chances, codebook, basis)
+            )
         except InputError as error:
             raise InputError(f"in sentence {name}, {error}", source, line) from None
     return checked

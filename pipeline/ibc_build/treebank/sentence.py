@@ -29,6 +29,8 @@ class Sentence:
     probabilities: Mapping[Span, float] = field(default_factory=dict)
     """The probability that each label is right, if the voting method gives one."""
     codebook: Scheme = field(default_factory=lambda: USUAL, compare=False, repr=False)
+    rests_on: str = ""
+    """Who gave its labels: human, model, mixed or simulated, if the treebank says."""
 
     @property
     def label(self) -> str:
