@@ -42,6 +42,8 @@ class Study:
         self.allowed = self.folder / "allowed.txt"
         self.withdrawn = self.folder / "withdrawn.txt"
         self.pay = self.folder / "pay.csv"
+        self.payments = self.folder / "payments"
+        self.prolific = self.folder / "prolific.json"
         self.workers = self.folder / "workers.csv"
         self.votes = self.folder / "votes.csv"
         self.review = self.folder / "review.csv"

@@ -1,7 +1,7 @@
 """Constituency trees, and their Penn Treebank brackets."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -92,6 +92,16 @@ class Tree:
 
     def __str__(self) -> str:
         return write_tree(self)
+
+
+def flat(words: Iterable[str]) -> Tree:
+    """The tree of a sentence that has not been parsed.
+
+    >>> str(flat(["Cut", "taxes"]))
+    '(ROOT (X (X Cut) (X taxes)))'
+    """
+    leaves = (Tree.leaf("X", word, position) for position, word in enumerate(words))
+    return Tree.phrase("ROOT", Tree.phrase("X", *leaves))
 
 
 def write_tree(tree: Tree, name: Callable[[Tree], str] = lambda node: node.category) -> str:
