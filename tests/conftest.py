@@ -10,6 +10,7 @@ from support import made_up_corpus, set_setting
 
 import ibc_build as ibc
 
+os.environ.pop("PROLIFIC_TOKEN", None)  # No test may reach the live service.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")
 

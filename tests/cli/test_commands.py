@@ -101,9 +101,16 @@ def test_help_imports_no_heavy_library():
 
 
 def test_the_manual_has_every_command_and_option():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/reference.md"}
+    manual = "".join(page.read_text() for page in pages)
     documented = set(re.findall(r"`(--[\w-]+)", manual))
     for name, command in get_command(app).commands.items():
         assert f"\n## {name}\n" in manual
         flags = [(each.secondary_opts or each.opts)[0] for each in command.params]
         assert {flag for flag in flags if flag.startswith("--")} <= documented
+
+
+def test_help_lists_every_command_under_a_step(run):
+    text = run("--help").stdout
+    assert text.index("Choose sentences:") < text.index("  select ") < text.index("Make tasks:")
+    assert all(f"\n  {name} " in text for name in get_command(app).commands)

@@ -4,22 +4,51 @@ Each file is named after the manual's page on its commands. What they print is i
 templates/terminal.
 """
 
-import typer
+from collections.abc import Callable
+from typing import Any
 
-from ibc_build.cli.collecting import pay, serve, withdraw
-from ibc_build.cli.corpora import audit, select
-from ibc_build.cli.demo import demo
-from ibc_build.cli.gold import gold
-from ibc_build.cli.models import evaluate, predict, train
-from ibc_build.cli.parsing import parse
-from ibc_build.cli.publishing import release, report
+import typer
+from typer.core import TyperGroup
+
+from ibc_build.cli import (
+    collecting,
+    corpora,
+    demo,
+    gold,
+    models,
+    parsing,
+    publishing,
+    study,
+    tasks,
+    triage,
+    voting,
+)
 from ibc_build.cli.repeats import Command
-from ibc_build.cli.study import backup, init, restore, status
-from ibc_build.cli.tasks import export_tasks, simulate
-from ibc_build.cli.triage import triage
-from ibc_build.cli.voting import aggregate, vote
+
+STEPS: dict[str, list[Callable[..., None]]] = {
+    "Start": [demo.demo, study.init, study.status],
+    "Choose sentences": [corpora.audit, corpora.select, triage.triage],
+    "Make tasks": [gold.gold, tasks.export_tasks, tasks.simulate],
+    "Collect judgments": [collecting.serve, collecting.pay, collecting.withdraw],
+    "Make labels": [voting.aggregate, voting.vote],
+    "Train and apply models": [models.train, models.evaluate, models.predict, parsing.parse],
+    "Publish and keep": [publishing.report, publishing.release, study.backup, study.restore],
+}
+"""The commands under the steps of a study, as --help and the reference list them."""
+
+
+class _ByStep(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for step, functions in STEPS.items():
+            names = [function.__name__.replace("_", "-") for function in functions]
+            rows = [(n.ljust(width), self.commands[n].get_short_help_str(100)) for n in names]
+            with formatter.section(step):
+                formatter.write_dl(rows)
+
 
 app = typer.Typer(
+    cls=_ByStep,
     help="Turn political text into a phrase-labelled treebank, and train ideology models on it.",
     no_args_is_help=True,
     add_completion=False,
@@ -27,28 +56,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (
-    demo,
-    init,
-    audit,
-    select,
-    triage,
-    gold,
-    export_tasks,
-    simulate,
-    serve,
-    pay,
-    withdraw,
-    aggregate,
-    vote,
-    train,
-    evaluate,
-    predict,
-    parse,
-    report,
-    release,
-    status,
-    backup,
-    restore,
-):
-    app.command(cls=Command)(command)
+for functions in STEPS.values():
+    for function in functions:
+        app.command(cls=Command)(function)
