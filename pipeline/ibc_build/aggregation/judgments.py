@@ -39,6 +39,8 @@ JUDGMENTS = pa.schema(
 )
 
 NODE = ["task", "step"]
+MODEL_PREFIX = "model:"
+"""A model's worker id is this and its name, so that it cannot be taken for a person's."""
 _IDENTITY = ["worker", "task", "judgment"]
 
 
@@ -63,6 +65,10 @@ class SubmissionStatus(StrEnum):
 
     UNCHECKED = ""
     LISTED = "listed"
+    """It awaits review. Prolific pays the full reward unless it is returned or rejected."""
+    ACTIVE = "active"
+    PARTIALLY_APPROVED = "partially_approved"
+    UNKNOWN = "unknown"
     APPROVED = "approved"
     SCREENED_OUT = "screened_out"
     TIMED_OUT = "timed_out"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ibc_build.aggregation.judgments import JUDGMENTS, Source
+from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source
 from ibc_build.io.spreadsheets import ROUNDED_NUMBER, YES
 from ibc_build.io.tables import text_column
 from ibc_build.platforms.crowdflower.report import read_full_report, simulated_rows
@@ -52,6 +52,7 @@ def read_report(
         source = Source.CROWDFLOWER
         table = read_full_report(files[0], ["task_id", "answer_1"], encoding)
     country = text_column(table, "_country").str.upper()
+    simulated = simulated_rows(table).any()
     judgments = pd.DataFrame(
         {
             "judgment": platform_ids(table, "_id"),
@@ -60,7 +61,8 @@ def read_report(
             "time": times_given(table),
             "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
             "flagged": text_column(table, "_tainted").str.lower().isin(YES),
-            "simulated": simulated_rows(table).any(),
+            "simulated": simulated,
+            "kind": str(Kind.SIMULATED if simulated else Kind.HUMAN),
             "source": str(source),
             "attempt": 1,
             "listing": "",

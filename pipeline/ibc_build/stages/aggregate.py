@@ -205,6 +205,7 @@ def _write(
         options=options,
         sources=inputs.origin.sources,
         simulated=simulated,
+        codebook=study.settings.scheme,
         stage="aggregate",
         summary={name: value for name, value in asdict(summary).items() if name != "problems"},
     )

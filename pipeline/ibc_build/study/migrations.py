@@ -28,6 +28,10 @@ _STAGE_BY_FIELD = {
 }
 
 _EARLIER_SETTINGS: dict[str, Record] = {"tasks": {"path": "full"}}
+_SETTINGS_UP_TO_3: dict[str, Record] = {
+    "workers": {"screening": "gold"},
+    "text": {"language": "en"},
+}
 
 
 def upgrade_provenance(record: Record, version: int) -> Record:
@@ -41,7 +45,7 @@ def upgrade_provenance(record: Record, version: int) -> Record:
         summary["sources"] = {"crowdflower": summary["counted_judgments"]}
         summary["votes"]["corrections"] = 0
     if version <= 3 and record["stage"] == "aggregate":
-        summary["codebooks"] = []
+        _upgrade_aggregation(summary)
     if version <= 3 and record["stage"] == "evaluate":
         for result in summary["models"].values():
             result["phrases"] = None  # It counted phrases that training had too.
@@ -56,6 +60,17 @@ def upgrade_provenance(record: Record, version: int) -> Record:
     return record
 
 
+def _upgrade_aggregation(summary: Record) -> None:
+    basis = "simulated" if summary["simulated"] else "human"
+    summary |= {"codebooks": [], "labels_from": "people", "rests_on": basis}
+    summary |= {"models": {}, "model_judgments": 0, "partner": None}
+    summary["labels_by_basis"] = {basis: summary["treebank"]["labelled_nodes"]}
+    if agreement := summary["agreement"]:
+        for alpha in agreement["overall"], *agreement["by_depth"]:
+            alpha["level"] = "nominal"
+        agreement["by_level"] = {"nominal": agreement["overall"]}
+
+
 def _upgrade_language(settings: Record) -> None:
     """A language is now recorded by its code, however study.toml spells it."""
     if settings.get("select.language", "en") != "en":
@@ -67,7 +82,8 @@ def _upgrade_language(settings: Record) -> None:
 
 def upgrade_settings(values: Record) -> Record:
     """study.toml's values. One that the file lacks is what it was before it could be set."""
-    for section, earlier in _EARLIER_SETTINGS.items():
+    is_old = values.get("format") in (1, 2, 3)
+    for section, earlier in (_EARLIER_SETTINGS | (_SETTINGS_UP_TO_3 if is_old else {})).items():
         if isinstance(given := values.get(section, {}), dict):
             values[section] = earlier | given
     return values
@@ -81,8 +97,19 @@ def upgrade_tasks(tasks: "pd.DataFrame", version: int) -> "pd.DataFrame":
 
 def upgrade_judgments(answers: "pd.DataFrame", version: int) -> "pd.DataFrame":
     if version == 1:
-        return answers.assign(source="crowdflower", attempt=1, listing="", seconds=float("nan"))
-    return answers
+        answers = answers.assign(source="crowdflower", attempt=1, listing="", seconds=float("nan"))
+    return answers.assign(kind=_kind(answers)) if version <= 3 else answers
+
+
+def upgrade_treebank(treebank: "pd.DataFrame", version: int) -> "pd.DataFrame":
+    if version <= 3 and "simulated" in treebank:
+        return treebank.assign(rests_on=_kind(treebank))
+    return treebank
+
+
+def _kind(table: "pd.DataFrame") -> "pd.Series[str]":
+    """Up to format 3, whatever was not simulated came from people."""
+    return table["simulated"].map({True: "simulated", False: "human"}).astype("str")
 
 
 def upgrade_database(version: int) -> list[str]:
@@ -92,6 +119,8 @@ def upgrade_database(version: int) -> list[str]:
             "CREATE TABLE codebooks (id INTEGER PRIMARY KEY, scheme TEXT NOT NULL UNIQUE)",
             "ALTER TABLE answers ADD COLUMN codebook INTEGER REFERENCES codebooks",
             "CREATE TABLE lost (judgment TEXT PRIMARY KEY)",
+            "CREATE TABLE pauses (began REAL NOT NULL)",
+            "ALTER TABLE submissions ADD COLUMN notice TEXT NOT NULL DEFAULT ''",
         ]
     return []
 

@@ -9,7 +9,7 @@ from pyarrow import compute, parquet
 
 from ibc_build.io.files import replacing
 from ibc_build.io.parquet import parquet_batches, to_frame
-from ibc_build.study.migrations import upgrade_tasks
+from ibc_build.study.migrations import upgrade_tasks, upgrade_treebank
 from ibc_build.study.provenance import FORMAT, PARQUET_KEY, Provenance, read_provenance
 
 
@@ -56,4 +56,6 @@ def read_output(
         wanted = pa.array(list(ids), pa.string())
         batches = (batch.filter(compute.is_in(batch["id"], wanted)) for batch in batches)
     table = to_frame(pa.Table.from_batches(batches))
+    if made.stage == "aggregate":
+        return upgrade_treebank(table, made.format)
     return upgrade_tasks(table, made.format) if made.stage == "export-tasks" else table

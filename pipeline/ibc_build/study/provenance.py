@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ibc_build.study.migrations import upgrade_provenance
+from ibc_build.study.scheme import Scheme
 from ibc_build.util.errors import InputError
 
 FORMAT = 4
@@ -25,6 +26,8 @@ class Provenance(BaseModel):
     sources: list[tuple[str, str]] = []
     """The name and SHA-256 of each file from outside the study."""
     simulated: bool = False
+    codebook: Scheme | None = None
+    """What the output's labels mean."""
     summary: dict[str, Any] = {}
 
 
