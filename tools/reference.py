@@ -7,7 +7,7 @@ import inspect
 from enum import EnumType
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args, get_type_hints
+from typing import get_args
 
 from typer.main import get_command
 
@@ -39,8 +39,10 @@ def reference() -> str:
 
 def describe(command, function) -> str:
     summary, _, example = inspect.cleandoc(command.help).partition("Example: ")
-    types = get_type_hints(function)
-    rows = "".join(row(each, types[each.name]) for each in command.params)
+    declared = inspect.signature(function).parameters
+    rows = "".join(
+        row(each, get_args(declared[each.name].annotation)[0]) for each in command.params
+    )
     table = f"| Argument or option | Default | Meaning |\n|---|---|---|\n{rows}"
     return f"### {command.name}\n\n{summary}```sh\n{example}\n```\n\n{table}"
 
