@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +17,9 @@ from ibc_build.aggregation.judgments import JUDGMENTS
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.io.disk import database_error
 from ibc_build.io.files import replacing
+from ibc_build.platforms.language_models.budget import Tokens
+from ibc_build.platforms.language_models.prompt import Prompt
+from ibc_build.platforms.language_models.replies import Reply
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.util.errors import InputError
 
@@ -62,6 +67,14 @@ class Question(StrEnum):
     """A candidate, whole."""
 
 
+class Stored(NamedTuple):
+    task: str
+    step: int
+    answer: str
+    attempt: int
+    version: str
+
+
 @contextmanager
 def opened(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection. A file that does not exist reads as having no replies."""
@@ -78,6 +91,9 @@ def opened(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
             check_format(store.execute("PRAGMA user_version").fetchone()[0], path)
             if create:
                 store.execute("PRAGMA journal_mode=WAL")
+                store.execute(
+                    "PRAGMA synchronous=NORMAL"
+                )  # A flush per reply would stall the rest.
             yield store
     except sqlite3.DatabaseError as error:
         raise database_error(error, path, _RESTORE) from None
@@ -127,8 +143,7 @@ def read_sentence_answers(path: Path, model: str | None = None) -> pd.DataFrame:
     and nor has a refusal. `probabilities` are by answer, or None if the endpoint gave none.
     """
     with opened(path) as store:
-        standings = "SELECT model, status FROM runs WHERE status != '' ORDER BY id"
-        failed = {name for name, now in dict(store.execute(standings)).items() if now in FAILED}
+        failed = _failed_models(store)
         latest = "SELECT model FROM replies WHERE question = ? GROUP BY 1 ORDER BY max(rowid) DESC"
         names = [name for (name,) in store.execute(latest, [Question.SENTENCE])]
         chosen = next((n for n in names if n not in failed and model in (None, n)), "")
@@ -148,3 +163,97 @@ def read_runs(path: Path) -> list[dict[str, Any]]:
             FROM runs JOIN replies ON run = id GROUP BY id ORDER BY id"""
         )
         return [dict(row) | {"settings": json.loads(row["settings"])} for row in rows]
+
+
+class Run:
+    """The store as one run of `annotate` uses it. Each change is committed at once."""
+
+    def __init__(self, store: sqlite3.Connection, model: str, endpoint: str):
+        self._store, self._endpoint, self._id = store, endpoint, 0
+        same = self._value("SELECT model FROM runs WHERE model = ? COLLATE NOCASE", model)
+        self.model: str = same or model
+        self.attempt: int = self._value(
+            "SELECT ifnull(max(attempt), 1) FROM replies WHERE model = ?", self.model
+        )
+
+    def begin(self, question: Question, prompt: Prompt) -> None:
+        values = self.model, self._endpoint, question, prompt.system, json.dumps(prompt.settings)
+        with self._store:
+            self._value(
+                """INSERT INTO runs (model, endpoint, question, prompt, settings, version)
+                VALUES (?, ?, ?, ?, ?, ?)""",
+                *values,
+                prompt.version,
+            )
+            self._id = self._value("SELECT last_insert_rowid()")
+
+    def note(self, **values: str) -> None:
+        """Set columns of this run's row."""
+        columns = ", ".join(f"{name} = ?" for name in values)
+        with self._store:
+            self._value(f"UPDATE runs SET {columns} WHERE id = ?", *values.values(), self._id)
+
+    def charge(self, tokens: Tokens, cost: float) -> None:
+        with self._store:
+            self._value(
+                """UPDATE runs SET input_tokens = input_tokens + ?,
+                output_tokens = output_tokens + ?, cost = cost + ? WHERE id = ?""",
+                *(*tokens, cost, self._id),
+            )
+
+    def add(self, question: str, task: str, step: int, reply: Reply) -> None:
+        with self._store:
+            self._value(
+                "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(self.model, question, task, step, self._id, self.attempt),
+                *(reply.outcome, reply.answer, json.dumps(reply.probabilities), time.time()),
+            )
+
+    def replies(self, question: str) -> list[Stored]:
+        """This model's replies from all its runs, in time order."""
+        rows = self._store.execute(
+            """SELECT task, step, answer, attempt, version FROM replies JOIN runs ON id = run
+            WHERE replies.model = ? AND replies.question = ? ORDER BY replies.rowid""",
+            (self.model, question),
+        )
+        return list(map(Stored._make, rows))
+
+    def answers(self, question: str) -> defaultdict[str, list[str]]:
+        """Its answers so far to each task, by step."""
+        given = defaultdict(list)
+        for reply in self.replies(question):
+            given[reply.task].append(reply.answer)
+        return given
+
+    def other_name(self, served_as: str) -> str | None:
+        """The name under which the same model of this endpoint has already replied, if another."""
+        name: str | None = self._value(
+            """SELECT model FROM runs WHERE endpoint = ? AND served_as = ? AND model != ?
+            AND id IN (SELECT run FROM replies)""",
+            *(self._endpoint, served_as, self.model),
+        )
+        return name
+
+    @property
+    def has_answered(self) -> bool:
+        return bool(
+            self._value("SELECT 1 FROM replies WHERE model = ? AND answer != ''", self.model)
+        )
+
+    @property
+    def has_failed(self) -> bool:
+        return self.model in _failed_models(self._store)
+
+    @property
+    def study_cost(self) -> float:
+        """What all runs of all models have cost."""
+        return float(self._value("SELECT total(cost) FROM runs"))
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self._store.execute(query, values).fetchone()
+        return row and row[0]
+
+
+def _failed_models(store: sqlite3.Connection) -> set[str]:
+    latest = dict(store.execute("SELECT model, status FROM runs WHERE status != '' ORDER BY id"))
+    return {model for model, status in latest.items() if status in FAILED}
