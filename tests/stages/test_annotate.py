@@ -85,7 +85,7 @@ def test_a_model_takes_the_gold_and_then_sees_paths_one_phrase_at_a_time(study, 
     assert (result.stopped, result.finished, result.gold.correct) == (None, 3, 20)
     assert result.answered == result.estimate.requests == len(server.bodies)
     assert (standing(study).status, standing(study).tasks) == ("trusted", 3)
-    assert set(read_model_answers(study.model_answers)["kind"]) == {"model"}
+    assert set(read_model_answers(study.model_answers)["source"]) == {"annotate"}
 
     tasks = read_tasks(study.tasks)
     paths = phrases_by_task(tasks)
