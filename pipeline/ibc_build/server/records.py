@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.aggregation.judgments import JUDGMENTS, Source, SubmissionStatus
+from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source, SubmissionStatus
 from ibc_build.server.database import transaction
 from ibc_build.server.pay import pay
 from ibc_build.server.submissions import ENDS, Submission
@@ -30,6 +30,7 @@ def read_answers(database: sqlite3.Connection) -> pd.DataFrame:
     table = answers.assign(
         time=pd.to_datetime((answers["time"] * 1e6).astype("int64"), unit="us", utc=True),
         source=str(Source.SERVER),
+        kind=str(Kind.HUMAN),
         expected="",
         country="",
         flagged=False,
