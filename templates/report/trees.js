@@ -5,24 +5,38 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const colours = new Map(data.colours);
 
-const WIDTH = 940, MARGIN = 58, TEXT = 270, WIDEST_STEP = 66, LINE = 19, GAP = 9, LEGEND = 34;
+const PAGE_WIDTH = 700; // What fits on A4
+const TEXT = 190, WIDEST_STEP = 66, WIDEST_INDENT = 18, LINE = 19, ROW = 24, GAP = 7;
 const FONT = "Arial, Helvetica, sans-serif", INK = "#222", SOFT = "#56606a", EDGE = "#98a1aa";
-// Each label has a shape as well as a colour.
+const LARGE = 15, SMALL = 12;
+// Each label has a shape as well as a colour. If there are too few shapes, each has a number.
 const SHAPES = [
   "M-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0", "M-7-7h14v14h-14z", "M0-9l9 9-9 9-9-9z", "M0-9l9 16h-18z",
   "M0 9l9-16h-18z",
 ];
-const CROSS = "M-4-4l8 8m0-8l-8 8";
+const TILE = "M-9-9h18v18h-18z", CROSS = "M-4-4l8 8m0-8l-8 8", TICK = "M-4 0l3 4l5-8";
 
 const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `15px ${FONT}`;
-const widthOf = (text) => ruler.measureText(text).width;
+function widthOf(text, size) {
+  ruler.font = `${size}px ${FONT}`;
+  return ruler.measureText(text).width;
+}
 
-const readNode = ([start, end, category, label, predicted, probability]) => ({
-  start, end, category, label, predicted, probability,
+const readMark = ([start, end, label, predicted, probability, basis]) => ({
+  start, end, label, predicted, probability, basis,
   shown: label ?? predicted,
+  tested: Boolean(label && predicted),
   wrong: Boolean(label && predicted && label !== predicted),
 });
+
+// Every node, parents first, and the words, each with the space after it.
+function readTree({ text, lengths, parse, marks }) {
+  const characters = [...text], marked = new Map(marks.map(readMark).map((m) => [`${m.start} ${m.end}`, m]));
+  const words = lengths.split(" ").map((length) => characters.splice(0, length).join(""));
+  const nodes = [...parse.matchAll(/(\d+) (\d+) ([^ ]*)/g)].map(([, start, end, category]) => (
+    { start: Number(start), end: Number(end), category, ...marked.get(`${start} ${end}`) }));
+  return { words, nodes };
+}
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -32,6 +46,7 @@ function fill(element, attributes, children) {
 const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const note = (text, x, y, attributes) => svg("text", { x, y, "font-size": SMALL, fill: SOFT, ...attributes }, text);
 
 // The root, with each node's children in order: nodes, and the runs of words between them.
 function nest(nodes) {
@@ -49,65 +64,85 @@ function nest(nodes) {
 
 const deepest = (node) => Math.max(node.depth ?? 0, ...(node.children ?? []).map(deepest));
 
-function wrap(words, width) {
-  const lines = [""];
-  for (const word of words) {
-    const last = lines.at(-1), startsWord = /^[\p{L}\p{N}]/u.test(word);
-    if (last && startsWord && widthOf(last + word) > width) lines.push("");
-    lines[lines.length - 1] += word;
+// Lines break after a space, or anywhere in a word that is wider than a line.
+function wrap(text, width) {
+  const fits = (line) => widthOf(line.trimEnd(), LARGE) <= width, lines = [""];
+  for (const piece of text.split(/(?<=\s)/).flatMap((word) => fits(word) ? word : word.match(/\P{M}\p{M}*/gu))) {
+    if (lines.at(-1) && !fits(lines.at(-1) + piece)) lines.push("");
+    lines[lines.length - 1] += piece;
   }
   return lines;
 }
 
 function marker(label, x, y) {
-  const transform = `translate(${x} ${y})`;
+  const transform = `translate(${x} ${y})`, number = [...colours.keys()].indexOf(label);
   if (!label) return svg("circle", { transform, r: 3, fill: "white", stroke: EDGE });
-  const d = SHAPES[[...colours.keys()].indexOf(label) % SHAPES.length];
-  return svg("path", { transform, d, fill: colours.get(label), stroke: INK, "stroke-width": 0.6 });
+  const shape = (d) => svg("path", { d, fill: colours.get(label), stroke: INK, "stroke-width": 0.6 });
+  if (colours.size <= SHAPES.length) return svg("g", { transform }, shape(SHAPES[number]));
+  const halo = { "text-anchor": "middle", fill: INK, stroke: "white", "stroke-width": 3, "paint-order": "stroke" };
+  return svg("g", { transform }, shape(TILE), note(number + 1, 0, 4, halo));
 }
 
-const cross = (x, y) =>
-  svg("path", { transform: `translate(${x} ${y})`, d: CROSS, stroke: INK, "stroke-width": 2.4 });
+const verdict = (wrong, x, y) => svg("path", {
+  transform: `translate(${x} ${y})`, d: wrong ? CROSS : TICK,
+  fill: "none", stroke: wrong ? INK : SOFT, "stroke-width": wrong ? 2.4 : 1.4,
+});
 
-function legend(nodes) {
-  const entries = [...colours.keys()].map((label) => [label, (x) => marker(label, x, 14)]);
-  if (nodes.some((node) => node.label && node.predicted)) {
-    entries.push(["predicted wrongly", (x) => cross(x, 14)]);
+// The key, in as many rows as it needs, and its height.
+function legend(nodes, source, width) {
+  const entries = [...colours.keys()].map((label) => [label, (x, y) => marker(label, x, y)]);
+  if (nodes.some((node) => node.tested)) {
+    entries.push(...[false, true].map((wrong) => (
+      [`${data.model} was ${wrong ? "wrong" : "right"}`, (x, y) => verdict(wrong, x, y)])));
   }
-  if (data.simulated) entries.push(["SIMULATED workers", () => ""]);
-  let x = 12;
-  return entries.flatMap(([name, symbol]) => {
-    const drawn = [symbol(x), svg("text", { x: x + 14, y: 19, "font-size": 13, fill: SOFT }, name)];
-    x += widthOf(name) + 32;
-    return drawn;
+  let x = 0, y = 12;
+  const drawn = entries.flatMap(([name, symbol]) => {
+    const needs = widthOf(name, SMALL) + 38;
+    if (x && x + needs > width) [x, y] = [0, y + ROW];
+    x += needs;
+    return [symbol(x - needs + 10, y), note(name, x - needs + 23, y + 4)];
   });
+  if (source) drawn.push(note(source, 0, (y += ROW) + 2, { "font-weight": "bold" }));
+  return [drawn, y + ROW / 2];
 }
 
-function drawNode(node, x, y) {
+// A treebank in labelled brackets has labels in place of categories, which the colour shows.
+const caption = (node) => [
+  !colours.has(node.category.toLowerCase()) && node.category,
+  !node.label && node.probability?.toFixed(2),
+  node.basis && `(${node.basis})`,
+].filter(Boolean).join(" ");
+
+function drawNode(node, x, y, isOutline) {
   const guess = node.predicted && `predicted ${node.predicted}, ${node.probability.toFixed(2)}`;
-  const caption = node.category.slice(0, 5) + (node.predicted && !node.label ? ` ${node.probability.toFixed(2)}` : "");
   return svg(
     "g", { class: node.wrong ? "node wrong" : "node" },
-    svg("title", {}, [node.category, node.label, guess].filter(Boolean).join("; ")),
-    svg("text", { x: x - 10, y: y - 4, "text-anchor": "end", "font-size": 10.5, fill: SOFT }, caption),
+    svg("title", {}, [node.category, node.label, node.basis, guess].filter(Boolean).join("; ")),
+    isOutline
+      ? note(caption(node), x + (node.tested ? 26 : 13), y + 4)
+      : note(caption(node), x - 10, y - 4, { "text-anchor": "end" }),
     marker(node.shown, x, y),
-    node.wrong ? cross(x + 15, y - 8) : "",
+    node.tested ? verdict(node.wrong, x + 16, isOutline ? y : y - 8) : "",
   );
 }
 
-// Unless `whole`, only the coloured nodes are drawn.
-function drawTree(sentence, whole) {
-  const nodes = sentence.nodes.map(readNode).filter((node) => whole || node.shown);
+// Unless `whole`, only the coloured nodes are drawn. A tree that is too deep to fan out in `width`
+// becomes an outline, in which each node has a row of its own and so needs hardly any indent.
+function drawTree(sentence, whole, width) {
+  const tree = readTree(sentence), nodes = tree.nodes.filter((node) => whole || node.shown);
   const root = nest(nodes), depth = deepest(root);
-  // A deep tree first closes up as far as its captions allow, and only then grows wider.
-  const narrowest = root.label ? 40 : 58;
-  const step = Math.max(narrowest, Math.min(WIDEST_STEP, (WIDTH - MARGIN - TEXT) / depth));
-  const width = Math.max(WIDTH, Math.round(MARGIN + depth * step + TEXT));
-  const edges = [], marks = [];
-  let bottom = LEGEND;
+  const narrowest = Math.max(
+    ...nodes.map((node) => widthOf(caption(node), SMALL) + 16), nodes.some((node) => node.tested) ? 52 : 30);
+  const isOutline = (depth + 1) * narrowest + 30 + TEXT > width;
+  const margin = isOutline ? 10 : narrowest;
+  const step = isOutline
+    ? Math.min(WIDEST_INDENT, (width - TEXT - margin) / (depth + 1))
+    : Math.min(Math.max(WIDEST_STEP, narrowest), (width - TEXT - 30 - margin) / Math.max(depth, 1));
+  let [marks, bottom] = legend(nodes, sentence.source ?? data.source, width);
+  const edges = [];
 
   function placeWords({ start, end }, x, label) {
-    const lines = wrap(sentence.words.slice(start, end), width - x - 30);
+    const lines = wrap(tree.words.slice(start, end).join(""), width - x - 18);
     const top = bottom + GAP, height = lines.length * LINE;
     bottom = top + height;
     marks.push(
@@ -118,12 +153,13 @@ function drawTree(sentence, whole) {
   }
 
   function place(node, inherited) {
-    const x = MARGIN + node.depth * step, label = node.shown ?? inherited;
+    const x = margin + node.depth * step, label = node.shown ?? inherited;
+    const ownRow = isOutline && (bottom += ROW) - 9;
     const ends = node.children.map((child) =>
-      child.children ? place(child, label) : placeWords(child, x + 30, label));
-    const y = (ends[0][1] + ends.at(-1)[1]) / 2;
+      child.children ? place(child, label) : placeWords(child, x + (isOutline ? step : 30), label));
+    const y = ownRow || (ends[0][1] + ends.at(-1)[1]) / 2;
     edges.push(...ends.map(([childX, childY]) => `M${x} ${y}V${childY}H${childX}`));
-    marks.push(drawNode(node, x, y));
+    marks.push(drawNode(node, x, y, isOutline));
     return [x, y];
   }
 
@@ -131,23 +167,32 @@ function drawTree(sentence, whole) {
   const height = bottom + GAP;
   return svg(
     "svg",
-    { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": 15, fill: INK },
+    { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": LARGE, fill: INK },
     svg("path", { d: edges.join(""), fill: "none", stroke: EDGE, "stroke-width": 1.2 }),
-    ...legend(nodes), ...marks,
+    ...marks,
   );
 }
 
-function save(tree) {
+function save(sentence, tree) {
   const file = new Blob([new XMLSerializer().serializeToString(tree)], { type: "image/svg+xml" });
-  html("a", { href: URL.createObjectURL(file), download: "tree.svg" }).click();
+  const opening = sentence.text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 6) ?? [];
+  const download = `${["tree", ...opening].join("-").slice(0, 60)}-${sentence.text.length}.svg`;
+  html("a", { href: URL.createObjectURL(file), download }).click();
 }
 
 function treeFigure(sentence) {
-  const frame = html("div", { class: "scroll" }, drawTree(sentence, false));
-  const whole = html("input", { type: "checkbox" });
+  const frame = html("div", { class: "frame" });
+  const whole = html("input", { type: "checkbox", autocomplete: "off" });
   const button = html("button", { class: "save" }, "Save as SVG");
-  whole.onchange = () => frame.replaceChildren(drawTree(sentence, whole.checked));
-  button.onclick = () => save(frame.firstChild);
-  const caption = html("figcaption", {}, html("label", {}, whole, " Whole parse"), " · ", button);
-  return html("figure", { class: "tree" }, frame, caption);
+  frame.draw = () => {
+    const width = Math.min(PAGE_WIDTH, document.querySelector("main").clientWidth);
+    frame.replaceChildren(drawTree(sentence, whole.checked, width));
+  };
+  frame.draw();
+  whole.onchange = frame.draw;
+  button.onclick = () => save(sentence, drawTree(sentence, whole.checked, PAGE_WIDTH));
+  const controls = html("figcaption", {}, html("label", {}, whole, " Whole parse"), " · ", button);
+  return html("figure", { class: "tree" }, frame, controls);
 }
+
+addEventListener("resize", () => document.querySelectorAll(".frame").forEach((frame) => frame.draw()));

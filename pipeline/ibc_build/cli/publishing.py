@@ -16,6 +16,9 @@ def report(
     model: Annotated[
         str | None, Option(help="The model whose n-grams and mistakes are shown.")
     ] = None,
+    output: Annotated[
+        Path | None, Option(help="The HTML file to write, in place of the one in the study.")
+    ] = None,
     folder: Folder = STUDY,
     seed: Seed = 0,
     as_json: Json = False,
@@ -26,8 +29,9 @@ def report(
     """
     with running(as_json):
         study = ibc_build.Study(folder)
-        result = ibc_build.report(study, treebank, model=model, seed=seed)
-        show(result, "report", as_json, study=study)
+        result = ibc_build.report(study, treebank, model=model, output=output, seed=seed)
+        charts = result.figures and Path(result.figures[0]).parent
+        show(result, "report", as_json, study=study, charts=charts)
 
 
 def release(folder: Folder = STUDY, seed: Seed = 0, as_json: Json = False) -> None:

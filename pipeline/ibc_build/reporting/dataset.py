@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ibc_build.aggregation.judgments import Kind
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.columns import SPAN_FIELDS, spans
 from ibc_build.util.folds import assign_folds, author_groups
@@ -20,6 +21,7 @@ PUBLIC_JUDGMENTS = pa.schema(
         *SPAN_FIELDS,
         ("phrase", pa.string()),
         ("worker", pa.string()),
+        ("kind", pa.string()),
         ("answer", pa.string()),
         ("counted", pa.bool_()),
         ("simulated", pa.bool_()),
@@ -42,7 +44,8 @@ def assign_splits(
 
 
 def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:
-    """The answers to `tasks`, without the ids and times that could identify a worker."""
+    """The answers to `tasks`, without the ids and times that could identify a worker. A
+    language model keeps its name, so that no one takes it for a person."""
     phrases = phrases_by_task(tasks)
     steps = pd.DataFrame(
         [
@@ -53,10 +56,25 @@ def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame
         columns=["id", "step", "start", "end", "phrase"],
     )
     rows = steps.merge(answers.rename(columns={"task": "id"}), on=["id", "step"])
-    rows["worker"] = rows["worker"].map(_pseudonyms(rows))
+    is_model = rows["kind"] == Kind.MODEL
+    rows["worker"] = rows["worker"].where(
+        is_model, rows["worker"].map(_pseudonyms(rows[~is_model]))
+    )
     return rows.filter(PUBLIC_JUDGMENTS.names).sort_values(
         ["id", "step", "worker"], ignore_index=True
     )
+
+
+def behind_labels(judgments: pd.DataFrame, treebank: pd.DataFrame) -> "pd.Series[bool]":
+    """Which of the public `judgments` are a model's, of a span whose label rests on a model."""
+    rested = {
+        (task, label["start"], label["end"])
+        for task, labels in zip(treebank["id"], treebank["labels"], strict=True)
+        for label in labels
+        if label.get("rests_on") in ("model", "mixed")
+    }
+    nodes = pd.MultiIndex.from_frame(judgments[["id", "start", "end"]])
+    return (judgments["kind"] == Kind.MODEL) & nodes.isin(list(rested))
 
 
 def _pseudonyms(rows: pd.DataFrame) -> Mapping[str, str]:

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 
 import pandas as pd
 
-from ibc_build.aggregation.statistics import TreebankFigures
+from ibc_build.aggregation.statistics import depth
+from ibc_build.corpus.sentences import detokenize
 from ibc_build.models.ngrams import Ngram
-from ibc_build.reporting.palette import ordered
+from ibc_build.reporting.sources import givers
 from ibc_build.study.figures import Figures
+from ibc_build.study.scheme import accepted
 from ibc_build.treebank.sentence import Sentence
 
 FUNNEL = {
@@ -27,15 +28,55 @@ FUNNEL = {
 DEEPEST = 10
 """Labels at this depth or deeper are rare, so they share one row."""
 
+FEWEST_FOR_ALPHA = 20
+
+MODEL_MEANINGS = {
+    "random": "a coin toss",
+    "lr1": "logistic regression on a sentence's words, which is the baseline",
+    "lr2": "logistic regression on words, which also learns from the labels of phrases",
+    "lr3": "logistic regression on words and on features of the syntax",
+    "lr-w2v": "logistic regression on the mean of pretrained word vectors",
+    "rnn1": "a recursive neural network over the parse tree",
+    "rnn2": "a recursive neural network that also learns from the labels of phrases",
+    "rnn1-w2v": "a recursive neural network with pretrained word vectors",
+    "rnn2-w2v": "a recursive neural network with pretrained word vectors and labelled phrases",
+    "encoder": "a fine-tuned transformer",
+}
 _SOURCES = {
     "server": "the annotation server",
     "crowdflower": "CrowdFlower",
     "labelstudio": "Label Studio, where earlier answers can be changed",
+    "table": "an imported table",
+}
+_STATUSES = {
+    "failed_quiz": "failed the quiz",
+    "unfinished_quiz": "did not finish the quiz",
+    "removed": "removed for missing gold",
+    "wrong_country": "outside the allowed countries",
+    "flagged": "flagged by the platform",
+    "not_submitted": "without a valid submission",
+    "disagrees": "too often at odds with the others",
+}
+_SUBSETS = {
+    "phrases": ("Phrases", "the labelled phrases that no training sentence has"),
+    "switches": ("Switches", "the sentences that have phrases on opposite sides"),
+    "lexicon_only": (
+        "Lexicon picks",
+        "the sentences that were selected by a word list, without looking at the authors' sides",
+    ),
+}
+_METHODS = {
+    "model": "“model” is a trained model's mean score, and its interval does not allow for any "
+    "bias in that model.",
+    "sides": "“sides” compares the group's words with those of other authors on each side.",
+    "corrected": "“corrected” adjusts a model's score by people's labels on a random sample, so "
+    "its interval holds even if the model is biased.",
 }
 
 
 class Table:
-    """Floats are shown as percentages, and None as a dash. `text_columns` precede the figures."""
+    """Floats are shown as percentages, and None as a dash. `text_columns` precede the figures.
+    The `note` explains the table's terms to a reader who has not seen the manual."""
 
     def __init__(
         self,
@@ -43,9 +84,19 @@ class Table:
         header: Iterable[str],
         rows: Iterable[Iterable[object]],
         text_columns: int = 1,
+        note: str = "",
     ):
         self.title, self.header, self.text_columns = title, list(header), text_columns
-        self.rows = [list(map(_cell, row)) for row in rows]
+        self.rows, self.note = [list(map(_cell, row)) for row in rows], note
+
+    @property
+    def width(self) -> int:
+        """About how many characters wide it must be, given that only text can wrap."""
+        total = 0
+        for number, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
+            pieces = " ".join(cells).split() if number < self.text_columns else cells
+            total += 2 + max(map(len, ["", *name.split(), *pieces]))
+        return total
 
 
 def _cell(value: object) -> str:
@@ -67,10 +118,47 @@ def between(interval: Sequence[float]) -> str:
     return "{:.1f} to {:.1f}".format(*(100 * end for end in interval))
 
 
+def group_name(group: Sequence[str]) -> str:
+    return ", ".join(value or "(none)" for value in group)
+
+
+def positions(estimate: Figures) -> Table:
+    found = estimate["positions"]
+    rows = (
+        [group_name(g["group"]), g["method"], _number(g["position"]), _range(g), g["sentences"]]
+        for g in found
+    )
+    header = [group_name(estimate["by"]), "Method", "Position", "95% interval", "Sentences"]
+    methods = (text for name, text in _METHODS.items() if any(g["method"] == name for g in found))
+    return Table("Positions", header, rows, 2, f"The method {' '.join(methods)}")
+
+
+def outside_scores(against: Figures) -> Table:
+    parts = {"All": against["overall"]} | {f"Within {k}": v for k, v in against["within"].items()}
+    rows = ([name, r["groups"], _number(r["r"]), _range(r)] for name, r in parts.items() if r)
+    return Table(
+        f"Against {against['column']} in {against['file']}",
+        ["", "Groups", "Correlation", "95% interval"],
+        rows,
+        note="Pearson's correlation is 1 or -1 for a perfect match and 0 for none. Parties are "
+        "easy to tell apart, so the correlation within a party is the harder test.",
+    )
+
+
 def funnel(selection: Figures) -> Table:
     steps = selection["funnel"]
     rows = ([FUNNEL[step], *counts.values()] for step, counts in steps.items())
-    return Table("From corpus to candidates", ["Step", *steps["documents"]], rows)
+    note = "Candidates are the sentences from which the tasks are drawn."
+    if "either" in steps:
+        note += (
+            " A lexicon word is in a list of words that often carry opinion. A sticky bigram is a "
+            "pair of words that belong together and are typical of one side. Balancing leaves each "
+            "side equally many."
+        )
+    if "triaged" in steps:
+        note += " Triage keeps those that seem likely to take a side."
+    header = ["Step", *(side or "All" for side in steps["documents"])]
+    return Table("From corpus to candidates", header, rows, note=note)
 
 
 def bigrams(selection: Figures, top: int = 25) -> list[Table]:
@@ -79,13 +167,15 @@ def bigrams(selection: Figures, top: int = 25) -> list[Table]:
     return [
         Table(title, ["Side", "Bigrams"], ([s, _listed(found[part])] for s, found in sides), 2)
         for title, part in parts.items()
+        if any(found[part] for _, found in sides)
     ]
 
 
 def workers(aggregation: Figures) -> Table:
     figures, sources = aggregation["workers"], aggregation["sources"]
+    statuses = figures["statuses"]
     rows = [
-        *([f"Workers: {_plain(name)}", n] for name, n in figures["statuses"].items() if n),
+        *([f"Workers: {_STATUSES.get(s, _plain(s))}", n] for s, n in statuses.items() if n),
         ["Quiz pass rate", figures["quiz_pass_rate"]],
         *(
             [["Quiz pass rate at the first of two attempts", figures["first_attempt_pass_rate"]]]
@@ -93,53 +183,116 @@ def workers(aggregation: Figures) -> Table:
             else []
         ),
         ["Removed after passing", figures["removal_rate"]],
-        ["Gold paths scored", aggregation["gold"]["scored"]],
+        ["Gold questions", aggregation["gold"]["scored"]],
         ["Judgments, gold included", aggregation["judgments"]],
         ["Judgments counted as votes", aggregation["counted_judgments"]],
-        *([f"Votes from {_SOURCES[name]}", count] for name, count in sources.items()),
+        *([f"Votes from {_SOURCES.get(name, name)}", count] for name, count in sources.items()),
     ]
-    return Table("Workers and gold", ["", "Value"], rows)
+    note = (
+        "Gold questions have an answer that the researchers know. Workers meet some in an opening "
+        "quiz, and more hidden among their tasks. Only the trusted workers' judgments count. A "
+        "judgment is one worker's answers to one task."
+    )
+    return Table("Workers and gold", ["", "Value"], rows, note=note)
 
 
 def hardest_gold(gold: pd.DataFrame, count: int = 8) -> Table:
     """`gold` has each question's `phrase`, `correct` answer, times `seen` and share `right`."""
-    rows = gold[gold["right"] < 1].nsmallest(count, "right")[["phrase", "correct", "seen", "right"]]
-    header = ["Phrase", "Answer", "Workers", "Right"]
-    return Table("The gold that workers missed most", header, rows.itertuples(index=False), 2)
+    worst = gold[gold["right"] < 1].nsmallest(count, "right")
+    rows = (
+        [phrase, " or ".join(accepted(correct)), seen, right]
+        for phrase, correct, seen, right in worst[["phrase", "correct", "seen", "right"]].to_numpy()
+    )
+    header = ["Phrase", "Expected answer", "Workers", "Right"]
+    return Table("The gold that workers missed most", header, rows, 2)
 
 
 def agreement(aggregation: Figures) -> list[Table]:
     votes = aggregation["votes"]
     rows = [
-        ["Method", aggregation["method"]],
-        ["Fully judged nodes with an agreed answer", votes["node_agreement"]],
+        ["Voting method", {"bayes": "Bayesian"}.get(aggregation["method"], aggregation["method"])],
+        ["Fully judged nodes on which workers agreed", votes["node_agreement"]],
         ["Ties", votes["ties"]],
         ["Labels that the researchers corrected", votes["corrections"]],
         *([f"Sentences dropped: {_plain(why)}", n] for why, n in votes["dropped"].items()),
         ["Tasks that need more judgments", aggregation["unfinished_tasks"]],
     ]
-    shown = [Table("Votes", ["", "Value"], rows)]
-    if alphas := aggregation["agreement"]:
-        levels = [("All", alphas["overall"]), *enumerate(alphas["by_depth"])]
-        rows = [[depth, *_alpha(each)] for depth, each in levels]
-        header = ["Depth", "Nodes", "Alpha", "95% interval"]
-        shown.append(Table("Krippendorff's alpha among trusted workers", header, rows))
+    note = "A node is a sentence, or a phrase of it, that was judged."
+    shown = [Table("Votes", ["", "Value"], rows, note=note)]
+    if aggregation["judgments"] and (alphas := aggregation["agreement"]):
+        shown.append(_alphas(alphas))
     return shown
 
 
-def size(treebank: Sequence[Sentence], sides: Sequence[str]) -> Table:
-    labels = labels_of(treebank, sides)
-    rows = [
-        ["Sentences", len(treebank)],
-        *([f"Labelled {name}", sum(s.label == name for s in treebank)] for name in labels),
-        ["That switch polarity", sum(sentence.switches for sentence in treebank)],
-        ["Labelled nodes, sentences included", sum(len(s.labels) for s in treebank)],
+def _alphas(alphas: Figures) -> Table:
+    level, parts = alphas["overall"].get("level", "nominal"), {"All": alphas["overall"]}
+    note = "Alpha is 0 if workers agree only as often as chance would have it, and 1 if always. "
+    note += {
+        "nominal": "Nominal alpha counts all disagreements alike.",
+        "ordinal": "Ordinal alpha counts a disagreement by how far apart the answers are in rank.",
+    }.get(level, "")
+    if alphas.get("interval"):
+        parts["All, as interval alpha"] = alphas["interval"]
+        note += " Interval alpha counts it by the difference of their values."
+    if len(depths := alphas["by_depth"]) > 1:
+        parts |= {f"Depth {n}": a for n, a in enumerate(depths) if a["nodes"] >= FEWEST_FOR_ALPHA}
+        note += (
+            " Depth 0 is the sentence, and its phrases lie deeper. Depths with fewer than "
+            f"{FEWEST_FOR_ALPHA} nodes are left out."
+        )
+    rows = (
+        [name, each["nodes"], _number(each["alpha"]), _range(each["interval"])]
+        for name, each in parts.items()
+    )
+    title = f"Krippendorff's {level} alpha among trusted workers"
+    return Table(title, ["", "Nodes", "Alpha", "95% interval"], rows, note=note)
+
+
+def language_models(aggregation: Figures) -> list[Table]:
+    """The alternative annotator test (Calderon et al. 2025), and where each model differs."""
+    tested = aggregation["models"]
+    rows = (
+        [
+            *(name, {True: "passed", False: "not passed"}.get(test["passed"], "not tested")),
+            *(test["tasks"], test["tested_workers"], test["winning_rate"], test["advantage"]),
+            *(test["agreement"], test["leans_to"]),
+        ]
+        for name, test in tested.items()
+    )
+    header = ["Model", "Result", "Tasks", "Workers", "Winning rate", "Advantage", "Agreement"]
+    note = (
+        "The alt-test (Calderon et al. 2025) asks whether a language model could replace a worker. "
+        "It leaves out one worker at a time, and sees whether that worker or the model is closer "
+        "to the others. The winning rate is the share of the workers whom the model could replace, "
+        "given an allowance for its lower cost, and half is a pass. The advantage is how often the "
+        "model was at least as close. Agreement is how often it gave the workers' answer."
+    )
+    by_answer = (
+        [name, answer, test["agreement_by_answer"].get(answer), f"{100 * lean:+.1f}"]
+        for name, test in tested.items()
+        for answer, lean in test["lean"].items()
+    )
+    leaning = "Lean is how much more often than workers the model gave this answer, in points."
+    return [
+        Table("The alt-test", [*header, "Leans to"], rows, 2, note),
+        Table("By answer", ["Model", "Answer", "Agreement", "Lean"], by_answer, 2, leaning),
     ]
-    return Table("The treebank", ["", "Count"], rows)
 
 
-def splits(parts: Mapping[str, Sequence[Sentence]], sides: Sequence[str]) -> Table:
-    labels = labels_of(chain(*parts.values()), sides)
+def size(treebank: Sequence[Sentence], labels: Sequence[str], aggregation: Figures) -> Table:
+    counts, nodes = Counter(s.label for s in treebank), sum(len(s.labels) for s in treebank)
+    rows = [["Sentences", len(treebank)], *([f"Labelled {name}", counts[name]] for name in labels)]
+    note = ""
+    if nodes > len(treebank):
+        rows.append(["That switch polarity", sum(sentence.switches for sentence in treebank)])
+        rows.append(["Labelled sentences and phrases", nodes])
+        note = "A sentence switches polarity if a phrase opposes a larger one around it."
+    for basis, count in aggregation.get("labels_by_basis", {}).items():
+        rows.append([f"Labels by {givers(basis, aggregation['simulated'])}", count])
+    return Table("The treebank", ["", "Count"], rows, note=note)
+
+
+def splits(parts: Mapping[str, Sequence[Sentence]], labels: Sequence[str]) -> Table:
     rows = []
     for name, part in parts.items():
         authors, counts = {s.author.casefold() for s in part} - {""}, Counter(s.label for s in part)
@@ -147,50 +300,72 @@ def splits(parts: Mapping[str, Sequence[Sentence]], sides: Sequence[str]) -> Tab
     return Table("Splits", ["Split", "Authors", "Sentences", *labels], rows)
 
 
-def labels_of(treebank: Iterable[Sentence], sides: Sequence[str]) -> list[str]:
-    return ordered({label for each in treebank for label in each.labels.values()}, sides)
-
-
-def depth_counts(treebank: Sequence[Sentence], sides: Sequence[str]) -> pd.DataFrame:
+def depth_counts(treebank: Sequence[Sentence], labels: Sequence[str]) -> pd.DataFrame:
     """A row for each depth, and a column for each label."""
-    labels = labels_of(treebank, sides)
-    counts = pd.DataFrame(TreebankFigures.of(treebank, labels).labels_by_depth)[labels]
-    names = [str(depth) if depth < DEEPEST else f"{DEEPEST}+" for depth in counts.index]
-    return counts.groupby(pd.Index(names), sort=False).sum()
+    counts = Counter(
+        (min(depth(sentence.tree, span), DEEPEST), label)
+        for sentence in treebank
+        for span, label in sentence.labels.items()
+    )
+    levels = range(max(level for level, _ in counts) + 1)
+    names = [str(level) if level < DEEPEST else f"{DEEPEST}+" for level in levels]
+    return pd.DataFrame({name: [counts[n, name] for n in levels] for name in labels}, names)
 
 
-def depths(counts: pd.DataFrame) -> Table:
-    return Table("Labels by depth", ["Depth", *counts], counts.itertuples())
+def depths(counts: pd.DataFrame) -> list[Table]:
+    """The table, unless only sentences have labels."""
+    note = "Depth 0 is the sentence, 1 a phrase directly inside it, and so on."
+    table = Table("Labels by depth", ["Depth", *counts], counts.itertuples(), note=note)
+    return [table] if len(counts) > 1 else []
 
 
 def accuracies(evaluation: Figures) -> Table:
-    parts = {"phrases": "Phrases", "switches": "Switches", "lexicon_only": "Lexicon picks"}
+    results = evaluation["models"]
+    first = next(iter(results.values()))
+    parts = {part: about for part, about in _SUBSETS.items() if first[part]}
+    scale = ["correlation", "mean_error"] if evaluation.get("values") else []
     rows = []
-    for name, result in evaluation["models"].items():
+    for name, result in results.items():
         margin = _against_baseline(result["margin"], result["p_value"])
         subsets = (result[part] and result[part]["accuracy"] for part in parts)
-        rows.append([name, result["accuracy"], between(result["interval"]), margin, *subsets])
-    first = next(iter(evaluation["models"].values()))
-    guesses = (first[part] and first[part]["guessing"] for part in parts)
+        row = [name, result["accuracy"], between(result["interval"]), margin, *subsets]
+        rows.append(row + [_number(result[key]) for key in scale])
+    guesses = (first[part]["guessing"] for part in parts)
     rows.append(["The commonest label", evaluation["guessing"], None, None, *guesses])
-    header = ["Model", "Sentences", "95% interval", "Against lr1", *parts.values()]
-    return Table("Cross-validated accuracy", header, rows)
+    rows[-1] += [None] * len(scale)
+    header = ["Model", "Sentences", "95% interval", "Against lr1"]
+    header += [name for name, _ in parts.values()] + [_plain(key).capitalize() for key in scale]
+    notes = [
+        *(f"{name} is {MODEL_MEANINGS[name]}." for name in results if name in MODEL_MEANINGS),
+        "The last row is what always guessing one label would score.",
+        "“Against lr1” is the gain in points, and p is how often chance alone gives such a gap.",
+        *(f"“{name}” are {meaning}." for name, meaning in parts.values()),
+    ]
+    if scale:
+        notes.append("Correlation and mean error compare predicted and given values on the scale.")
+    return Table("Cross-validated accuracy", header, rows, note=" ".join(notes))
 
 
 def ngrams(model: str, found: Mapping[int, Mapping[str, Sequence[Ngram]]]) -> Table:
     labels = list(next(iter(found.values())))
     rows = (
-        [length, *(_listed(each.text for each in lists[label]) for label in labels)]
+        [length, *(_listed(detokenize(each.text) for each in lists[label]) for label in labels)]
         for length, lists in found.items()
+        if any(lists.values())
     )
-    header = ["n", *(f"Most {label}" for label in labels)]
-    return Table(f"The most partisan n-grams, by {model}", header, rows, len(header))
+    header = ["Words", *(f"Most {label}" for label in labels)]
+    note = f"{model} is {MODEL_MEANINGS[model]}."
+    return Table(f"The most telling phrases, by {model}", header, rows, len(header), note)
 
 
-def _alpha(found: Figures) -> list[object]:
-    value = None if found["alpha"] is None else f"{found['alpha']:.2f}"
-    interval = found["interval"] and "{:.2f} to {:.2f}".format(*found["interval"])
-    return [found["nodes"], value, interval]
+def _number(value: float | None) -> str | None:
+    return None if value is None else f"{value:z.2f}"
+
+
+def _range(ends: Figures | Sequence[float] | None) -> str | None:
+    """An interval, given as a pair or as `low` and `high`."""
+    low, high = (ends["low"], ends["high"]) if isinstance(ends, dict) else ends or (None, None)
+    return None if low is None else f"{_number(low)} to {_number(high)}"
 
 
 def _against_baseline(margin: float, p_value: float | None) -> str | None:

@@ -1,6 +1,7 @@
 """`release`: the treebank and its judgments, as a dataset to publish."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -11,26 +12,30 @@ import pandas as pd
 
 from ibc_build.aggregation.judgments import (
     VOID,
+    Kind,
     count_judgments,
     nth_tries,
     read_judgments,
     without,
 )
-from ibc_build.aggregation.worker_scores import counted_votes
+from ibc_build.aggregation.worker_scores import WorkerStatus, counted_votes
 from ibc_build.io.files import read_text, write_text
 from ibc_build.io.folders import replacing_folder
 from ibc_build.io.rendering import render
 from ibc_build.io.spreadsheets import as_text
 from ibc_build.io.tables import read_table, text_column
+from ibc_build.platforms.language_models.store import read_runs
 from ibc_build.reporting import dataset, tables
-from ibc_build.reporting.palette import ordered
+from ibc_build.reporting.sources import givers
+from ibc_build.reporting.treebank import Treebank
+from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_batches
 from ibc_build.treebank.columns import metadata_columns, with_metadata
-from ibc_build.treebank.formats import TREEBANK, bracketed, sentences
+from ibc_build.treebank.formats import TREEBANK, bracketed
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.tokens import content_id
 from ibc_build.util.errors import InputError
@@ -42,12 +47,16 @@ _SEAL = re.compile(r"\n<!-- ibc-build (\w+) -->\n\Z")
 class Release:
     folder: str
     simulated: bool
+    rests_on: str
+    """Who gave the labels: human, model, mixed or simulated."""
     splits: dict[str, int]
     """How many sentences each has. One for which there were too few authors is missing."""
     by_author: bool
     """Whether all authors are known. If not, the same one may be in two splits."""
     judgments: int
+    """By workers. Those of language models are counted apart."""
     workers: int
+    model_judgments: dict[str, int]
 
 
 def release(study: Study, *, seed: int = 0) -> Release:
@@ -63,21 +72,25 @@ def release(study: Study, *, seed: int = 0) -> Release:
         authors, sides = (text_column(table, name).tolist() for name in ("author", "side"))
         split = np.array(dataset.assign_splits(authors, sides, np.random.default_rng(seed)))
         members = {name: split == name for name in dataset.SHARES if name in split}
-        treebank = sentences(table)
-        parts = {name: list(compress(treebank, kept)) for name, kept in members.items()}
-        judgments = _judgments(study, aggregation)
+        treebank = Treebank.read(study.treebank, study.settings.scheme)
+        parts = {name: list(compress(treebank.sentences, kept)) for name, kept in members.items()}
+        judgments = _judgments(study, aggregation, table)
+        tasks = judgments[judgments["step"] == 1]
+        by_models, by_workers = (tasks[(tasks["kind"] == Kind.MODEL) == it] for it in (True, False))
         summary = Release(
             folder=str(folder),
             simulated=aggregation.simulated,
+            rests_on=aggregation.rests_on,
             splits={name: len(part) for name, part in parts.items()},
             by_author=all(authors),
-            judgments=int((judgments["step"] == 1).sum()),
-            workers=judgments["worker"].nunique(),
+            judgments=len(by_workers),
+            workers=by_workers["worker"].nunique(),
+            model_judgments=dict(Counter(sorted(by_models["worker"]))),
         )
         schema = with_metadata(TREEBANK, table.columns)
         card = _card(study, summary, aggregation, treebank, parts, metadata_columns(table.columns))
 
-        bare = Provenance(seed=seed, simulated=summary.simulated)
+        bare = Provenance(seed=seed, simulated=summary.simulated, codebook=treebank.codebook)
         mark = "-simulated" if summary.simulated else ""
         with replacing_folder(folder) as draft:
             _clear(draft)
@@ -90,13 +103,7 @@ def release(study: Study, *, seed: int = 0) -> Release:
     return summary
 
 
-def _sides(study: Study) -> list[str]:
-    """The sides of the tasks' authors. Only their order is today's."""
-    tasks = read_output(study.tasks).query("not gold")
-    return ordered(set(tasks["side"]), study.settings.scheme.sides)
-
-
-def _judgments(study: Study, aggregation: Summary) -> pd.DataFrame:
+def _judgments(study: Study, aggregation: Summary, treebank: pd.DataFrame) -> pd.DataFrame:
     """Each worker's first judgment of each task, unless withdrawn. Gold stays private for reuse."""
     tasks = read_output(study.tasks).query("not gold")
     answers = without(read_judgments(study.judgments), study.withdrawals())
@@ -108,14 +115,18 @@ def _judgments(study: Study, aggregation: Summary) -> pd.DataFrame:
         raise InputError(problem, study.workers)
     first = nth_tries(answers, 1)
     first = first[~first["listing"].isin(VOID)]
-    return dataset.public_judgments(first.assign(counted=first.index.isin(votes.index)), tasks)
+    rows = dataset.public_judgments(first.assign(counted=first.index.isin(votes.index)), tasks)
+    figures, trusted = aggregation.figures, workers[workers["status"] == WorkerStatus.TRUSTED]
+    voters = [figures["partner"]] if figures.get("partner") else trusted["worker"]
+    rows["counted"] |= rows["worker"].isin(voters) & dataset.behind_labels(rows, treebank)
+    return rows
 
 
 def _card(
     study: Study,
     summary: Release,
     aggregation: Summary,
-    treebank: Sequence[Sentence],
+    treebank: Treebank,
     parts: Mapping[str, Sequence[Sentence]],
     own_columns: Sequence[str],
 ) -> str:
@@ -132,11 +143,12 @@ def _card(
     return render(
         "release/card.md",
         **vars(summary),
-        sides=codebooks[0].sides if codebooks else _sides(study),
+        givers=givers,
         languages=sorted({batch.settings.get("select.language", "") for batch in batches} - {""}),
         batches=batches,
         codebooks=codebooks,
         rules=aggregation.settings,
+        runs=_model_runs(study),
         own_columns=own_columns,
         tables=tables,
         treebank=treebank,
@@ -145,6 +157,14 @@ def _card(
         audit=audit and audit.figures,
         evaluation=evaluation and evaluation.figures,
     )
+
+
+def _model_runs(study: Study) -> list[Figures]:
+    """Each way in which a language model was asked. Its endpoint may be private, so stays out."""
+    runs = read_runs(study.model_answers) if study.model_answers.exists() else []
+    keys = "model", "prompt", "settings"
+    public = [{key: run[key] for key in keys} for run in runs if run["question"] == "path"]
+    return [run for number, run in enumerate(public) if run not in public[:number]]
 
 
 def _check_unedited(card: Path) -> None:

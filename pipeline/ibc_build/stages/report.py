@@ -1,7 +1,10 @@
-"""`report`: one HTML page on all that a study has so far."""
+"""`report`: one HTML page on a study so far, or on a treebank from elsewhere."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -9,21 +12,26 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ibc_build.aggregation.judgments import nth_tries, read_judgments
-from ibc_build.io.files import AnyPath, kind, write_text
+from ibc_build.aggregation.judgments import Kind, nth_tries, read_judgments
+from ibc_build.evaluation.protocol import Labels
+from ibc_build.io.files import AnyPath, digest, write_text
+from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.rendering import render
-from ibc_build.io.tables import TABLE_KINDS, read_table, text_column
+from ibc_build.io.tables import read_table, text_column
 from ibc_build.models.ngrams import partisan_ngrams
 from ibc_build.models.registry import MODELS, load_model
-from ibc_build.reporting import audit_tables, charts, tables
-from ibc_build.reporting.drawings import payload, treebank_drawings
-from ibc_build.reporting.palette import ordered
+from ibc_build.reporting import audit_tables, charts, drawings, sources, tables
+from ibc_build.reporting.palette import colours
 from ibc_build.reporting.tables import Table
+from ibc_build.reporting.treebank import Treebank
 from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
+from ibc_build.study.provenance import read_provenance
+from ibc_build.study.scheme import codebook_for, is_right
 from ibc_build.study.summaries import (
     Summary,
+    corpus_files,
     is_of_the_corpus,
     summarise,
     summarise_batches,
@@ -31,11 +39,10 @@ from ibc_build.study.summaries import (
 )
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
-from ibc_build.treebank.formats import read_treebank
-from ibc_build.treebank.sentence import Sentence
 from ibc_build.util.errors import InputError
 
-CHARTS = ("audit", "funnel", "workers", "depth", "accuracy")
+CHARTS = ("positions", "audit", "funnel", "workers", "depth", "accuracy")
+MOST_NGRAM_SENTENCES = 5000
 
 
 @dataclass(frozen=True)
@@ -59,93 +66,203 @@ class ReportSection:
 
 
 def report(
-    study: Study, treebank: AnyPath | None = None, *, model: str | None = None, seed: int = 0
+    study: Study,
+    treebank: AnyPath | None = None,
+    *,
+    model: str | None = None,
+    output: AnyPath | None = None,
+    seed: int = 0,
 ) -> Report:
-    """Write report.html and figures/. `model` is the one whose n-grams and mistakes are shown."""
-    if treebank is None:
-        study.require_existing()
-    source, sides = Path(treebank or study.treebank), study.settings.scheme.sides
-    sentences = read_treebank(source) if treebank or source.exists() else []
-    audit, aggregation, evaluation = (
-        summarise(study, output) for output in (study.audit, study.treebank, study.evaluation)
-    )
-    if source.resolve() != study.treebank.resolve():
-        aggregation = None
-    trained, evaluated = _models(study, evaluation, model)
-    rows = _predictions(study, evaluated) if evaluated else []
+    """Write report.html and figures/. `model` is the one whose n-grams and mistakes are shown.
 
-    sections = {}
-    if audit:
-        sections["audit"] = _audit(audit, is_of_the_corpus(study, audit))
-    if selection := _selection(study):
-        sections["selection"] = selection
-    if aggregation and all(map(Path.exists, (study.workers, study.tasks, study.judgments))):
-        sections["workers"] = _workers(study, aggregation)
-    if aggregation:
-        sections["agreement"] = ReportSection(aggregation, tables.agreement(aggregation.figures))
+    A `treebank` from elsewhere gets a page of its own, which shows nothing of the study's data.
+    """
+    source, rng = Path(treebank or study.treebank), np.random.default_rng(seed)
+    other = source if source.resolve() != study.treebank.resolve() else None
+    if not other:
+        study.require_existing()
+    file = Path(output or (study.folder / f"report-{other.stem}.html" if other else study.report))
+    if output:
+        opening, _, _ = render("report/page.html.j2", data="").partition("<title>")
+        check_overwrite(file, ".html", [opening], "reports")
+    data = Treebank.read(source, study.settings.scheme) if treebank or source.exists() else None
+    sections = {} if other else _collection(study)
+
+    evaluation = summarise(study, study.evaluation)
+    if evaluation and not _is_of(study, other, study.evaluation):
+        evaluation = None
+    trained, evaluated = _models(study, other, evaluation, model)
+    rows = _predictions(study, evaluated) if evaluated else []
+    by_side = bool(evaluation and evaluation.figures["labels"] == Labels.SIDE)
+    labelled = data.labels if data else []
+    tested = sorted({row["label"] for row in rows})
+    codebook = data.codebook if data else codebook_for(tested, study.settings.scheme)
+    palette = colours(codebook, [*labelled, *tested])
+
+    listed: list[drawings.Drawing] = []
+    whole = Summary({}, False)
+    if data and data.sentences:
+        simulated = any(each.simulated for each in data.sentences)
+        whole = Summary({}, simulated, rests_on=data.rests_on)
+        whole = whole if other else summarise(study, source) or whole
+        sections["labels"] = _labels(whole, data, palette)
+        # An author's side is no prediction of the label that workers gave.
+        listed = drawings.treebank_drawings(data, [] if by_side else rows)
+    examples: list[drawings.Drawing] = []
     if evaluation:
+        evaluation = replace(evaluation, rests_on=sources.SIDES) if by_side else evaluation
         plots = {"accuracy": partial(charts.accuracies, evaluation.figures)}
         shown = [tables.accuracies(evaluation.figures)]
         sections["accuracy"] = ReportSection(evaluation, shown, plots)
+    if data and data.sentences and trained:
+        sections["ngrams"] = _ngrams(study, trained, data, rng)
     if evaluation and rows:
+        ids = [each.id for each in data.sentences] if data else []
+        drawn = {i: each for i, each in zip(ids, listed, strict=True) if drawings.is_tested(each)}
+        line = sources.source_line(evaluation.rests_on, evaluation.simulated)
+        examples = drawings.examples(rows, {} if evaluation.stale else drawn, line, rng)
         switches = any(row["switches"] for row in rows)
-        sections["trees"] = ReportSection(
-            evaluation, details={"model": evaluated, "switches": switches}
-        )
-    if sentences:
-        whole = aggregation or Summary({}, simulated=any(each.simulated for each in sentences))
-        sections["labels"] = _labels(whole, sentences, sides)
-        sections["treebank"] = ReportSection(whole, details={"name": source.name})
-    if sentences and trained:
-        sections["ngrams"] = _ngrams(study, trained, sentences)
+        sections["trees"] = ReportSection(evaluation, details={"switches": switches})
+    if listed:
+        sections["treebank"] = ReportSection(whole, details={"tested": bool(rows) and not by_side})
 
-    simulated = any(section.summary.simulated for section in sections.values())
-    # In the audit, only a trained model can be simulated, and the chart does not show it.
-    drawn = {
-        name: charts.svg(plot, section.summary.simulated and name != "audit")
-        for section in sections.values()
-        for name, plot in section.plots.items()
+    images = {
+        # In the audit, only a trained model can be simulated, and the chart does not show it.
+        name: charts.svg(plot, it.summary.simulated and name != "audit", it.summary.rests_on)
+        for it in sections.values()
+        for name, plot in it.plots.items()
     }
-    labels = ordered({*tables.labels_of(sentences, sides), *(row["label"] for row in rows)}, sides)
-    drawings = treebank_drawings(
-        sentences, _texts(source, sentences), rows, np.random.default_rng(seed)
-    )
+    simulated = any(section.summary.simulated for section in sections.values())
     page = render(
         "report/report.html.j2",
+        name=other.name if other else study.folder.resolve().name,
+        date=_last_changed([other] if other else _outputs(study)),
+        is_study=not other,
+        treebank=data,
+        model=evaluated,
         sections=sections,
-        charts=drawn,
+        missing=_missing(study, other, model, sections),
+        charts=images,
+        sources=sources,
+        tables=tables,
         simulated=simulated,
-        data=payload(labels, simulated, **drawings),
+        data=drawings.payload(
+            palette,
+            sentences=listed,
+            examples=examples,
+            source=sources.source_line(whole.rests_on, whole.simulated),
+            model=evaluated,
+            tested=bool(rows) and not by_side,
+        ),
     )
     return Report(
-        file=str(study.report),
-        figures=_write(study, page, drawn),
+        file=str(file),
+        figures=_write(study, file, page, images),
         sections=list(sections),
         stale=[name for name, section in sections.items() if section.summary.stale],
         simulated=simulated,
     )
 
 
-def _models(study: Study, evaluation: Summary | None, wanted: str | None) -> list[str | None]:
+def _collection(study: Study) -> dict[str, ReportSection]:
+    """The sections that only the study's own data can have."""
+    sections = {}
+    if estimate := summarise(study, study.positions):
+        sections["positions"] = _positions(estimate)
+    if audit := summarise(study, study.audit):
+        sections["audit"] = _audit(replace(audit, rests_on=""), is_of_the_corpus(study, audit))
+    if selection := _selection(study):
+        sections["selection"] = selection
+    if not (aggregation := summarise(study, study.treebank)):
+        return sections
+    figures, of_workers = aggregation.figures, replace(aggregation, rests_on=Kind.HUMAN)
+    if figures["judgments"] and all(
+        map(Path.exists, (study.workers, study.tasks, study.judgments))
+    ):
+        sections["workers"] = _workers(study, of_workers)
+    if figures.get("models"):
+        shown, both = tables.language_models(figures), replace(aggregation, rests_on="")
+        sections["language-models"] = ReportSection(both, shown)
+    details = {"aggregation": aggregation}
+    summary = of_workers if figures["judgments"] else aggregation
+    sections["agreement"] = ReportSection(summary, tables.agreement(figures), details=details)
+    return sections
+
+
+def _is_of(study: Study, other: Path | None, output: Path) -> bool:
+    """Whether a model or an evaluation was made from the dataset on this page. A study with no
+    sentences of its own has no other dataset to mix it up with."""
+    made = read_provenance(output)
+    if other:
+        return digest(other) in {content for _, content in made.sources}
+    return bool(made.inputs) or not any(map(Path.exists, (study.candidates, study.treebank)))
+
+
+def _models(
+    study: Study, other: Path | None, evaluation: Summary | None, wanted: str | None
+) -> list[str | None]:
     """The trained model and the evaluated one to show. By default each is the last in Table 1's
     order, because to take the best would flatter. The encoder needs PyTorch, so it runs only
-    if asked for."""
-    trained = [name for name in MODELS if (study.models / name / "model.json").exists()]
+    if asked for, and so does a model of another dataset."""
+    records = {name: study.models / name / "model.json" for name in MODELS}
+    trained = [name for name, record in records.items() if record.exists()]
     evaluated = list(evaluation.figures["models"]) if evaluation else []
     if wanted and wanted not in trained + evaluated:
         known = ", ".join(dict.fromkeys(trained + evaluated))
         remedy = f"Choose one of {known}" if known else f"Run `{study.command('train')}`"
         raise InputError(f"{wanted!r} has been neither trained nor evaluated. {remedy}.")
-    trained = [name for name in trained if name != "encoder" or name == wanted]
+    if not wanted:
+        trained = [n for n in trained if n != "encoder" and _is_of(study, other, records[n])]
     return [
         next((name for name in reversed(names) if wanted in (None, name)), None)
         for names in (trained, evaluated)
     ]
 
 
+def _missing(
+    study: Study, other: Path | None, model: str | None, present: Collection[str]
+) -> dict[str, list[str]]:
+    """The commands that would fill the empty sections, in the order in which they can be run."""
+    given = f" {shlex.quote(str(other))}" if other else ""
+    given += f" --model {model}" if model else ""
+    steps = {f"evaluate{given}": ["accuracy", "trees"], f"train{given}": ["ngrams"]}
+    if not other:
+        steps = {
+            "select CORPUS": ["selection"],
+            **({} if study.tasks.exists() else {"export-tasks": ["tasks"]}),
+            study.aggregate: ["agreement", "labels", "treebank"],
+            **steps,
+            "estimate --by author": ["positions"],
+        }
+        if study.settings.scheme.sides:
+            steps["audit CORPUS --government-column NAME"] = ["audit"]
+    empty = {step: [n for n in names if n not in present] for step, names in steps.items()}
+    return {study.command(step): names for step, names in empty.items() if names}
+
+
+def _outputs(study: Study) -> list[Path]:
+    made = study.audit, study.candidates, study.tasks, study.treebank, study.evaluation
+    return [study.toml, *made, study.positions, *study.models.glob("*/model.json")]
+
+
+def _last_changed(files: Sequence[Path]) -> str:
+    """The date of the newest file. With the clock's, the same study would give different pages."""
+    day = datetime.fromtimestamp(max(f.stat().st_mtime for f in files if f.exists()), UTC)
+    return f"{day.day} {day:%B %Y}"
+
+
 def _predictions(study: Study, model: str) -> list[Figures]:
     table = read_output(study.evaluation)
     return cast(list[Figures], table[table["model"] == model].to_dict("records"))
+
+
+def _positions(summary: Summary) -> ReportSection:
+    estimate = summary.figures
+    if estimate["labels"] == Labels.SIDE:
+        summary = replace(summary, rests_on=sources.SIDES)
+    shown = [tables.positions(estimate)]
+    shown += [tables.outside_scores(estimate["against"])] if estimate["against"] else []
+    return ReportSection(summary, shown, {"positions": partial(charts.positions, estimate)})
 
 
 def _audit(summary: Summary, same_corpus: bool) -> ReportSection:
@@ -172,13 +289,16 @@ def _selection(study: Study) -> ReportSection | None:
     selections = [batch.selection for batch in batches] or [summary.figures]
     recorded = [each for each in selections if each]
     plots = {"funnel": partial(charts.funnel, recorded[-1])} if recorded else {}
-    details = {"batches": batches, "selections": selections, "tables": tables}
+    read = [batch.sources for batch in batches] or [list(summary.sources)]
+    files = [[name for name, _ in corpus_files(each)] for each in read]
+    details = {"batches": batches, "selections": selections, "files": files}
     return ReportSection(summary, plots=dict(plots), details=details)
 
 
 def _workers(study: Study, summary: Summary) -> ReportSection:
-    """The section on workers. It names none of them, because reports get passed around."""
+    """The section on people. It names none of them, because reports get passed around."""
     workers = read_table(study.workers, ["status", "gold_seen", "gold_correct"])
+    workers = workers[text_column(workers, "kind") != Kind.MODEL]
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
     plot = partial(charts.workers, workers, summary.settings["workers.gold_accuracy"])
     shown = [tables.workers(summary.figures), tables.hardest_gold(_gold_record(study))]
@@ -189,40 +309,43 @@ def _gold_record(study: Study) -> pd.DataFrame:
     phrases = phrases_by_task(read_output(study.tasks).query("gold"))
     key = read_key(study.gold, study.settings.scheme.answers, phrases)
     key["phrase"] = [phrases[task][step - 1] for task, step in key[["task", "step"]].to_numpy()]
-    marks = nth_tries(read_judgments(study.judgments), 1).merge(key)
-    marks["right"] = marks["answer"] == marks["correct"]
+    answers = read_judgments(study.judgments)
+    answers = answers[answers["task"].isin(phrases) & (answers["kind"] != Kind.MODEL)]
+    marks = nth_tries(answers, 1).merge(key)
+    marks["right"] = np.fromiter(map(is_right, marks["answer"], marks["correct"]), bool)
     questions = marks.groupby(["task", "phrase", "correct"])["right"]
     return questions.agg(seen="size", right="mean").reset_index()
 
 
-def _labels(summary: Summary, sentences: Sequence[Sentence], sides: Sequence[str]) -> ReportSection:
-    counts = tables.depth_counts(sentences, sides)
-    shown = [tables.depths(counts), tables.size(sentences, sides)]
-    return ReportSection(summary, shown, {"depth": partial(charts.depths, counts)})
+def _labels(summary: Summary, treebank: Treebank, palette: Mapping[str, str]) -> ReportSection:
+    sentences, labels = treebank.sentences, treebank.labels
+    counts = tables.depth_counts(sentences, labels)
+    shown = [tables.size(sentences, labels, summary.figures), *tables.depths(counts)]
+    plots = {"depth": partial(charts.depths, counts, palette)}
+    return ReportSection(summary, shown, plots, {"sentences": counts.iloc[0].to_dict()})
 
 
-def _ngrams(study: Study, name: str, sentences: Sequence[Sentence]) -> ReportSection:
+def _ngrams(study: Study, name: str, data: Treebank, rng: np.random.Generator) -> ReportSection:
     model, made = load_model(study.models / name)
-    found = partisan_ngrams(model, [sentence.tree for sentence in sentences])
-    summary = Summary({}, made.simulated, study.changes(study.models / name / "model.json"))
-    return ReportSection(summary, [tables.ngrams(name, found)])
+    sample = sorted(rng.permutation(len(data.sentences))[:MOST_NGRAM_SENTENCES])
+    found = partisan_ngrams(model, [data.sentences[index].tree for index in sample])
+    by_side = made.options.get("labels") == Labels.SIDE
+    rests_on = sources.SIDES if by_side else made.summary.get("rests_on", "")
+    stale = study.changes(study.models / name / "model.json")
+    details = {"sample": len(sample) < len(data.sentences) and len(sample)}
+    summary = Summary({}, made.simulated, stale, rests_on=rests_on)
+    return ReportSection(summary, [tables.ngrams(name, found)], details=details)
 
 
-def _texts(source: Path, sentences: Sequence[Sentence]) -> list[str]:
-    """Each sentence's original text, where the treebank has it."""
-    if sentences and kind(source) in TABLE_KINDS:
-        return text_column(read_table(source, []), "text").tolist()
-    return [""] * len(sentences)
-
-
-def _write(study: Study, page: str, drawn: Mapping[str, str]) -> list[str]:
-    files = {name: study.figures / f"{name}.svg" for name in CHARTS}
-    study.folder.mkdir(parents=True, exist_ok=True)
-    with study.locked():
-        for name, file in files.items():
-            if name in drawn:
-                write_text(file, drawn[name])
+def _write(study: Study, file: Path, page: str, images: Mapping[str, str]) -> list[str]:
+    """Each page has a folder of charts to itself."""
+    is_own = file.resolve() == study.report.resolve()
+    folder = study.figures if is_own else file.with_name(f"{file.stem}-figures")
+    with study.locked() if is_own and study.folder.exists() else nullcontext():
+        for name in CHARTS:
+            if name in images:
+                write_text(folder / f"{name}.svg", images[name])
             else:
-                file.unlink(missing_ok=True)
-        write_text(study.report, page)
-    return [str(files[name]) for name in drawn]
+                (folder / f"{name}.svg").unlink(missing_ok=True)
+        write_text(file, page)
+    return [str(folder / f"{name}.svg") for name in images]

@@ -23,6 +23,8 @@ class Summary:
     """The name and hash of each file from outside."""
     settings: Figures = field(default_factory=dict)
     """Those that it was made with, by dotted name."""
+    rests_on: str = ""
+    """Who gave the labels behind it: human, model, mixed or simulated, or "" if that is unknown."""
 
 
 def summarise(study: Study, output: Path) -> Summary | None:
@@ -35,7 +37,13 @@ def summarise(study: Study, output: Path) -> Summary | None:
         list(made.inputs),
         made.sources,
         made.settings,
+        made.summary.get("rests_on", ""),
     )
+
+
+def corpus_files(sources: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The names and hashes of the files that a stage read, less its lexicons."""
+    return [source for source in sources if kind(Path(source[0])) not in (".dic", ".dicx")]
 
 
 def is_of_the_corpus(study: Study, audit: Summary) -> bool:
@@ -43,7 +51,7 @@ def is_of_the_corpus(study: Study, audit: Summary) -> bool:
     there is no batch yet. DataFrames are not compared."""
 
     def corpus(sources: Collection[tuple[str, str]]) -> set[str]:
-        return {content for name, content in sources if kind(Path(name)) not in (".dic", ".dicx")}
+        return {content for _, content in corpus_files(sources)}
 
     if batches := summarise_batches(study):
         return all(b.selection and corpus(b.sources) == corpus(audit.sources) for b in batches)
