@@ -99,7 +99,9 @@ def test_the_card_has_the_reports_figures_and_the_instructions_as_text(study):
     ibc.report(study)
     card = (study.release / "README.md").read_text()
     page = re.sub(r"(</?td[^>]*>)+", " | ", study.report.read_text())
-    rows = re.findall(r"(?m)^\| (?:lr1|Quiz pass rate|Sentences|With either|All|0) \|.*", card)
+    rows = re.findall(
+        r"(?m)^\| (?:lr1|Quiz pass rate|Sentences|With either|All|(?:Depth )?0) \|.*", card
+    )
     assert len(rows) == 8
     assert all(row in page for row in rows)
     assert "\n    <b>Which</b>\n    # side?\n" in card

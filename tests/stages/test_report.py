@@ -59,7 +59,7 @@ def test_an_empty_study_names_the_commands_to_run(new_study, visit):
     new_study.create()
     result = ibc.report(new_study)
     assert (result.sections, result.figures, result.simulated) == ([], [], False)
-    expect(visit(result.file).locator("#selection")).to_contain_text("Run ibc-build select")
+    expect(visit(result.file).locator("#missing")).to_contain_text("ibc-build select")
 
 
 def test_a_whole_study(study, visit):
@@ -132,14 +132,14 @@ def test_a_study_without_gold_or_any_agreed_sentence(study, visit):
 
 def test_markup_stays_text_on_the_page_and_in_the_saved_files(new_study, write, visit):
     rows = chain(MARKUP, author="<i>Lee"), chain("Other words.", "<u>$a$</u>")
-    page = visit(ibc.report(new_study, treebank_of(write, *rows)).file)
+    page = visit((result := ibc.report(new_study, treebank_of(write, *rows))).file)
     expect(page.locator("#results summary").first).to_contain_text(f"{MARKUP} (<i>Lee)")
     expect(page.locator("b, i, u, img[src=x]")).to_have_count(0)
     with page.expect_download() as download:
         page.locator("#results").get_by_text("Save as SVG").click()
     saved = ElementTree.parse(download.value.path()).iterfind(".//*[@class='words']")
     assert "".join(line.text for line in saved) == MARKUP
-    assert "<u>$a$</u>" in ElementTree.parse(new_study.figures / "depth.svg").getroot().itertext()
+    assert "<u>$a$</u>" in ElementTree.parse(result.figures[0]).getroot().itertext()
 
 
 @pytest.mark.parametrize("whole_parse", [False, True])

@@ -36,10 +36,10 @@ def drawing(tree: Tree, marks: Mapping[Span, Mark], text: str = "", author: str 
     each node's span and category, parents first. A sentence without phrases has neither.
 
     >>> tree = read_tree("(S (NP (PRP I)) (VP (VB do) (RB n't)))")
-    >>> for item in drawing(tree, {Span(0, 3): Mark("left")}).items():
+    >>> for item in drawing(tree, {Span(0, 3): Mark("left")}, author="Lee").items():
     ...     print(*item)
     text I don't
-    author
+    author Lee
     marks [[0, 3, 'left']]
     lengths 2 2 3
     parse 0 3 S 0 1 NP 1 3 VP

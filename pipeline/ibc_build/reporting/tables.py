@@ -36,6 +36,7 @@ MODEL_MEANINGS = {
     "lr2": "logistic regression on words, which also learns from the labels of phrases",
     "lr3": "logistic regression on words and on features of the syntax",
     "lr-w2v": "logistic regression on the mean of pretrained word vectors",
+    "lr-tfidf": "logistic regression on words, weighted by how rare they are",
     "rnn1": "a recursive neural network over the parse tree",
     "rnn2": "a recursive neural network that also learns from the labels of phrases",
     "rnn1-w2v": "a recursive neural network with pretrained word vectors",

@@ -107,6 +107,7 @@ def _judgments(study: Study, aggregation: Summary, treebank: pd.DataFrame) -> pd
     """Each worker's first judgment of each task, unless withdrawn. Gold stays private for reuse."""
     tasks = read_output(study.tasks).query("not gold")
     answers = without(read_judgments(study.judgments), study.withdrawals())
+    answers["kind"] = text_column(answers, "kind")
     workers = read_table(study.require(study.workers, "aggregate"), ["worker", "status"])
     workers["worker"] = workers["worker"].map({as_text(w): w for w in answers["worker"].unique()})
     votes = counted_votes(answers, workers, tasks)

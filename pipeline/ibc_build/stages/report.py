@@ -310,7 +310,7 @@ def _gold_record(study: Study) -> pd.DataFrame:
     key = read_key(study.gold, study.settings.scheme.answers, phrases)
     key["phrase"] = [phrases[task][step - 1] for task, step in key[["task", "step"]].to_numpy()]
     answers = read_judgments(study.judgments)
-    answers = answers[answers["task"].isin(phrases) & (answers["kind"] != Kind.MODEL)]
+    answers = answers[answers["task"].isin(phrases) & (text_column(answers, "kind") != Kind.MODEL)]
     marks = nth_tries(answers, 1).merge(key)
     marks["right"] = np.fromiter(map(is_right, marks["answer"], marks["correct"]), bool)
     questions = marks.groupby(["task", "phrase", "correct"])["right"]
