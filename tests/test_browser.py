@@ -33,7 +33,7 @@ def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(stud
         page.goto(f"{url}?PROLIFIC_PID=bad&STUDY_ID=s&SESSION_ID=1")
         work(page, lambda phrase: gold.get(phrase, "neutral"), until="You have passed")
         work(page, lambda phrase: "unsure")
-        assert page.text_content("#code") == server.opening.screened_out_code
+        assert page.text_content("#code") == server.opening.finished_code
 
         page = browser.new_page(java_script_enabled=False, viewport={"width": 320, "height": 600})
         page.goto(url)
@@ -43,7 +43,9 @@ def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(stud
 
         Worker(url, "worker=second", gold).until()
         page.goto(server.opening.researcher_url)
-        expect(page.get_by_role("row", name="bad")).to_contain_text("screened out")
+        expect(page.locator("#workers").get_by_role("row", name="bad")).to_contain_text(
+            "missed too much gold"
+        )
         assert page.locator("html").bounding_box()["width"] == 320
         assert ibc.aggregate(study).workers.statuses["removed"] == 1
     assert [each.label for each in ibc.read_treebank(study.treebank)] == ["liberal"] * 4

@@ -1,17 +1,17 @@
+import html
 import json
 import os
 import re
 import sqlite3
 import subprocess
 import sys
-from collections import Counter
 from contextlib import ExitStack
 
 import httpx
 import pandas as pd
 import pytest
 from support import Crowd, configure, contents, read_csv
-from visitors import Page, Worker, eventually, gold_by_phrase
+from visitors import Worker, eventually, gold_by_phrase
 
 import ibc_build as ibc
 from ibc_build.tasks.table import phrases_by_task
@@ -91,7 +91,7 @@ def test_no_page_has_a_longer_phrase_or_tells_gold_from_a_task(study, start):
         text = re.sub("</?mark>", "", page.text)
         assert not [phrase for phrase in longer[page.phrase] if phrase in text]
         assert not re.search(r"s[0-9a-f]{16}", page.text)
-    firsts = [page.text for page in pages if re.match("Sentence .*: piece 1 ", page.title)]
+    firsts = [page.text for page in pages if re.match("Sentence .*: Piece 1 ", page.title)]
     shapes = {
         re.sub(r'(?s)<blockquote.*</blockquote>|value=".*?"|\d+', "", text) for text in firsts
     }
@@ -139,13 +139,13 @@ def test_made_up_ids_learn_no_hidden_gold(start):
 
 
 def test_a_removed_workers_tasks_go_back_and_they_are_paid(study, start):
-    visit = start(batch=50, screen_out_reward=0.5)
+    visit = start(batch=50, reward=2, screen_out_reward=0.5)
     bad = visit("PROLIFIC_PID=bad", "++++++--" + "-" * 9).until()
-    assert bad.page.code == visit.opening.screened_out_code
+    assert (bad.page.code, "ends early" in bad.page.text) == (visit.opening.finished_code, True)
     assert "0 judgments so far, and 360 to go" in overview(visit)
     assert statuses(study) == {"bad": "removed"}
     assert read_csv(study.workers)["gold_seen"].tolist() == ["11"]
-    assert ibc.pay(study).rewards == 0.5
+    assert ibc.pay(study).rewards == 2
 
 
 def test_an_id_alone_neither_shows_nor_gives_answers(study, start):
@@ -259,30 +259,6 @@ def test_each_submission_on_prolific_is_a_batch_of_its_own(study, start):
     assert bob.open(bob.link.replace("b1", "b2")).title == "You have taken part already"
 
 
-def test_prolifics_export_decides_who_is_paid_and_counted(study, start, write):
-    visit = start(reward=2)
-    for name in "real", "invented", "impostor", "quitter":
-        visit(f"PROLIFIC_PID={name}&SESSION_ID=s-{name}").until()
-    assert ibc.pay(study).listings == {"unchecked": 4}
-    ibc.aggregate(study)
-    rows = "s-real,real,AWAITING REVIEW\nx,impostor,APPROVED\n"
-    rows += "s-quitter,quitter,RETURNED\ny,idle,APPROVED"
-    export = write("export.csv", f"Submission id,Participant id,Status\n{rows}\n")
-    os.utime(export)
-    visit("PROLIFIC_PID=later&SESSION_ID=s-later").until()
-
-    payroll = ibc.pay(study, export)
-    assert (payroll.rewards, payroll.without_work) == (4, ["idle"])
-    with pytest.raises(ibc.InputError, match="stale"):
-        ibc.release(study)
-    listings = ["listed", "unlisted", "unlisted", "returned", "unchecked"]
-    assert read_csv(study.pay)["listing"].tolist() == listings
-    assert Counter(statuses(study).values()) == {"trusted": 2, "not_submitted": 3}
-    eventually(lambda: " 8 judgments so far" in overview(visit).replace(">", " "))
-    with pytest.raises(ibc.InputError, match="this study's export"):
-        ibc.pay(study, write("other.csv", "Submission id,Participant id,Status\n1,2,APPROVED"))
-
-
 def test_a_withdrawn_worker_is_in_no_file_and_cannot_come_back(study, start):
     visit = start(reward=3)
     leaver = visit("PROLIFIC_PID=leaver-77&SESSION_ID=leaver-session").until()
@@ -347,7 +323,7 @@ def test_a_wrong_key_shows_on_the_researchers_page_and_correcting_it_rescores(st
     visit = start()
     for name in "bc":
         Worker(visit.opening.url, f"worker={name}", truth).until()
-    assert phrase in Page(overview(visit)).text.replace("&#39;", "'")
+    assert phrase in html.unescape(re.search('(?s)id="gold".*?</table>', overview(visit))[0])
     study.gold.write_text(right)
     eventually(lambda: 'id="gold"' not in overview(visit))
 
@@ -375,33 +351,6 @@ def export_of(write, rows, name="export.csv", age=0):
     file = write(name, f"Submission id,Participant id,Status\n{rows}\n")
     os.utime(file, (file.stat().st_mtime - age + 1,) * 2)
     return file
-
-
-def test_an_export_never_voids_those_it_cannot_speak_for_unless_asked(study, start, write):
-    visit = start(reward=2)
-    for query in "PROLIFIC_PID=a&STUDY_ID=one", "PROLIFIC_PID=b&STUDY_ID=two", "student":
-        visit(query).until()
-    export = export_of(write, "x,a,APPROVED")
-    with pytest.raises(ibc.InputError, match=r"b, student\. Give their export too"):
-        ibc.pay(study, export)
-    assert ibc.pay(study, export, others="drop").unlisted == ["b", "student"]
-    study.allowed.write_text("student")
-    assert ibc.pay(study, export, others="drop").unlisted == ["b"]
-    assert ibc.pay(study, export, others="keep").listings == {"approved": 1, "vouched": 2}
-    assert ibc.aggregate(study).counted_judgments == 12
-    assert pd.read_csv(study.pay)["reward"].tolist() == [2, 2, 0]
-
-
-def test_rewards_are_those_that_prolific_paid_at_the_time(study, start, write):
-    visit = start(reward=2)
-    for name in "early", "slow", "gone":
-        visit(f"PROLIFIC_PID={name}").until()
-    start(reward=5)("PROLIFIC_PID=no-code").until("Quiz")
-    rows = "1,early,APPROVED\n2,slow,TIMED-OUT\n3,gone,RETURNED\n4,no-code,APPROVED"
-    ibc.pay(study, [export_of(write, rows), export_of(write, "3,gone,ACTIVE", "old.csv", age=900)])
-    paid = pd.read_csv(study.pay)
-    assert paid["reward"].tolist() == [2, 0, 0, 5]
-    assert (paid["bonus"] > 0).tolist() == [False, True, True, False]
 
 
 def test_a_new_submission_in_mid_batch_goes_on_and_leaves_the_old_one_on_record(

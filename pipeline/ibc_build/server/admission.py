@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from ibc_build.aggregation.judgments import worker_hash
+from ibc_build.aggregation.judgments import SubmissionStatus, worker_hash
 from ibc_build.server import pay
 from ibc_build.server.database import scalar, update
 from ibc_build.server.sessions import Sessions
@@ -27,10 +27,12 @@ class EntryPage(StrEnum):
     REJOIN = "rejoin"
     FULL = "full"
     BUSY = "busy"
+    PAUSED = "paused"
     NO_ROOM = "no_room"
     TAKEN_PART = "taken_part"
     NOT_INVITED = "not_invited"
     OTHER_DEVICE = "other_device"
+    UNVERIFIED = "unverified"
 
 
 @dataclass(frozen=True)
@@ -56,21 +58,35 @@ def current_page(sessions: Sessions, visitor: Visitor, now: float) -> CurrentPag
         return CurrentPage(EntryPage.OTHER_DEVICE)
     latest = theirs[-1]
     if latest.stage not in ENDS:
+        if latest.listing == SubmissionStatus.UNLISTED:
+            return CurrentPage(EntryPage.UNVERIFIED)
         # While they were idle, the money for the rest of their batch was free for others.
         if latest.away and (ledger := sessions.ledger(returning=latest)).promised > ledger.budget:
             return CurrentPage(EntryPage.NO_ROOM)
         return CurrentPage(latest.stage, f"{latest.id}.{latest.turn}", latest)
-    if same := [each for each in theirs if visitor.session in ("", each.session)]:
-        ended = latest if same[-1].stage == Stage.SUPERSEDED else same[-1]
-        return CurrentPage(ended.stage, submission=ended)
-    # This is a new submission on Prolific, so the old code would be paid again for no work.
+    if any(visitor.session in ("", each.session) for each in theirs):
+        # Even from an old link, since its code could be entered for the latest submission.
+        return CurrentPage(latest.stage, submission=latest)
+    # This is a new submission, so on Prolific the old code would be paid again for no work.
     can_be_tested = sessions.qualification.hidden_question(latest.worker)
     if latest.stage == Stage.FINISHED and sessions.trusts(latest.worker) and can_be_tested:
         return _admission(sessions, latest.worker, now)
     return CurrentPage(EntryPage.TAKEN_PART)
 
 
+def next_batch(sessions: Sessions, visitor: Visitor, ended: Submission, now: float) -> str | None:
+    """A session id for one more batch, if they may take one and Prolific will not give them it."""
+    if ended.prolific or ended.stage != Stage.FINISHED:
+        return None
+    count = "SELECT count(*) FROM submissions WHERE worker = ?"
+    session = f"batch-{scalar(sessions.database, count, ended.worker) + 1}"
+    page = current_page(sessions, visitor._replace(session=session), now).page
+    return session if page == EntryPage.CONSENT else None
+
+
 def _admission(sessions: Sessions, worker: str, now: float) -> CurrentPage:
+    if is_paused(sessions):
+        return CurrentPage(EntryPage.PAUSED)
     if not sessions.rules.new_workers_per_hour or sessions.queue.task_for(worker) is None:
         return CurrentPage(EntryPage.FULL)
     recent = "SELECT count(*) FROM submissions WHERE began > ?"
@@ -108,7 +124,7 @@ def reply(
     )
     worker = scalar(database, "SELECT id FROM workers WHERE id = ?", visitor.worker)
     if current.page == EntryPage.CONSENT:
-        version, text = sessions.job.consent_version, sessions.rules.consent
+        version, text = sessions.job.consent_version, sessions.job.consent
         database.execute("INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, text])
         reading = min(max(now - shown, 0), pay.MOST_SECONDS_TO_READ)
         start = {"worker": worker, "consent": version, "stage": Stage.INSTRUCTIONS}
@@ -119,7 +135,7 @@ def reply(
 def _supersede(sessions: Sessions, old: Submission, visitor: Visitor, now: float) -> Submission:
     """Move a worker's progress and time to a new submission, which is the one that Prolific will
     pay. This happens when the old one has timed out there."""
-    names = "worker", "consent", "stage", "seen", "seconds", "turn", "assignment", "away"
+    names = "worker", "consent", "stage", "seen", "seconds", "turn", "assignment", "away", "notice"
     new = _begin(sessions, visitor, **{name: getattr(old, name) for name in names}, began=now)
     emptied = {"assignment": None, "seconds": 0, "turn": 0}
     update(sessions.database, "submissions", old.id, stage=Stage.SUPERSEDED, **emptied)
@@ -137,6 +153,17 @@ def _begin(sessions: Sessions, visitor: Visitor, **values: object) -> Submission
     insert = f"INSERT INTO submissions ({', '.join(values)}) VALUES (:{', :'.join(values)})"
     added = sessions.database.execute(insert, values)
     return submissions(sessions.database, "id = ?", added.lastrowid)[0]
+
+
+def is_paused(sessions: Sessions) -> bool:
+    return bool(scalar(sessions.database, "SELECT 1 FROM pauses"))
+
+
+def set_paused(sessions: Sessions, paused: bool, now: float) -> None:
+    """Turn newcomers away, or let them in again. Those at work go on either way."""
+    sessions.database.execute("DELETE FROM pauses")
+    if paused:
+        sessions.database.execute("INSERT INTO pauses VALUES (?)", [now])
 
 
 def release(sessions: Sessions, worker: str) -> None:

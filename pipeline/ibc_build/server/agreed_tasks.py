@@ -9,7 +9,6 @@ import pandas as pd
 
 from ibc_build.aggregation.judgments import Judgment, by_task
 from ibc_build.server.job import Job
-from ibc_build.study.scheme import NEUTRAL
 from ibc_build.tasks.gold import GoldPath
 from ibc_build.tasks.own_gold import GoldCandidate
 from ibc_build.treebank.tokens import id_number
@@ -35,7 +34,7 @@ def agreed_tasks(votes: pd.DataFrame, job: Job) -> list[AgreedTask]:
         if agreed and task not in job.twins and not job.needed(judgments):
             by_answer[answers[-1]].append((task, judgments))
     found: list[AgreedTask] = []
-    for answer in (*job.settings.scheme.sides, NEUTRAL):
+    for answer in job.settings.scheme.labels:
         usable = filter(None, (_as_gold(*each, job) for each in by_answer[answer]))
         found += islice(usable, OFFERS_PER_ANSWER)
     return found

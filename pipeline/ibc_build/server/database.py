@@ -54,7 +54,8 @@ _TABLES = (
         turn INTEGER NOT NULL DEFAULT 0,     -- how many pages have been answered
         assignment INTEGER,                  -- the latest, until it ends
         away INTEGER NOT NULL DEFAULT 0,
-        listing TEXT NOT NULL DEFAULT ''
+        listing TEXT NOT NULL DEFAULT '',
+        notice TEXT NOT NULL DEFAULT ''      -- what their page has to explain
     )""",
     """CREATE TABLE assignments (
         id INTEGER PRIMARY KEY,              -- see `new_assignment_id`
@@ -77,6 +78,7 @@ _TABLES = (
     ) WITHOUT ROWID""",
     # Judgments that only judgments.parquet has, because an older database was restored.
     "CREATE TABLE lost (judgment TEXT PRIMARY KEY)",
+    "CREATE TABLE pauses (began REAL NOT NULL)",  # It has a row while newcomers are turned away.
     "CREATE INDEX submissions_by_worker ON submissions (worker)",
     "CREATE INDEX assignments_by_task ON assignments (task)",
 )

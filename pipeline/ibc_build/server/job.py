@@ -11,8 +11,10 @@ from ibc_build.aggregation import adaptive
 from ibc_build.aggregation.judgments import JUDGMENTS, Judgment, Source, by_task
 from ibc_build.aggregation.worker_model import WorkerModel
 from ibc_build.aggregation.worker_scores import GoldAnswer, gold_by_task, screen_workers
+from ibc_build.study.catalogue import Catalogue, catalogue
 from ibc_build.study.settings import Settings
-from ibc_build.treebank.columns import spans
+from ibc_build.tasks.table import context_by_task
+from ibc_build.treebank.columns import CONTEXT, spans
 from ibc_build.treebank.tokens import content_id, locate, sentence_id
 from ibc_build.treebank.trees import Span, read_words
 
@@ -49,7 +51,7 @@ def reveal(text: str, tree: str, path: tuple[Span, ...]) -> list[RevealedPhrase]
 class Job:
     settings: Settings
     tasks: pd.DataFrame
-    """`id`, `text`, `tree`, `path` and `gold`. The server never holds an author or their side."""
+    """`id`, `text`, `tree`, `path`, `gold` and context. The server holds no author or side."""
     key: pd.DataFrame
     needed: adaptive.Rule
     elsewhere: Mapping[str, Sequence[Judgment]]
@@ -57,6 +59,10 @@ class Job:
     allowed: Mapping[str, str] | None = None
     """Each id on the allow-list by its folded case, if there is a list."""
     withdrawn: Collection[str] = ()
+    dropped_gold: Collection[str] = ()
+    """Exported gold paths that gold.csv no longer has, not even as retired."""
+    problems: Sequence[str] = ()
+    """What is wrong with each file whose last good version is used instead."""
 
     @classmethod
     def of(
@@ -69,7 +75,8 @@ class Job:
             settings.vote, lambda: WorkerModel.fit(votes, answers, key, settings.scheme).confidence
         )
         elsewhere = by_task(votes[votes["source"] != Source.SERVER])
-        return cls(settings, tasks[["id", "text", "tree", "path", "gold"]], key, needed, elsewhere)
+        shown = tasks.filter(["id", "text", "tree", "path", "gold", *CONTEXT])
+        return cls(settings, shown, key, needed, elsewhere)
 
     def steps(self, task: str) -> list[RevealedPhrase]:
         text, tree, path = self._paths[task]
@@ -103,8 +110,29 @@ class Job:
         return dict(zip(ordinary["id"].tolist(), map(len, ordinary["path"]), strict=True))
 
     @cached_property
+    def context(self) -> dict[str, tuple[str, str]]:
+        return context_by_task(self.tasks)
+
+    @cached_property
+    def say(self) -> Catalogue:
+        return catalogue(self.settings.language, self.settings.text)
+
+    @cached_property
+    def consent(self) -> str:
+        return self.say.localised("consent", self.settings.serve.consent)
+
+    @cached_property
     def consent_version(self) -> str:
-        return content_id(" ".join(self.settings.serve.consent.split()))[:9]
+        return content_id(" ".join(self.consent.split()))[:9]
+
+    @cached_property
+    def politics(self) -> dict[str, str]:
+        """The wording of each answer to the question on a worker's own politics."""
+        scheme = self.settings.scheme
+        own = {side: scheme.shown(side) for side in scheme.sides}
+        wings = {wing: self.say(f"politics_{wing}") for wing in ("left", "centre", "right")}
+        others = {"neither": self.say("politics_neither"), "": self.say("politics_private")}
+        return (own or wings) | others
 
     @cached_property
     def _paths(self) -> dict[str, tuple[str, str, Sequence[Mapping[str, int]]]]:

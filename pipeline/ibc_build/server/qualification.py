@@ -17,7 +17,7 @@ def check_gold(exported: int, rules: WorkerSettings, source: Path) -> None:
         quiz = QUIZ_ATTEMPTS * rules.quiz_size
         raise InputError(
             f"two attempts at the quiz take {quiz} gold paths, and more are needed to hide among "
-            f"the tasks, but {exported} are exported. Add some and run export-tasks, or lower "
+            f"the tasks, but there would be {exported}. Add some and run export-tasks, or lower "
             "workers.quiz_size and quiz_pass.",
             source,
         )
@@ -66,6 +66,16 @@ class Qualification:
 
     def status(self, worker: str) -> WorkerStatus:
         return self._marks(worker).status(self._rules)
+
+    def score(self, worker: str) -> int:
+        """How many they have right since their latest attempt at the quiz began."""
+        return sum(self._marks(worker).first)
+
+    def is_in_doubt(self, worker: str) -> bool:
+        """Whether they lack a pass only because questions of their quiz were retired since."""
+        marks = self._marks(worker)
+        is_short = len(marks.first) < self._rules.quiz_size
+        return is_short and marks.status(self._rules) != WorkerStatus.TRUSTED
 
     def must_stop(self, worker: str) -> bool:
         marks = self._marks(worker)

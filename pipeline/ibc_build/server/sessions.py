@@ -1,8 +1,10 @@
 """The worker's way through a submission.
 
     instructions ─ quiz ⇄ feedback ─ passed ─ task … task ─ (politics) ─ finished
-                    ↑        │                  │
-                  retry ─────┴──────────────────┴─ screened out
+                    ↑        │
+                  retry ─────┴─ screened out
+
+A worker who fails the hidden gold finishes early, since Prolific screens out only at the start.
 
 All state is in the database. A method that changes it must be called inside a transaction.
 """
@@ -16,13 +18,12 @@ from ibc_build.server import pay
 from ibc_build.server.database import new_assignment_id, scalar, update
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import Qualification
-from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
+from ibc_build.server.submissions import ENDS, Notice, Stage, Submission, submissions
 from ibc_build.server.task_queue import TaskQueue
 from ibc_build.study.costs import Steps
+from ibc_build.study.scheme import accepted
 from ibc_build.study.settings import QUIZ_ATTEMPTS
 from ibc_build.util.errors import InputError
-
-NEITHER = "neither"
 
 
 class Assignment(NamedTuple):
@@ -86,6 +87,7 @@ class Sessions:
                     "earlier": list(zip(steps, answers, strict=False)),
                     "step": steps[len(answers)],
                     "steps": len(steps),
+                    "context": self.job.context.get(task),
                 }
             case Stage.FEEDBACK:
                 task, answers = self.assignment(submission)
@@ -94,11 +96,14 @@ class Sessions:
                     "gold": gold,
                     "phrase": gold and self.job.steps(task)[gold.step - 1].phrase,
                     "given": gold and answers[gold.step - 1],
+                    "expected": gold and accepted(gold.answer),
                 }
+            case Stage.RETRY:
+                return {"score": self.qualification.score(submission.worker)}
             case Stage.INSTRUCTIONS:
                 return {"has_quiz": self._needs_quiz(submission), "attempts": QUIZ_ATTEMPTS}
             case Stage.FINISHED | Stage.SCREENED_OUT:
-                return {"code": self.codes[submission.stage], "prolific": submission.prolific}
+                return {"code": self.codes[submission.stage]}
         return {}
 
     def accept(self, submission: Submission, form: dict[str, str], now: float) -> None:
@@ -111,6 +116,8 @@ class Sessions:
         self._update(
             submission, seen=now, seconds=submission.seconds + seconds, turn=submission.turn + 1
         )
+        if submission.notice == Notice.TAKEN_BACK:
+            self._update(submission, notice="")
         if is_phrase:
             stage = self._answer(submission, form.get("answer", ""), now, seconds)
         elif submission.stage == Stage.POLITICS:
@@ -129,7 +136,7 @@ class Sessions:
 
     def _answer(self, submission: Submission, answer: str, now: float, seconds: float) -> Stage:
         if answer not in self.job.settings.scheme.answers:
-            raise InputError("Choose one of the four answers.")
+            raise InputError(self.job.say("bad_answer"))
         task, answers = self.assignment(submission)
         step, is_task = len(answers) + 1, task in self.job.lengths
         self.database.execute(
@@ -138,8 +145,10 @@ class Sessions:
             [submission.assignment, step, answer, now, seconds, self._codebook],
         )
         if step < len(self.job.steps(task)):
-            went_to_others = submission.away and is_task and not self.queue.has_room(task)
-            return self._next_task(submission) if went_to_others else submission.stage
+            if submission.away and is_task and not self.queue.has_room(task):
+                self._update(submission, notice=Notice.TAKEN_BACK)
+                return self._next_task(submission)
+            return submission.stage
         update(self.database, "assignments", submission.assignment, finished=True)
         if is_task:
             self.queue.recount([task])
@@ -167,28 +176,36 @@ class Sessions:
         return Stage.RETRY if attempt < QUIZ_ATTEMPTS else Stage.SCREENED_OUT
 
     def _next_task(self, submission: Submission) -> Stage:
-        worker, every = submission.worker, self.rules.gold_every
-        if self.qualification.must_stop(worker):
-            return Stage.SCREENED_OUT
+        worker, every, gold = submission.worker, self.rules.gold_every, self.qualification
+        # Hidden gold takes the place of retired questions at once, before any task is paid for.
+        question = gold.hidden_question(worker) if gold.is_in_doubt(worker) else None
         kinds = self._kinds(submission)
-        task = self.queue.task_for(worker)
-        if len(kinds) >= self.rules.batch or self._out_of_money or task is None:
-            unasked = "SELECT politics IS NULL FROM workers WHERE id = ?"
-            ask = self.rules.ask_politics and scalar(self.database, unasked, worker)
-            return Stage.POLITICS if ask else Stage.FINISHED
+        if not question and len(kinds) >= self.rules.batch:
+            return self._finish(submission)
+        if not question and gold.must_stop(worker):
+            return self._finish(submission, Notice.STOPPED)
+        if self._out_of_money or (task := self.queue.task_for(worker)) is None:
+            return self._finish(submission, Notice.RAN_OUT)
         # Each run of `every` sentences holds one gold path, at a random position.
         run = kinds[len(kinds) // every * every :]
         is_due = "gold" not in run and not self._rng.randrange(every - len(run))
-        if is_due and (question := self.qualification.hidden_question(worker)):
+        if question or (is_due and (question := gold.hidden_question(worker))):
             self._assign(submission, question, "gold")
         else:
             self._assign(submission, task, "task")
             self.queue.recount([task])
         return Stage.TASK
 
+    def _finish(self, submission: Submission, why: Notice | None = None) -> Stage:
+        if why:
+            self._update(submission, notice=why)
+        unasked = "SELECT politics IS NULL FROM workers WHERE id = ?"
+        ask = self.rules.ask_politics and scalar(self.database, unasked, submission.worker)
+        return Stage.POLITICS if ask else Stage.FINISHED
+
     def _note_politics(self, submission: Submission, politics: str) -> Stage:
-        if politics not in (*self.job.settings.scheme.sides, NEITHER, ""):
-            raise InputError("Choose one of the answers, or none.")
+        if politics not in self.job.politics:
+            raise InputError(self.job.say("bad_answer"))
         update(self.database, "workers", submission.worker, politics=politics)
         return Stage.FINISHED
 
@@ -216,7 +233,8 @@ class Sessions:
 
     def _position(self, submission: Submission) -> dict[str, Any]:
         if submission.stage == Stage.TASK:
-            return {"number": len(self._kinds(submission)), "total": self.rules.batch}
+            number = len(self._kinds(submission))
+            return {"number": number, "total": max(number, self.rules.batch)}
         asked = self._asked(submission.worker)
         return {"number": asked, "total": max(asked, self.job.settings.workers.quiz_size)}
 

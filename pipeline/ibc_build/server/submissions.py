@@ -24,6 +24,17 @@ class Stage(StrEnum):
 ENDS = (Stage.FINISHED, Stage.SCREENED_OUT, Stage.SUPERSEDED)
 
 
+class Notice(StrEnum):
+    """Something unexpected that a page explains. Each is a key of the catalogue."""
+
+    TAKEN_BACK = "taken_back"
+    RAN_OUT = "ran_out"
+    STOPPED = "stopped"
+    REPEATED = "repeated"
+    TOO_SOON = "too_soon"
+    CONSENT_CHANGED = "consent_changed"
+
+
 class Submission(NamedTuple):
     """A row of the `submissions` table. database.py describes its columns."""
 
@@ -44,6 +55,7 @@ class Submission(NamedTuple):
     assignment: int | None
     away: bool
     listing: str
+    notice: str = ""
 
     @property
     def is_active(self) -> bool:
