@@ -33,7 +33,7 @@ def enlarged(study, folder, size):
     repeated = ordinary.iloc[[n % len(ordinary) for n in range(size)]]
     table = pd.concat([repeated.assign(id=[f"t{n}" for n in range(size)]), tasks[tasks["gold"]]])
     write_parquet(copy.tasks, table, TASKS, read_provenance(study.tasks))
-    configure(copy, new_workers_per_hour=10**6, budget=10**9)
+    configure(copy, new_workers_per_hour=10**6, budget=10**9, min_seconds=0)
     return copy
 
 

@@ -26,7 +26,7 @@ def work(page, answer_for, until="Thank you"):
 
 def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(study, browser):
     configure(study, "workers", quiz_size=2, quiz_pass=2)
-    configure(study, batch=8, gold_every=2)
+    configure(study, batch=8, gold_every=2, min_seconds=0)
     gold = gold_by_phrase(study)
     with ibc.serve(study, port=0) as server:
         url, page = server.opening.url, browser.new_page()
@@ -58,7 +58,7 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
     )
     ibc.export_tasks(new_study)
     configure(new_study, "workers", quiz_size=0, quiz_pass=0)
-    configure(new_study, gold_every=10**9)
+    configure(new_study, gold_every=10**9, min_seconds=0)
     with ibc.serve(new_study, port=0) as server:
         context = browser.new_context()
         page, tab = context.new_page(), context.new_page()

@@ -33,6 +33,7 @@ class Page:
         self.text, self.status = text, status
         self.title = self._find(r"<title>(.*?)</title>")
         self.phrase = self._find(r'(?s)id="phrase"[^>]*>(.*?)</blockquote>')
+        self.main = self._find(r"(?s)<main.*?>(.*)</main>")
         self.code = self._find(r'id="code">(.*?)<')
         self.action = self._find(r'<form method="post" action="(.*?)"')
         self.turn = self._find(r'name="turn" value="(.*?)"')
@@ -69,7 +70,7 @@ class Worker:
 
     def until(self, title="Thank you"):
         while not self.page.title.startswith(title):
-            assert self.page.turn, self.page.text
+            assert self.page.turn, self.page.main
             self.step()
         return self
 
@@ -81,7 +82,7 @@ class Worker:
 
 def work(study, *workers):
     """Serves the study while each of the workers does a short batch, and returns the opening."""
-    configure(study, batch=3)
+    configure(study, batch=3, min_seconds=0)
     configure(study, "workers", quiz_size=1, quiz_pass=1)
     with ibc.serve(study, port=0) as server:
         for worker in workers:

@@ -29,7 +29,7 @@ def start(study, running):
 
     def start(**settings):
         running.close()
-        configure(study, **{"batch": 5} | settings)
+        configure(study, **{"batch": 5, "min_seconds": 0} | settings)
         opening = running.enter_context(ibc.serve(study, port=0)).opening
         gold = gold_by_phrase(study)
 
