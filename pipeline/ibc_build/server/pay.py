@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from ibc_build.aggregation.judgments import SubmissionStatus
@@ -23,29 +24,64 @@ class Pay(NamedTuple):
     """What brings that up to the hourly rate."""
 
 
+class Hold(StrEnum):
+    """Why a bonus cannot be paid yet: it is not known what Prolific pays."""
+
+    UNCHECKED = "unchecked"
+    ACTIVE = "active"
+    UNKNOWN = "unknown"
+    PARTIALLY_APPROVED = "partially_approved"
+    REWARD_UNSET = "reward_unset"
+
+
 def pay(submission: Submission, rules: ServeSettings) -> Pay:
     """Everyone is paid for their time, whatever their gold score and wherever they stopped."""
+    if submission.listing in (SubmissionStatus.UNLISTED, SubmissionStatus.REJECTED):
+        return Pay(0.0, 0.0)
     finished, screened_out = _rewards(submission, rules)
-    match submission.listing:
-        case SubmissionStatus.UNLISTED | SubmissionStatus.REJECTED:
-            return Pay(0.0, 0.0)
-        case SubmissionStatus.RETURNED | SubmissionStatus.TIMED_OUT:
-            reward = 0.0
-        case SubmissionStatus.APPROVED:
-            reward = finished
-        case SubmissionStatus.SCREENED_OUT:
-            reward = screened_out
-        case _:
-            by_code = {Stage.FINISHED: finished, Stage.SCREENED_OUT: screened_out}
-            reward = by_code.get(submission.stage, 0.0)
+    by_code: dict[Stage | None, float] = {
+        Stage.FINISHED: finished,
+        Stage.SCREENED_OUT: screened_out,
+    }
+    reward = by_code.get(_paid_as(submission), 0.0)
     earned = wage(submission.seconds, submission.hourly_rate)
     return Pay(reward, round(max(earned - reward, 0.0), 2))
+
+
+def hold(submission: Submission, rules: ServeSettings) -> Hold | None:
+    if submission.listing in (Hold.ACTIVE, Hold.UNKNOWN, Hold.PARTIALLY_APPROVED):
+        return Hold(submission.listing)
+    if not _is_prolifics(submission):
+        return None
+    if not submission.listing:
+        return Hold.UNCHECKED
+    is_rewarded = _paid_as(submission) in (Stage.FINISHED, Stage.SCREENED_OUT)
+    return Hold.REWARD_UNSET if is_rewarded and not pay(submission, rules).reward else None
+
+
+def _paid_as(submission: Submission) -> Stage | None:
+    """The ending whose reward Prolific pays. One that awaits review gets the full reward in the
+    end, whatever its code."""
+    match submission.listing:
+        case SubmissionStatus.LISTED | SubmissionStatus.APPROVED:
+            return Stage.FINISHED
+        case SubmissionStatus.SCREENED_OUT:
+            return Stage.SCREENED_OUT
+        case SubmissionStatus.UNCHECKED | SubmissionStatus.ACTIVE | SubmissionStatus.VOUCHED:
+            return submission.stage
+    return None
+
+
+def _is_prolifics(submission: Submission) -> bool:
+    """A worker who typed their id is Prolific's too, if Prolific lists them."""
+    is_listed = submission.listing not in (SubmissionStatus.UNCHECKED, SubmissionStatus.VOUCHED)
+    return is_listed or submission.via_prolific
 
 
 def _rewards(submission: Submission, rules: ServeSettings) -> tuple[float, float]:
     """The rewards for finishing and for being screened out, as set when the submission began.
     If one was not set then, today's applies."""
-    if not submission.prolific:
+    if not _is_prolifics(submission):
         return 0.0, 0.0
     screened_out = submission.screen_out_reward or rules.screen_out_reward
     return submission.reward or rules.reward, screened_out

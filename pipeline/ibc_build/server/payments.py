@@ -21,6 +21,7 @@ from ibc_build.io.files import write_text
 from ibc_build.server.database import scalar
 from ibc_build.util.errors import InputError
 
+LEDGER = "ledger.json"
 LOST_AFTER_SECONDS = 24 * 3600
 """Prolific pays within minutes. A call with no reply that it has not listed by now never came."""
 
@@ -54,6 +55,9 @@ class State(StrEnum):
     SENDING = "sending"
     ACCEPTED = "accepted"
     PAID = "paid"
+
+
+UNSETTLED = (State.WAITING, State.SENDING, State.ACCEPTED)
 
 
 class Bonus(NamedTuple):

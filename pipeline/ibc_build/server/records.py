@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source, SubmissionStatus
-from ibc_build.server.database import transaction
-from ibc_build.server.pay import pay
+from ibc_build.platforms.prolific_api import RemoteStudy
+from ibc_build.server.database import scalar, transaction, update
+from ibc_build.server.pay import Hold, hold, pay
+from ibc_build.server.reconciliation import Findings
 from ibc_build.server.submissions import ENDS, Submission
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import ServeSettings
@@ -62,9 +64,10 @@ def pay_list(everyone: Collection[Submission], rules: ServeSettings) -> pd.DataF
         (
             *(each.worker, each.study, each.session),
             each.stage if each.stage in ENDS else "unfinished",
-            each.listing or ("unchecked" if each.prolific else ""),
+            each.listing or ("unchecked" if each.via_prolific else ""),
             round(each.seconds / 60, 1),
-            *pay(each, rules),
+            pay(each, rules).reward,
+            pay(each, rules).bonus if _bonus_is_known(each, rules) else 0.0,
             each.consent,
         )
         for each in everyone
@@ -72,9 +75,27 @@ def pay_list(everyone: Collection[Submission], rules: ServeSettings) -> pd.DataF
     return pd.DataFrame(rows, columns=PAY_COLUMNS)
 
 
-def mark(database: sqlite3.Connection, statuses: Mapping[int, SubmissionStatus]) -> None:
+def _bonus_is_known(submission: Submission, rules: ServeSettings) -> bool:
+    """Whether it is known what Prolific pays, if the submission turns out as it looks here."""
+    if hold(submission, rules) in (Hold.UNCHECKED, Hold.ACTIVE):
+        submission = submission._replace(listing=SubmissionStatus.VOUCHED)
+    return not hold(submission, rules)
+
+
+def mark(database: sqlite3.Connection, found: Findings, studies: Mapping[str, RemoteStudy]) -> None:
+    """Store what a check found, with the rewards that Prolific's `studies` really pay."""
     with transaction(database):
-        database.executemany("UPDATE submissions SET listing = ?2 WHERE id = ?1", statuses.items())
+        for id, status in found.statuses.items():
+            update(database, "submissions", id, listing=status)
+        for id, match in found.matches.items():
+            if study := studies.get(match.study):
+                screen_out = study.screen_out.get("fixed_screen_out_reward", 0) / 100
+                rewards = {"reward": study.reward / 100, "screen_out_reward": screen_out}
+                update(database, "submissions", id, **rewards)
+        for typed, linked in found.duplicates.items():
+            moved = scalar(database, "SELECT seconds FROM submissions WHERE id = ?", typed)
+            add = "UPDATE submissions SET seconds = seconds + ? WHERE id = ?"
+            database.executemany(add, [(moved, linked), (-moved, typed)])
 
 
 def erase(database: sqlite3.Connection, worker: str) -> None:

@@ -68,6 +68,20 @@ def country_filter(countries: Collection[str], choices: Mapping[str, str]) -> di
     return {"filter_id": COUNTRY_FILTER, "selected_values": selected}
 
 
+def advertisement(settings: Settings) -> dict[str, object]:
+    """What participants read before they take a place. The researcher can edit it on Prolific."""
+    description = (
+        "Read short passages from political texts, and answer a question about each. Some may "
+        "express views that you find objectionable. If you take longer than we expect, the extra "
+        "time is paid as a bonus."
+    )
+    if settings.workers.quiz_size:
+        description += (
+            " It starts with a short quiz. If you do not pass, you are paid for your time."
+        )
+    return {"name": "Label political sentences", "description": description}
+
+
 def draft(terms: Terms, settings: Settings, url: str, places: int) -> dict[str, object]:
     """The fields of a study that follow from the server's terms."""
     screen_out: dict[str, object] = {

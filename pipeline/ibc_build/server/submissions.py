@@ -1,5 +1,6 @@
 """A submission is one worker's way from consent to a completion code."""
 
+import re
 import sqlite3
 from enum import StrEnum
 from typing import NamedTuple
@@ -56,6 +57,11 @@ class Submission(NamedTuple):
     away: bool
     listing: str
     notice: str = ""
+
+    @property
+    def via_prolific(self) -> bool:
+        """Whether they came by Prolific's link, or typed an id of the form that Prolific gives."""
+        return bool(self.prolific or re.fullmatch("[0-9a-fA-F]{24}", self.worker or ""))
 
     @property
     def is_active(self) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ibc_build.io.files import AnyPath
+from ibc_build.platforms.language_models.store import copy_store
 from ibc_build.server.database import copy_database, opened, scalar
 from ibc_build.server.snapshots import pages_answered
 from ibc_build.stages.shared.database import check_database
@@ -34,6 +35,9 @@ def backup(study: Study, file: AnyPath) -> Backup:
         if study.database.exists():
             files[study.database.name] = copy = Path(scratch, study.database.name)
             copy_database(study.database, copy)
+        if study.model_answers.exists():
+            files[study.model_answers.name] = Path(scratch, study.model_answers.name)
+            copy_store(study.model_answers, files[study.model_answers.name])
         with opened(copy) as database:
             answers = scalar(database, "SELECT count(*) FROM answers")
             pages = pages_answered(database)

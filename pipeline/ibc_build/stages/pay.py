@@ -1,27 +1,60 @@
-"""`pay`: who is owed what for their time on the annotation server."""
+"""`pay`: check the server's submissions against Prolific, and pay each worker once."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import pandas as pd
+import csv
+import sqlite3
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ibc_build.aggregation import judgments
-from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus
-from ibc_build.io.files import AnyPath, paths
+from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus, worker_hash
+from ibc_build.io.files import AnyPath, paths, write_text
 from ibc_build.io.tables import write_csv
-from ibc_build.platforms import prolific
+from ibc_build.platforms import prolific as prolific_lists
+from ibc_build.platforms.prolific import Listing, SubmissionList
+from ibc_build.platforms.prolific_api import (
+    MOST_IN_A_BATCH,
+    TOKEN_VARIABLE,
+    Prolific,
+    ProlificError,
+    RemoteStudy,
+    bulk_format,
+    connected,
+)
 from ibc_build.server import reconciliation, records
 from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.database import opened
-from ibc_build.server.submissions import submissions
+from ibc_build.server.pay import Hold
+from ibc_build.server.payments import UNSETTLED, Bonus, Payments, State, server_id
+from ibc_build.server.payroll import Accounts
+from ibc_build.server.recruitment import Recruitment
+from ibc_build.server.submissions import Submission, submissions
 from ibc_build.stages.shared.database import check_database
 from ibc_build.stages.shared.erasure import erase_from_database
+from ibc_build.stages.shared.payments import ledger_file, sole_payer
 from ibc_build.study.choices import Others
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import write_parquet
 from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
+
+Ids = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What is to be done through Prolific's API."""
+
+    approvals: int
+    rewards: float
+    bonuses: dict[str, float]
+    """By worker."""
+    total: float
+    """With the fee."""
+    confirmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,12 +66,25 @@ class Payroll:
     rewards: float
     bonuses: float
     fee: float
+    paid: float
+    owed: float
+    """These two are bonuses only."""
+    order: Order | None
+    lists: dict[str, float]
+    """The files of bonuses that wait to be paid by hand, with their sums."""
+    unconfirmed: dict[str, float]
+    """The batches that were sent to Prolific, and that it does not list yet."""
+    held: dict[str, list[str]]
+    """The workers who get no bonus for now, by the reason."""
+    to_review: list[str]
+    """Workers who await review on Prolific, but did not finish. `pay` does not approve them."""
+    overpaid: dict[str, float]
     unlisted: list[str]
     """Workers with a submission that Prolific has no record of. It is neither paid nor counted."""
     without_work: list[str]
     """Participants whom Prolific lists, but who never agreed to take part here."""
     reward_unset: bool
-    """Whether Prolific has paid a reward that study.toml does not know, so bonuses are too high."""
+    """Whether bonuses are held because study.toml does not say what Prolific pays."""
 
 
 def pay(
@@ -46,58 +92,274 @@ def pay(
     exports: AnyPath | Sequence[AnyPath] = (),
     *,
     others: Others | None = None,
+    keep: Ids = (),
+    drop: Ids = (),
+    paid: Ids = (),
+    unpaid: Ids = (),
+    confirm: bool | Callable[[Payroll], bool] = False,
     encoding: str = "utf-8",
 ) -> Payroll:
-    """Check the submissions against Prolific's `exports`, if there are any, and write pay.csv.
+    """Check the submissions against Prolific, write pay.csv, and pay or list what is still owed.
 
-    `others` says whether to keep or drop workers who came from none of the exported studies.
+    Given `exports`, it lists bonuses in a file. Otherwise it uses the API if PROLIFIC_TOKEN is set,
+    but approves and pays only if `confirm` is True, or is a function that returns True for the
+    payroll. `keep` and `drop` decide on workers whom Prolific does not list, and `others` on all
+    who are still undecided. `paid` and `unpaid` say what became of earlier batches.
     """
     check_database(study)
     if not study.database.exists():
         problem = f"this does not exist yet. Run `{study.command('serve')}`."
         raise InputError(problem, study.database)
-    if others and (others not in list(Others) or not exports):
-        raise InputError("--others is keep or drop, and goes with Prolific's export.")
-    rules, given = study.settings.serve, [prolific.read_export(f, encoding) for f in paths(exports)]
-    with study.locked(), opened(study.database) as database:
-        erase_from_database(database, study.withdrawals())
-        if given:
-            allowed = read_allow_list(study.allowed) if study.allowed.exists() else {}
-            everyone = submissions(database, "worker NOT NULL")
-            records.mark(database, reconciliation.check(everyone, given, allowed, others))
-            _update_stored_statuses(study, records.read_answers(database))
-        table = records.pay_list(submissions(database, "worker NOT NULL"), rules)
-        write_csv(study.pay, table, private=True)
-    known = {*map(judgments.worker_hash, table["worker"]), *study.withdrawals()}
-    listed = {
-        worker
-        for export in given
-        for worker, sessions in export.statuses.items()
-        if set(sessions.values()) - set(VOID)
-    }
-    rewards, bonuses = (round(float(table[name].sum()), 2) for name in ("reward", "bonus"))
-    rewarded = ["unchecked", SubmissionStatus.LISTED, SubmissionStatus.APPROVED]
-    finished = table[table["listing"].isin(rewarded) & (table["outcome"] == "finished")]
-    return Payroll(
-        file=str(study.pay),
-        submissions=len(table),
-        outcomes=dict(Counter(table["outcome"])),
-        listings=dict(Counter(filter(None, table["listing"]))),
-        rewards=rewards,
-        bonuses=bonuses,
-        fee=round((rewards + bonuses) * rules.fee, 2),
-        unlisted=table.loc[table["listing"] == SubmissionStatus.UNLISTED, "worker"].tolist(),
-        without_work=sorted(each for each in listed if judgments.worker_hash(each) not in known),
-        reward_unset=bool((finished["reward"] == 0).any()),
-    )
+    lists = [prolific_lists.read_export(file, encoding) for file in paths(exports)]
+    decisions = _decisions(keep, drop)
+    with (
+        sole_payer(study),
+        nullcontext() if lists else connected() as prolific,
+        opened(study.database) as database,
+    ):
+        if others and (others not in list(Others) or not (lists or prolific)):
+            raise InputError("--others is keep or drop, and goes with Prolific's export or token.")
+        if confirm is True and not prolific:
+            raise InputError(f"Paying needs {TOKEN_VARIABLE}, and no export. Or leave out --yes.")
+        run = _Run(study, database, lists)
+        run.settle(_names(paid), _names(unpaid))
+        if prolific:
+            run.fetch(prolific)
+        run.check(decisions, others)
+        if prolific:
+            run.reconcile(prolific)
+        payroll = run.write()
+        if not (prolific and payroll.order):
+            return payroll
+        if (confirm(payroll) if callable(confirm) else confirm) is not True:
+            return payroll
+        try:
+            run.send(prolific)
+        finally:
+            after = run.write()
+        return replace(after, order=replace(payroll.order, confirmed=True))
 
 
-def _update_stored_statuses(study: Study, served: pd.DataFrame) -> None:
-    """Update the stored judgments if some stopped or started counting. The treebank goes stale."""
+def _names(given: Ids) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _decisions(keep: Ids, drop: Ids) -> dict[str, SubmissionStatus]:
+    kept, dropped = ({id.strip().casefold() for id in _names(ids)} for ids in (keep, drop))
+    if both := kept & dropped:
+        raise InputError(f"{min(both)!r} is both kept and dropped. Choose one.")
+    vouched = dict.fromkeys(kept, SubmissionStatus.VOUCHED)
+    return vouched | dict.fromkeys(dropped, SubmissionStatus.UNLISTED)
+
+
+class _Run:
+    """The steps of one run. The study is locked only while its files change."""
+
+    def __init__(self, study: Study, database: sqlite3.Connection, lists: list[SubmissionList]):
+        self._study, self._database, self._lists = study, database, lists
+        self._rules = study.settings.serve
+        self._remote: dict[str, RemoteStudy] = {}
+        self._matches: Mapping[int, Listing] = {}
+        self._checked: Sequence[Submission] = ()
+        if not ledger_file(study).exists() and _shows_payments(study.pay):
+            raise InputError(
+                "this is gone, so workers would be paid again. Copy it out of your latest backup. "
+                f"If you have none, move pay.csv aside and pay with {TOKEN_VARIABLE} set.",
+                ledger_file(study),
+            )
+        self._ledger = Payments.read(ledger_file(study))
+
+    def settle(self, paid: Sequence[str], unpaid: Sequence[str]) -> None:
+        """Marking a batch as paid twice does no harm, as after an interruption."""
+        for name in *paid, *unpaid:
+            batch, pending = Path(name).stem, self._ledger.by_batch(*UNSETTLED)
+            if batch not in (self._ledger.by_batch(*State) if name in paid else pending):
+                known = ", ".join(pending) or "none"
+                raise InputError(f"{name!r} is not a batch that waits. Those that do: {known}.")
+            if name in paid:
+                self._ledger.mark(batch, State.PAID)
+            else:
+                self._ledger.cancel(batch)
+
+    def fetch(self, prolific: Prolific) -> None:
+        now, sent = time.time(), submissions(self._database, "worker NOT NULL AND prolific")
+        studies = {*Recruitment.read(self._study.prolific).studies, *(e.study for e in sent)} - {""}
+        sessions = {each.session for each in sent} - {""}
+        self._remote, listings = prolific_lists.fetch(prolific, sorted(studies), sorted(sessions))
+        if self._remote:
+            self._lists = [SubmissionList(listings, now)]
+        elif studies or sent:
+            raise InputError(
+                f"The account of {TOKEN_VARIABLE} has none of the studies that these workers came "
+                "from. Use the token of the account that has, or give an export."
+            )
+
+    def check(self, decisions: Mapping[str, SubmissionStatus], others: Others | None) -> None:
+        study, database = self._study, self._database
+        with study.locked():
+            erase_from_database(database, study.withdrawals())
+            has_list = self._lists and study.allowed.exists()
+            allowed = read_allow_list(study.allowed) if has_list else {}
+            found = reconciliation.check(self._everyone(), self._lists, decisions, allowed, others)
+            self._matches = found.matches
+            records.mark(database, found, self._remote)
+            self._checked = self._everyone()
+            _update_stored_statuses(study, database, self._participants(void=True))
+
+    def reconcile(self, prolific: Prolific) -> None:
+        """Ask what Prolific has paid to each worker who seems to be owed, or is being paid."""
+        unsettled = self._ledger.by_worker(*UNSETTLED)
+        owed = {bonus.worker for bonus in self._accounts().through_prolific()}
+        listed = []
+        for each in self._checked:
+            match = self._matches.get(each.id)
+            if match and (each.worker in owed or unsettled[worker_hash(each.worker)]):
+                if not (remote := prolific.submission(match.id)):
+                    raise ProlificError(f"Prolific does not show submission {match.id}. Try again.")
+                cents = round(sum(remote.bonus_payments))
+                listed.append(Bonus(each.worker, match.study, match.id, each.worker, cents))
+        self._ledger.reconcile(listed, time.time())
+
+    def send(self, prolific: Prolific) -> None:
+        accounts = self._accounts()
+        prolific.approve([self._matches[each.id].id for each in accounts.approvals()])
+        by_study = defaultdict(list)
+        for bonus in accounts.through_prolific():
+            by_study[bonus.study].append(bonus)
+        for study, bonuses in by_study.items():
+            for start in range(0, len(bonuses), MOST_IN_A_BATCH):
+                self._send_batch(prolific, study, bonuses[start : start + MOST_IN_A_BATCH])
+
+    def _send_batch(self, prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> None:
+        prepared = prolific.prepare_bonuses(study, {e.submission: e.cents for e in bonuses})
+        batch = self._ledger.add("sent", bonuses, State.SENDING, time.time())
+        self._save_ledger()
+        try:
+            prolific.pay_bonuses(prepared)
+            self._ledger.mark(batch, State.ACCEPTED)
+        except ProlificError as error:
+            if error.refused:
+                self._ledger.cancel(batch)
+                raise
+        finally:
+            self._save_ledger()
+
+    def write(self) -> Payroll:
+        """Put what is not paid through the API on lists, and write those and pay.csv."""
+        study, ledger, accounts = self._study, self._ledger, self._accounts()
+        by_hand = {"bonuses": [] if self._remote else accounts.through_prolific()}
+        for kind, bonuses in (by_hand | {"direct": accounts.direct()}).items():
+            if bonuses:
+                ledger.add(kind, bonuses, State.WAITING)
+        self._save_ledger()
+        with study.locked():
+            withdrawn = study.withdrawals()
+            self._checked = [e for e in self._checked if worker_hash(e.worker) not in withdrawn]
+            accounts = self._accounts()
+            lists, table = self._write_lists(), accounts.table()
+            write_csv(study.pay, table, private=True)
+        rewards, bonuses, paid, owed = (
+            round(float(table[name].sum()), 2) for name in ("reward", "bonus", "paid", "owed")
+        )
+        held = {str(why): list(rows["worker"]) for why, rows in table.groupby("held") if why}
+        awaiting = table[table["listing"] == SubmissionStatus.LISTED]
+        known = {*map(worker_hash, table["worker"]), *withdrawn}
+        return Payroll(
+            file=str(study.pay),
+            submissions=len(table),
+            outcomes=dict(Counter(table["outcome"])),
+            listings=dict(Counter(filter(None, table["listing"]))),
+            rewards=rewards,
+            bonuses=bonuses,
+            fee=round((rewards + bonuses) * self._rules.fee, 2),
+            paid=paid,
+            owed=owed,
+            order=self._order(accounts),
+            lists=lists,
+            unconfirmed=_money(ledger.by_batch(State.SENDING, State.ACCEPTED)),
+            held=held,
+            to_review=awaiting.loc[awaiting["outcome"] != "finished", "worker"].tolist(),
+            overpaid=_money(accounts.overpaid()),
+            unlisted=table.loc[table["listing"] == SubmissionStatus.UNLISTED, "worker"].tolist(),
+            without_work=sorted(
+                each for each in self._participants(void=False) if worker_hash(each) not in known
+            ),
+            reward_unset=Hold.REWARD_UNSET in held,
+        )
+
+    def _order(self, accounts: Accounts) -> Order | None:
+        approvals, cents = accounts.approvals(), Counter[str]()
+        for bonus in accounts.through_prolific():
+            cents[bonus.worker] += bonus.cents
+        if not (self._remote and (approvals or cents)):
+            return None
+        rewards = round(sum(each.reward for each in approvals), 2)
+        total = (rewards + cents.total() / 100) * (1 + self._rules.fee)
+        return Order(len(approvals), rewards, _money(cents), round(total, 2))
+
+    def _write_lists(self) -> dict[str, float]:
+        """A list never changes while it waits, and is deleted once it is settled."""
+        folder, ledger = self._study.payments, self._ledger
+        waiting = {
+            folder / f"{batch}.csv": n for batch, n in ledger.by_batch(State.WAITING).items()
+        }
+        for kind in "bonuses", "direct":
+            for settled in set(folder.glob(f"{kind}-[0-9]*.csv")) - waiting.keys():
+                settled.unlink()
+        ids = {worker_hash(id): id for each in self._checked for id in (each.worker, each.session)}
+        for file in waiting:
+            if not file.exists():
+                entries = (e for e in ledger.entries if e.batch == file.stem)
+                cents = {
+                    ids[each.payee]: each.cents
+                    for each in entries
+                    if each.state == State.WAITING and each.payee in ids
+                }
+                write_text(file, f"{bulk_format(cents)}\n", private=True)
+        return _money({str(file): cents for file, cents in waiting.items()})
+
+    def _save_ledger(self) -> None:
+        if self._ledger.batches:
+            self._ledger.server = server_id(self._database)
+            with self._study.locked():
+                self._ledger.write(ledger_file(self._study))
+
+    def _everyone(self) -> list[Submission]:
+        return submissions(self._database, "worker NOT NULL")
+
+    def _accounts(self) -> Accounts:
+        """As at the check, so that what is paid is what was shown, though workers go on."""
+        return Accounts(self._checked, self._rules, self._ledger, self._matches)
+
+    def _participants(self, void: bool) -> set[str]:
+        """Those whose submissions on Prolific are all void, or else the rest."""
+        listings = [each for one in self._lists for each in one.listings]
+        valid = {each.participant for each in listings if each.status not in VOID}
+        return {each.participant for each in listings} - valid if void else valid
+
+
+def _shows_payments(pay_list: Path) -> bool:
+    lines = pay_list.read_text("utf-8", "replace").splitlines() if pay_list.exists() else []
+    return any((row.get("paid") or "").strip("0.,") for row in csv.DictReader(lines))
+
+
+def _money(cents: Mapping[str, int]) -> dict[str, float]:
+    return {name: amount / 100 for name, amount in cents.items()}
+
+
+def _update_stored_statuses(
+    study: Study, database: sqlite3.Connection, returned: Collection[str]
+) -> None:
+    """Update the stored judgments if some stopped or started counting. The treebank goes stale.
+
+    Answers that a restored database lacks are voided too, if their worker is among the `returned`.
+    """
     if study.judgments.exists():
-        stored = judgments.read_judgments(study.judgments)
+        stored, served = judgments.read_judgments(study.judgments), records.read_answers(database)
         key = ["judgment", "worker", "task"]
         now = stored[key].join(served.groupby(key)["listing"].first(), on=key)["listing"]
+        is_returned = stored["worker"].astype("str").str.casefold().isin(returned)
+        now = now.mask(now.isna() & is_returned, str(SubmissionStatus.RETURNED))
         now = now.where(stored["source"] == Source.SERVER).fillna(stored["listing"])
         if (now.isin(VOID) != stored["listing"].isin(VOID)).any():
             origin = read_provenance(study.judgments)

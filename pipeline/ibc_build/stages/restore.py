@@ -1,6 +1,7 @@
 """`restore`: put a backup or a snapshot back, and set aside what it replaces."""
 
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from ibc_build.io.files import PRIVATE, AnyPath
 from ibc_build.io.swap import Swap
+from ibc_build.platforms.language_models.store import store_logs
 from ibc_build.server.database import copy_database, opened, transaction
+from ibc_build.server.payments import Record, server_id
 from ibc_build.server.snapshots import pages_answered, snapshots, timestamp
 from ibc_build.stages.shared.database import (
     AnswerKey,
@@ -18,6 +21,7 @@ from ibc_build.stages.shared.database import (
     without_withdrawn,
 )
 from ibc_build.stages.shared.erasure import erase_workers
+from ibc_build.stages.shared.payments import exclusive, ledger_file, sole_payer
 from ibc_build.study.archive import read_manifest, unpack_archive
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
@@ -40,7 +44,7 @@ class Restoration:
 def restore(study: Study, file: AnyPath) -> Restoration:
     """Restore the study from a `backup`, or only its database from a snapshot or other copy.
 
-    Nothing is deleted, and workers who have withdrawn since stay withdrawn.
+    Nothing is deleted. Workers who have withdrawn since stay withdrawn, and payments stay paid.
     """
     file, swap = Path(file), Swap(study.folder)
     database_only = _is_database(file)
@@ -48,11 +52,16 @@ def restore(study: Study, file: AnyPath) -> Restoration:
         study.require(study.tasks, "restore BACKUP")
     elif study.toml.name not in read_manifest(file).files:
         raise InputError("this backup has no study.toml. Choose another file.", file)
-    with sole_server(study), study.locked(), swap.staging() as folder:
+    with (
+        sole_server(study),
+        sole_payer(study),
+        exclusive(study, ".annotating", "`annotate` is running on this study. Stop it first."),
+        study.locked(),
+        swap.staging() as folder,
+    ):
         new = Study(folder)
         outgoing = (_stage_database if database_only else _stage_backup)(file, study, new)
-        for failure in erase_workers(new, study.withdrawals()):
-            raise failure
+        erase_workers(new, study.withdrawals())
         restored = _served(new)
         newer = without_withdrawn(study, _readable_answers(study) - restored)
         outgoing = [path for path in outgoing if os.path.lexists(path)]
@@ -81,7 +90,28 @@ def _stage_backup(file: Path, study: Study, new: Study) -> list[Path]:
             path.chmod(PRIVATE)
     if new.database.exists():
         copy_database(new.database, new.database)  # This checks it.
-    return [*study.contents, *study.database_logs, study.snapshots]
+        _keep_later_records(study, new)
+    logs = *study.database_logs, *store_logs(study.model_answers)
+    return [*study.contents, *logs, study.snapshots]
+
+
+def _keep_later_records(study: Study, new: Study) -> None:
+    """What has been paid or published since the backup stays on record, so none is paid twice."""
+    with opened(new.database) as database:
+        server = server_id(database)
+
+    def is_later(ours: Path, theirs: Path) -> bool:
+        try:
+            record = Record.read(ours)
+        except InputError:
+            return False
+        return record.server == server and record.revision > Record.read(theirs).revision
+
+    if is_later(ledger_file(study), ledger_file(new)):
+        shutil.rmtree(new.payments, ignore_errors=True)
+        shutil.copytree(study.payments, new.payments)
+    if is_later(study.prolific, new.prolific):
+        shutil.copy(study.prolific, new.prolific)
 
 
 def _stage_database(file: Path, study: Study, new: Study) -> list[Path]:

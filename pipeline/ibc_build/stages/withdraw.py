@@ -6,8 +6,10 @@ from ibc_build.aggregation import judgments
 from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.server.pay import pay
+from ibc_build.server.payments import Payments, State
 from ibc_build.server.submissions import Submission, submissions
 from ibc_build.stages.shared.erasure import erase_workers
+from ibc_build.stages.shared.payments import ledger_file
 from ibc_build.study.folder import Study
 from ibc_build.util.errors import InputError
 
@@ -20,6 +22,10 @@ class Withdrawal:
     """What Prolific pays them."""
     bonus: float
     """What they have earned on the server beyond that. They are gone from the pay list."""
+    paid: float
+    """The bonuses that they have been paid."""
+    listed: float
+    """What they had on lists that were not yet marked as paid. Their lines there are deleted."""
     unreadable: list[str]
     """What is wrong with each damaged file in set-aside/, which may still name the worker."""
 
@@ -39,12 +45,14 @@ def withdraw(study: Study, worker: str) -> Withdrawal:
         if not (is_known or any(_was_in(copy, worker) for copy in copies)):
             problem = f"there is no worker {worker!r}. workers.csv and pay.csv have the ids."
             raise InputError(problem, study.folder)
-        for failure in erase_workers(study, {hashed}):
-            raise failure
-        unreadable = [str(error) for copy in copies for error in erase_workers(copy, {hashed})]
+        ledger = Payments.read(ledger_file(study))
+        erase_workers(study, {hashed})
+        unreadable = [why for copy in copies for why in erase_workers(copy, {hashed}, in_part=True)]
     paid = [pay(each, rules) for each in theirs]
     reward, bonus = sum(each.reward for each in paid), sum(each.bonus for each in paid)
-    return Withdrawal(worker, answers, round(reward, 2), round(bonus, 2), unreadable)
+    sent = ledger.by_worker(State.SENDING, State.ACCEPTED, State.PAID)[hashed] / 100
+    listed = ledger.by_worker(State.WAITING)[hashed] / 100
+    return Withdrawal(worker, answers, round(reward, 2), round(bonus, 2), sent, listed, unreadable)
 
 
 def _work(study: Study, worker: str) -> tuple[list[Submission], int]:
