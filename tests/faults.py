@@ -9,6 +9,8 @@ import sys
 from functools import partial
 from itertools import count
 
+import httpx
+
 _STAGES = "select export simulate aggregate train pay withdraw release backup restore"
 # Each run is forked from a process that has done the imports, and has started no threads.
 _FORKS = multiprocessing.get_context("forkserver")
@@ -20,15 +22,17 @@ _FORKS.set_forkserver_preload(
 def run(line, folder, fault=None, write=None):
     """The exit status and the output. `fault` is "kill" or "full"."""
     log = folder.parent / "output.txt"
-    process = _FORKS.Process(target=_main, args=(line, folder, log, fault, write))
+    process = _FORKS.Process(target=_main, args=(line, folder, log, fault, write, {**os.environ}))
     process.start()
     process.join()
     return process.exitcode, log.read_text()
 
 
-def _main(line, folder, log, fault, fatal_write):
+def _main(line, folder, log, fault, fatal_write, environment):
     from ibc_build.cli import app
 
+    os.environ.clear()
+    os.environ.update(environment)
     writes = count()
 
     def is_full(unfinished=""):
@@ -53,6 +57,16 @@ def _main(line, folder, log, fault, fatal_write):
                 raise error
             return super().__exit__(*failure)
 
+    def send(client, request, send=httpx.Client.send, **options):
+        """A call that changes something is a write too, both before it and after it."""
+        if request.method != "GET":
+            is_full()
+        response = send(client, request, **options)
+        if request.method != "GET":
+            is_full()
+        return response
+
+    httpx.Client.send = send
     sys.dont_write_bytecode = True
     sys.addaudithook(before_rename)
     sqlite3.connect = partial(sqlite3.connect, factory=Connection)

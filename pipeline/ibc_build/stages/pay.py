@@ -309,12 +309,10 @@ class _Run:
         ids = {worker_hash(id): id for each in self._checked for id in (each.worker, each.session)}
         for file in waiting:
             if not file.exists():
-                entries = (e for e in ledger.entries if e.batch == file.stem)
-                cents = {
-                    ids[each.payee]: each.cents
-                    for each in entries
-                    if each.state == State.WAITING and each.payee in ids
-                }
+                cents = Counter[str]()
+                for each in ledger.entries:
+                    if (each.batch, each.state) == (file.stem, State.WAITING) and each.payee in ids:
+                        cents[ids[each.payee]] += each.cents
                 write_text(file, f"{bulk_format(cents)}\n", private=True)
         return _money({str(file): cents for file, cents in waiting.items()})
 

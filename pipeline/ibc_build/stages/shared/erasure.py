@@ -19,7 +19,6 @@ from ibc_build.study.outputs import write_parquet
 from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
 
-
 Change = Callable[[], None]
 
 
