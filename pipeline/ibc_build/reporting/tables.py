@@ -1,5 +1,6 @@
 """The tables of a study. The report and the dataset card both show these."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -12,6 +13,7 @@ from ibc_build.reporting.sources import givers
 from ibc_build.study.figures import Figures
 from ibc_build.study.scheme import accepted
 from ibc_build.treebank.sentence import Sentence
+from ibc_build.treebank.tokens import CLITIC
 
 FUNNEL = {
     "documents": "Documents",
@@ -67,11 +69,10 @@ _SUBSETS = {
     ),
 }
 _METHODS = {
-    "model": "“model” is a trained model's mean score, and its interval does not allow for any "
-    "bias in that model.",
-    "sides": "“sides” compares the group's words with those of other authors on each side.",
-    "corrected": "“corrected” adjusts a model's score by people's labels on a random sample, so "
-    "its interval holds even if the model is biased.",
+    "model": "is a trained model's mean score, whose interval does not allow for the model's bias",
+    "sides": "compares a group's words with those of other authors on each side",
+    "corrected": "adjusts a model's score by people's labels on a random sample, so that the "
+    "interval holds even if the model is biased",
 }
 
 
@@ -92,11 +93,11 @@ class Table:
 
     @property
     def width(self) -> int:
-        """About how many characters wide it must be, given that only text can wrap."""
+        """About how many characters wide it must be, if text wraps to 20."""
         total = 0
         for number, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
-            pieces = " ".join(cells).split() if number < self.text_columns else cells
-            total += 2 + max(map(len, ["", *name.split(), *pieces]))
+            longest = max(map(len, ["", *name.split(), *cells]))
+            total += 2 + (min(longest, 20) if number < self.text_columns else longest)
         return total
 
 
@@ -130,8 +131,9 @@ def positions(estimate: Figures) -> Table:
         for g in found
     )
     header = [group_name(estimate["by"]), "Method", "Position", "95% interval", "Sentences"]
-    methods = (text for name, text in _METHODS.items() if any(g["method"] == name for g in found))
-    return Table("Positions", header, rows, 2, f"The method {' '.join(methods)}")
+    used = sorted({group["method"] for group in found})
+    note = " ".join(f"The method “{name}” {_METHODS[name]}." for name in used)
+    return Table("Positions", header, rows, 2, note)
 
 
 def outside_scores(against: Figures) -> Table:
@@ -350,13 +352,18 @@ def accuracies(evaluation: Figures) -> Table:
 def ngrams(model: str, found: Mapping[int, Mapping[str, Sequence[Ngram]]]) -> Table:
     labels = list(next(iter(found.values())))
     rows = (
-        [length, *(_listed(detokenize(each.text) for each in lists[label]) for label in labels)]
+        [length, *(_phrases(lists[label]) for label in labels)]
         for length, lists in found.items()
         if any(lists.values())
     )
     header = ["Words", *(f"Most {label}" for label in labels)]
     note = f"{model} is {MODEL_MEANINGS[model]}."
     return Table(f"The most telling phrases, by {model}", header, rows, len(header), note)
+
+
+def _phrases(found: Iterable[Ngram]) -> str | None:
+    """As their authors wrote them, and without those that start in the middle of a word."""
+    return _listed(detokenize(each.text) for each in found if not re.match(CLITIC, each.text))
 
 
 def _number(value: float | None) -> str | None:
