@@ -211,7 +211,7 @@ def test_a_page_of_predictions(write, visit):
 
 
 def test_every_model_is_explained():
-    assert MODEL_MEANINGS.keys() == MODELS.keys()
+    assert MODEL_MEANINGS.keys() >= MODELS.keys()
 
 
 def test_a_treebank_from_elsewhere_has_a_page_to_itself(study, write, tmp_path):

@@ -93,11 +93,12 @@ class Table:
 
     @property
     def width(self) -> int:
-        """About how many characters wide it must be, if text wraps to 20."""
+        """About how many characters wide it must be, given that only text can wrap."""
         total = 0
         for number, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
             longest = max(map(len, ["", *name.split(), *cells]))
-            total += 2 + (min(longest, 20) if number < self.text_columns else longest)
+            wrapped = 20 if longest > 40 else min(longest, 13)
+            total += 2 + (wrapped if number < self.text_columns else longest)
         return total
 
 

@@ -28,6 +28,7 @@ from ibc_build.platforms.language_models.store import read_runs
 from ibc_build.reporting import dataset, tables
 from ibc_build.reporting.sources import givers
 from ibc_build.reporting.treebank import Treebank
+from ibc_build.stages.shared.payments import require_checked
 from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
@@ -68,6 +69,7 @@ def release(study: Study, *, seed: int = 0) -> Release:
         if not aggregation or table.empty:
             problem = f"this has no sentences from `{study.command('aggregate')}` to release."
             raise InputError(f"{problem} Collect more judgments.", study.treebank)
+        require_checked(study)
         _check_unedited(folder / "README.md")
         authors, sides = (text_column(table, name).tolist() for name in ("author", "side"))
         split = np.array(dataset.assign_splits(authors, sides, np.random.default_rng(seed)))
