@@ -49,6 +49,7 @@ def _exported(tmp_path_factory):
     study = ibc.Study(tmp_path_factory.mktemp("exported"))
     set_setting(study, "partisan_words", '["none"]')
     set_setting(study, "path", '"full"')
+    set_setting(study, "min_seconds", 0)
     ibc.select(study, made_up_corpus())
     ibc.export_tasks(study, count=120, draw="random")
     return study

@@ -1,4 +1,5 @@
 from .stages.aggregate import aggregate as aggregate
+from .stages.annotate import annotate as annotate
 from .stages.audit import audit as audit
 from .stages.backup import backup as backup
 from .stages.evaluate import evaluate as evaluate
@@ -11,6 +12,10 @@ from .stages.gold import gold_summary as gold_summary
 from .stages.parse import parse as parse
 from .stages.pay import pay as pay
 from .stages.predict import predict as predict
+from .stages.recruit import add_places as add_places
+from .stages.recruit import pause_study as pause_study
+from .stages.recruit import publish_study as publish_study
+from .stages.recruit import recruit as recruit
 from .stages.release import release as release
 from .stages.report import report as report
 from .stages.restore import restore as restore

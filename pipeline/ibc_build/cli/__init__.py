@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from ibc_build.cli import (
+    annotate,
     collecting,
     corpora,
     demo,
@@ -29,7 +30,13 @@ STEPS: dict[str, list[Callable[..., None]]] = {
     "Start": [demo.demo, study.init, study.status],
     "Choose sentences": [corpora.audit, corpora.select, triage.triage],
     "Make tasks": [gold.gold, tasks.export_tasks, tasks.simulate],
-    "Collect judgments": [collecting.serve, collecting.pay, collecting.withdraw],
+    "Collect judgments": [
+        collecting.serve,
+        collecting.recruit,
+        collecting.pay,
+        collecting.withdraw,
+        annotate.annotate,
+    ],
     "Make labels": [voting.aggregate, voting.vote],
     "Train and apply models": [models.train, models.evaluate, models.predict, parsing.parse],
     "Publish and keep": [publishing.report, publishing.release, study.backup, study.restore],
