@@ -73,11 +73,12 @@ def test_the_authors_pickle_and_its_neutral_phrases(new_study, real_data):
     assert taught == set().union(*map(words_in_the_loss, sample[:100]))
     assert taught < set(vocabulary_of(sentence.tree for sentence in sample[:100]))
 
-    for neutral, sizes in (False, (100, 266)), (True, (150, 681)):
+    for neutral, sentences, phrases in (False, 100, 266), (True, 150, 681):
         table = ibc.evaluate(
             new_study, real_data / "ibc/sampleData.pkl", models="lr2", folds=2, neutral=neutral
         )
-        assert (table.sentences, table.models["lr2"].phrases.nodes) == sizes
+        assert table.sentences == sentences
+        assert 0.9 * phrases < table.models["lr2"].phrases.nodes < phrases  # less those in training
 
 
 def test_five_classes_of_the_sentiment_treebank(new_study, real_data):

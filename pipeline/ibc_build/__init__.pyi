@@ -9,6 +9,7 @@ from .stages.gold import add_gold as add_gold
 from .stages.gold import gold_candidates as gold_candidates
 from .stages.gold import gold_in_browser as gold_in_browser
 from .stages.gold import gold_summary as gold_summary
+from .stages.init import init as init
 from .stages.parse import parse as parse
 from .stages.pay import pay as pay
 from .stages.predict import predict as predict

@@ -22,7 +22,7 @@ class StageStatus:
 @dataclass(frozen=True)
 class Progress:
     study: str
-    sides: tuple[str, str]
+    sides: tuple[str, ...]
     simulated: bool
     steps: list[StageStatus]
     next: str

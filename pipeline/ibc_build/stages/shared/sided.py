@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.selection import ranker
+from ibc_build.selection.active_learning.features import Encoder
 from ibc_build.study.folder import Study
 
 ASSUMED_SHARE = 0.25
@@ -33,7 +34,10 @@ def with_sided(study: Study, tasks: pd.DataFrame) -> tuple[pd.DataFrame, SidedSh
     """The tasks with a probability `sided` for each, and what that rests on."""
     ordinary = tasks[~tasks["gold"]].set_index("id")
     sided = ordinary["sided"].astype(float)
-    if sided.isna().any() and study.settings.select.language == ranker.LANGUAGE:
+    if (
+        sided.isna().any()
+        and Encoder(study.settings.language, codebook=study.settings.scheme).has_ranker
+    ):
         texts = ordinary.loc[sided.isna(), "text"]
         sided = sided.fillna(pd.Series(ranker.rank(texts.tolist()).probability, texts.index))
     basis: Basis = "assumption" if sided.isna().any() else "ranker"
@@ -53,7 +57,7 @@ def _judged(study: Study) -> "pd.Series[bool]":
     root, simulated = (text_column(votes, n).str.lower().isin(YES) for n in ("root", "simulated"))
     settings, counts = study.settings, pd.to_numeric(votes["judgments"], errors="coerce")
     roots = votes[root & ~simulated & (counts >= settings.vote.fewest_judgments)]
-    return roots.set_index("task")["label"].isin(settings.scheme.sides)
+    return roots.set_index("task")["label"].isin(settings.scheme.positions)
 
 
 def _calibrated(sided: "pd.Series[float]", judged: "pd.Series[bool]") -> "pd.Series[float]":
