@@ -7,7 +7,6 @@ import sys
 from collections import Counter
 
 from ibc_build import read_treebank
-from ibc_build.corpus.words import stop_words
 from ibc_build.tasks.lean_paths import lean
 from ibc_build.treebank.sentence import polarity_switches, propagate
 
@@ -18,7 +17,7 @@ def compare(file: str) -> dict[str, tuple[int, int]]:
     for sentence in read_treebank(file):
         tree, labels = sentence.tree, sentence.labels
         path = sorted(labels, key=lambda span: span.end - span.start)
-        asked = {span: labels[span] for span in lean(path, tree.words(), stop_words("en"))}
+        asked = {span: labels[span] for span in lean(path, tree.words(), "en")}
         ours, theirs = propagate(tree, asked), propagate(tree, labels)
         switches = bool(polarity_switches(labels))
         for name, part, whole in (

@@ -84,7 +84,9 @@ def test_only_real_judgments_teach_and_new_ones_make_nothing_stale(selected, sim
     pd.DataFrame(table).to_parquet(selected.treebank)
     assert selected.changes(selected.triage) == []
     expected = [] if simulated else ["biased"] + ["neutral"] * 19
-    assert [each.label for each in judged_labels(selected.treebank)] == expected
+    assert [
+        each.label for each in judged_labels(selected.treebank, selected.settings.scheme)
+    ] == expected
     assert ibc.triage(selected).judged_sentences == len(expected)
     assert (verdicts(selected)["biased"].median() < before.median()) == (not simulated)
 

@@ -1,6 +1,5 @@
 import pytest
 
-from ibc_build.corpus.words import stop_words
 from ibc_build.tasks.gold import unbracket
 from ibc_build.tasks.lean_paths import lean
 from ibc_build.treebank.tokens import cut, tokenize
@@ -9,7 +8,7 @@ from ibc_build.treebank.tokens import cut, tokenize
 def asked(marked, keep=None):
     text, path = unbracket(marked)
     words = tokenize(text)
-    steps = lean(path, words, stop_words("en"), None if keep is None else path[keep])
+    steps = lean(path, words, "en", None if keep is None else path[keep])
     return cut(text, words, steps)[:-1]
 
 

@@ -65,8 +65,9 @@ def select(
     side: SideOption = None,
     governed: Governed = None,
     filter: Annotated[
-        Filter, Option(help="none makes every usable sentence a candidate, unbalanced.")
-    ] = Filter.PAPER,
+        Filter | None,
+        Option(help="none keeps all usable sentences: the default for a scale, or no sides."),
+    ] = None,
     lexicon: LexiconOption = None,
     language: Language = None,
     encoding: Encoding = "utf-8",
@@ -117,6 +118,9 @@ def audit(
     ] = None,
     date_column: DateColumn = None,
     side: SideOption = None,
+    compare: Annotated[
+        tuple[str, str] | None, Option(help="The two sides to test, if the study has not just two.")
+    ] = None,
     governed: Governed = None,
     section: Annotated[
         list[str] | None,
@@ -154,6 +158,7 @@ def audit(
             date_column=date_column,
             governed=governed or (),
             sides=_parse_mappings("side", side, "D=liberal"),
+            compare=compare or (),
             sections=_parse_mappings("section", section, "OQP=questions"),
             lexicon=lexicon,
             language=language,

@@ -7,25 +7,34 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Folder, Json, running, show
+from ibc_build.study.choices import Template
 from ibc_build.util.errors import InputError
 
 
 def init(
-    sides: Annotated[tuple[str, str] | None, Option(help="The two sides' names.")] = None,
+    more_sides: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    template: Annotated[
+        Template, Option(help="The paper's study, several parties, or a left-right scale.")
+    ] = Template.PAPER,
+    sides: Annotated[
+        str | None, Option(metavar="NAME NAME...", help="The names of two or more sides.")
+    ] = None,
+    language: Annotated[str, Option(help="The corpus's and the workers', such as es.")] = "en",
     folder: Folder = STUDY,
     as_json: Json = False,
 ) -> None:
     """Write study.toml and gold.csv, to edit before you select.
 
-    Example: ibc-build init --sides leave remain
+    Example: ibc-build init --template parties --sides labour conservative green
     """
+    from ibc_build.stages.init import init
+
     with running(as_json):
+        if more_sides and sides is None:
+            raise InputError(f"{more_sides[0]!r} follows no option. Name a folder with --study.")
         study = ibc_build.Study(folder)
-        if study.toml.exists():
-            raise InputError(
-                "this study exists already. Edit it, or choose another --study.", folder
-            )
-        study.create(study.settings.with_sides(sides) if sides else None)
+        names = None if sides is None else [sides, *(more_sides or ())]
+        init(study, template=template, sides=names, language=language)
         show(ibc_build.status(study), "status", as_json)
 
 

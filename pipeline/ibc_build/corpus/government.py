@@ -21,11 +21,17 @@ class Term(NamedTuple):
     last: date
 
 
-def read_terms(flags: Iterable[str], side_of: Callable[[str], str]) -> list[Term]:
-    """The values of --governed, such as `liberal=2018-06-02..`. Either end may be open."""
+def read_terms(
+    flags: Iterable[str], side_of: Callable[[str], str], coalitions: bool = False
+) -> list[Term]:
+    """The values of --governed, such as `liberal=2018-06-02..`. Either end may be open.
+
+    Sides can govern at once only with `coalitions`.
+    """
     terms = [term._replace(side=side_of(term.side)) for term in map(_term, flags)]
     for one, other in combinations(terms, 2):
-        if one.side != other.side and one.first <= other.last and other.first <= one.last:
+        overlap = one.first <= other.last and other.first <= one.last
+        if overlap and one.side != other.side and not coalitions:
             raise InputError(
                 f"--governed has both {one.side} and {other.side} governing at once. "
                 "End one term the day before the next begins."
@@ -61,6 +67,8 @@ def with_terms(documents: pd.DataFrame, terms: Iterable[Term]) -> pd.DataFrame:
                 f"the date {written!r:.40} is not written like 2018-06-02, so --governed cannot "
                 "place it. Write the dates so, or choose another --date-column."
             ) from None
-        ruling[written] = next((t.side for t in terms if t.first <= day <= t.last), None)
+        ruling[written] = (
+            ";".join(sorted({t.side for t in terms if t.first <= day <= t.last})) or None
+        )
     overruled = documents["date"].map(ruling).astype("str")
     return documents.assign(government=overruled.fillna(documents["government"]))

@@ -27,7 +27,7 @@ KEPT = "kept:"
 
 _FORMATS = (parlamint, convokit, huggingface, convote, side_folders)
 _WITHOUT_COLUMNS = (convote, side_folders)
-_IF_PRESENT = ("author", "government", "document", "date")
+_IF_PRESENT = ("side", "author", "government", "document", "date")
 
 
 class Columns(NamedTuple):
@@ -37,7 +37,8 @@ class Columns(NamedTuple):
     """
 
     text: str = "text"
-    side: str = "side"
+    side: str | None = "side"
+    """None in a study without sides."""
     author: str | None = None
     government: str | None = None
     """The party or side that governed at the time, or the speaker's status."""

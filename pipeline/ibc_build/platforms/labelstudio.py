@@ -37,6 +37,7 @@ def upload(units: Sequence[Unit], steps: int) -> str:
         phrases = [*unit.phrases, *[""] * (steps - len(unit.phrases))]
         data: dict[str, object] = {"task_id": unit.id}
         data |= {f"phrase_{step}": phrase for step, phrase in enumerate(phrases, 1)}
+        data |= unit.context
         # A config cannot test a task's data, but it can test a choice that the data has made.
         # Without a key of its own, that hidden choice would take the key 1.
         data["length"] = [{"value": str(len(unit.phrases)), "selected": True, "hotkey": "alt+f12"}]
@@ -44,12 +45,13 @@ def upload(units: Sequence[Unit], steps: int) -> str:
     return "[\n" + ",\n".join(tasks) + "\n]\n"
 
 
-def project_files(settings: Settings, steps: int) -> dict[str, str]:
+def project_files(settings: Settings, steps: int, context: bool = False) -> dict[str, str]:
     """The contents of the project's other files, by name."""
+    values = dict(settings) | {"steps": steps, "context": context, "say": settings.say}
     return {
-        "labelstudio.xml": render("labelstudio/config.xml", **dict(settings), steps=steps),
-        "labelstudio.md": render("labelstudio/project.md", **dict(settings)),
-        "instructions.html": render("crowdflower/instructions.html", **dict(settings)),
+        "labelstudio.xml": render("labelstudio/config.xml", **values),
+        "labelstudio.md": render("labelstudio/project.md", **values),
+        "instructions.html": render("crowdflower/instructions.html", **values),
     }
 
 

@@ -3,7 +3,9 @@
 Iyyer et al. 2014, section 3.1.1, after Yano, Resnik and Smith 2010.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -75,12 +77,13 @@ def stickiest(batches: Sequence[BigramCounts], count: int) -> list[str]:
 def distinctive(
     stickiest_of: Mapping[str, Sequence[str]], count: int, without: Iterable[str] = ()
 ) -> dict[str, list[str]]:
-    """Each side's top bigrams, without those that are sticky for both.
+    """Each side's top bigrams, without those that are sticky for another side too.
 
     >>> distinctive({"left": ["new york", "living wage"], "right": ["death tax", "new york"]}, 1)
     {'left': ['living wage'], 'right': ['death tax']}
     """
-    dropped = set.intersection(*map(set, stickiest_of.values())).union(without)
+    sides = Counter(chain(*stickiest_of.values()))
+    dropped = {bigram for bigram in sides if sides[bigram] > 1}.union(without)
     return {
         side: [bigram for bigram in bigrams if bigram not in dropped][:count]
         for side, bigrams in stickiest_of.items()

@@ -76,7 +76,7 @@ class SentencePool:
         yield from track(map_batches(sort, buckets), "Sorting", len(buckets))
 
     def mark_repeats(self, side_of: Integers) -> None:
-        """Skip duplicates. Keep one copy, preferably with a tree, or none if both sides use it.
+        """Skip duplicates. Keep one copy, preferably with a tree, or none if several sides use it.
 
         `side_of` gives each stratum's side.
         """

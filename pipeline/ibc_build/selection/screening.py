@@ -51,7 +51,7 @@ class Screener:
     categories: frozenset[str]
 
     def __call__(self, documents: pd.DataFrame) -> Screened:
-        """`documents` is a batch from `read_documents`, with each one's `stratum`."""
+        """`documents` is a batch from `read_documents`, with each one's `stratum` and `passage`."""
         repairs = Counter[str]()
         counts, columns = _sentences(documents, self.rules.language, repairs)
         origin = np.repeat(np.arange(len(documents)), counts)
@@ -65,7 +65,7 @@ class Screener:
             "author": pa.array(documents["author"].tolist(), pa.string()).take(origin),
             "stratum": stratum,
             "reasons": reasons,
-            "position": (np.arange(len(ids)) - offsets(counts)[origin] + 1).astype(np.int32),
+            "passage": documents["passage"].to_numpy()[origin],
         }
         for name in ("document", "date", *(n for n in documents if str(n).startswith(KEPT))):
             cells = pa.array([cell or None for cell in documents[name].tolist()], pa.string())

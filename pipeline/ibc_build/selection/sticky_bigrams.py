@@ -27,11 +27,13 @@ class StickyBigrams:
 
     @classmethod
     def of(cls, pool: SentencePool, strata: Strata, rules: SelectSettings) -> "StickyBigrams":
+        if len(strata.sides) < 2:  # No bigram can tell sides apart.
+            return cls({}, None, pa.array([], pa.string()), Occurrences(*np.zeros((2, 0), int)))
         usable, side = pool.skip_reason == SkipReason.NONE, strata.side[pool.stratum]
 
         def count(words: Words, rows: slice) -> list[BigramCounts]:
             content = words.content_words(stop_words(rules.language, rules.stop_words))
-            sides = (usable[rows] & (side[rows] == number) for number in range(2))
+            sides = (usable[rows] & (side[rows] == number) for number in range(len(strata.sides)))
             return [BigramCounts.of(words.subset(each), content) for each in sides]
 
         by_side = zip(strata.sides, *pool.map_words(count, "Counting bigrams"), strict=True)
@@ -40,12 +42,12 @@ class StickyBigrams:
         if strata.by_status:
             every = sorted(set(chain(*best.values())))
             sentence, bigram = _search(pool, every)
-            misleading = status_bigrams(
-                every,
-                Occurrences(np.cumsum(usable)[sentence] - 1, bigram),
-                on_first_side=side[usable] == 0,
-                governs=strata.governs(pool.stratum[usable]),
-            )
+            uses = Occurrences(np.cumsum(usable)[sentence] - 1, bigram)
+            governs, misleading = strata.governs(pool.stratum[usable]), set[str]()
+            for number, own in enumerate(best.values()):  # Each side against all the others
+                misleading |= status_bigrams(every, uses, side[usable] == number, governs) & set(
+                    own
+                )
             left_out = [each for each in chain(*bigrams.values()) if each in misleading]
             bigrams = distinctive(best, rules.bigrams, without=misleading)
         named = {f"bigram:{name}:{each}": each for name in bigrams for each in bigrams[name]}

@@ -17,7 +17,7 @@ STATUSES = ("government", "opposition")
 class Strata:
     """Assigns stratum numbers: by side in alphabetical order, and within a side by status."""
 
-    sides: tuple[str, str]
+    sides: tuple[str, ...]
     by_status: bool
 
     @cached_property
@@ -26,7 +26,7 @@ class Strata:
         return np.repeat(np.argsort(self.sides), 1 + self.by_status).astype(np.int8)
 
     def of(self, documents: pd.DataFrame) -> Integers:
-        side = np.array(documents["side"] == max(self.sides), np.int8)
+        side = pd.Index(sorted(self.sides)).get_indexer(pd.Index(documents["side"])).astype(np.int8)
         if not self.by_status:
             return side
         return 2 * side + np.array(documents["government"] != documents["side"], np.int8)
@@ -36,16 +36,17 @@ class Strata:
 
     def count(self, strata: Integers) -> dict[str, int]:
         """How many are on each side."""
-        second = int(np.count_nonzero(self.side[strata]))
-        return dict(zip(self.sides, [len(strata) - second, second], strict=True))
+        sides = self.side[strata]
+        return {name: int(np.count_nonzero(sides == n)) for n, name in enumerate(self.sides)}
 
     def balance(self, strata: Integers, rng: np.random.Generator) -> Integers:
         """The positions of a sample with equally many from each stratum."""
         if empty := [number for number in range(len(self.side)) if number not in strata]:
+            side, status = self.sides[self.side[empty[0]]], STATUSES[empty[0] % 2]
             raise InputError(
-                f"there is no {self.sides[self.side[empty[0]]]} sentence from "
-                f"{STATUSES[empty[0] % 2]}, so side and status cannot be balanced. Add text from a "
-                "time when the other side governed, or leave out --government-column "
-                "and --governed."
+                f"there is no {side} sentence from {status}, so side and status cannot be "
+                f"balanced. Add text from a time when {side} was in {status}, "
+                f"{'leave that side out, ' if len(self.sides) > 2 else ''}"
+                "or leave out --government-column and --governed."
             )
         return balance(strata, range(len(self.side)), rng)

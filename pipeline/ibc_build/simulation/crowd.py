@@ -8,7 +8,7 @@ from typing import Protocol
 import pandas as pd
 
 from ibc_build.aggregation.worker_scores import gold_by_task
-from ibc_build.study.scheme import NEUTRAL, UNSURE, Scheme
+from ibc_build.study.scheme import Scheme, accepted
 
 MIXED_CROWD = {"careful": 0.55, "careless": 0.2, "spammer": 0.15, "one-sided": 0.1}
 CAREFUL, CARELESS = 0.92, 0.65
@@ -20,7 +20,7 @@ MOST_FAILURES_IN_A_ROW = 200
 class SimulatedWorker:
     kind: str
     favourite: str
-    """The side that a one-sided worker chooses."""
+    """The position that a one-sided worker chooses."""
     tries_in_quiz: bool
     accuracy: float
     """How often they are right when they take care."""
@@ -30,10 +30,19 @@ class SimulatedWorker:
         if kind == "spammer":
             return rng.choice(scheme.answers)
         if kind == "one-sided":
-            return self.favourite if truth != NEUTRAL or rng.random() < 0.3 else NEUTRAL
+            return self.favourite if truth not in scheme.no_side or rng.random() < 0.3 else truth
         if rng.random() < (self.accuracy if kind == "careful" else CARELESS):
             return truth
-        return rng.choice([answer for answer in scheme.answers if answer != truth])
+        return _mistake(truth, scheme, rng)
+
+
+def _mistake(truth: str, scheme: Scheme, rng: Random) -> str:
+    """Any other answer. On a scale, a point is the likelier the nearer it is to the true one."""
+    wrong, points = [answer for answer in scheme.answers if answer != truth], list(scheme.values)
+    if truth not in points:
+        return rng.choice(wrong)
+    gaps = (points.index(each) - points.index(truth) if each in points else 2 for each in wrong)
+    return rng.choices(wrong, [gap**-2 for gap in gaps])[0]
 
 
 class SimulatedJob(Protocol):
@@ -52,7 +61,7 @@ def send_workers(
     failures = 0
     while job.is_open() and failures < MOST_FAILURES_IN_A_ROW:
         [kind] = rng.choices(list(mix), list(mix.values()))
-        favourite = rng.choice(scheme.sides) if "one-sided" in mix else ""
+        favourite = rng.choice(scheme.positions) if "one-sided" in mix else ""
         worker = SimulatedWorker(kind, favourite, rng.random() < TRY_IN_QUIZ, accuracy)
         failures = 0 if job.employ(worker) else failures + 1
         yield worker
@@ -64,23 +73,30 @@ def plant_truth(
     """Draw a true label for each step of each task. Gold steps take their answer from the `key`.
 
     A sentence has its `label` if `tasks` gives one. Otherwise it takes a side with the probability
-    `sided`, and then mostly its author's.
+    `sided`, and then mostly its author's, if that is one of the answers.
     """
     columns = tasks[["id", "side", "path", "sided"]].assign(label=tasks.get("label", ""))
     filled = columns.astype(object).fillna({"side": "", "label": ""})
     truth = {}
     for task, side, path, sided, label in filled.to_numpy():
-        root = label or _plant_sentence(side or rng.choice(scheme.sides), sided, scheme, rng)
+        root = label or _plant_sentence(side, sided, scheme, rng)
         truth[task] = _plant_path(len(path), root, scheme, rng)
     for task, gold in gold_by_task(key).items():
-        truth[task][gold.step - 1] = gold.answer
+        right = accepted(gold.answer)
+        truth[task][gold.step - 1] = right[len(right) // 2]
     return truth
 
 
 def _plant_sentence(side: str, sided: float, scheme: Scheme, rng: Random) -> str:
-    other = scheme.sides[side == scheme.sides[0]]
-    weights = [0.93 * sided, 0.07 * sided, 0.95 * (1 - sided), 0.05 * (1 - sided)]
-    return rng.choices([side, other, NEUTRAL, UNSURE], weights)[0]
+    usual = side if side in scheme.positions else rng.choice(scheme.positions)
+    shares = [
+        ([usual], 0.93 * sided),
+        ([position for position in scheme.positions if position != usual], 0.07 * sided),
+        (list(scheme.no_side), 0.95 * (1 - sided)),
+        ([scheme.unsure] if scheme.unsure else [], 0.05 * (1 - sided)),
+    ]
+    weights = {label: share / len(labels) for labels, share in shares for label in labels}
+    return rng.choices(list(weights), list(weights.values()))[0] if any(weights.values()) else usual
 
 
 def _plant_path(steps: int, root: str, scheme: Scheme, rng: Random) -> list[str]:
@@ -88,7 +104,9 @@ def _plant_path(steps: int, root: str, scheme: Scheme, rng: Random) -> list[str]
     labels = [root]
     while len(labels) < steps:
         above = labels[-1]
-        opposite = scheme.sides[above == scheme.sides[0]]
-        below = rng.choices([above, NEUTRAL, opposite], [0.7, 0.25, 0.05])
-        labels += [NEUTRAL] if above == NEUTRAL else below
+        opposite = next(
+            (p for p in scheme.positions if scheme.opposed(p, above)), scheme.positions[0]
+        )
+        below = rng.choices([above, (above, *scheme.no_side)[-1], opposite], [0.7, 0.25, 0.05])
+        labels += [above] if above in scheme.no_side else below
     return labels[::-1]

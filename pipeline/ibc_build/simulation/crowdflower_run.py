@@ -13,8 +13,9 @@ from ibc_build.aggregation.worker_scores import WorkerStatus, gold_by_task, gold
 from ibc_build.platforms.crowdflower.job import upload
 from ibc_build.platforms.crowdflower.report import SIMULATED_CHANNEL
 from ibc_build.simulation import crowd
+from ibc_build.study.scheme import is_right
 from ibc_build.study.settings import Settings
-from ibc_build.tasks.table import phrases_by_task
+from ibc_build.tasks.table import context_by_task, phrases_by_task
 from ibc_build.tasks.units import units_with_gold
 
 MOST_PAGES = 30
@@ -40,7 +41,8 @@ class CrowdFlowerRun:
     def __init__(self, tasks: pd.DataFrame, key: pd.DataFrame, settings: Settings, rng: Random):
         self._settings, self._rng, self._gold = settings, rng, gold_by_task(key)
         ordinary = tasks.loc[~tasks["gold"], "id"]
-        self._upload = upload(units_with_gold(ordinary, phrases_by_task(tasks), key))
+        units = units_with_gold(ordinary, phrases_by_task(tasks), key, context_by_task(tasks))
+        self._upload = upload(units)
         uploaded = tasks[tasks["id"].isin(self._upload["task_id"])].sort_values("id")
         self.truth = crowd.plant_truth(uploaded, key, settings.scheme, rng)
         self._wanted = Counter(dict.fromkeys(sorted(ordinary), settings.vote.judgments))
@@ -73,7 +75,7 @@ class CrowdFlowerRun:
     def _judge(self, worker: crowd.SimulatedWorker, task: str, in_quiz: bool) -> SimulatedJudgment:
         scheme, gold = self._settings.scheme, self._gold.get(task)
         answers = [worker.answer(label, in_quiz, scheme, self._rng) for label in self.truth[task]]
-        missed = answers[gold.step - 1] != gold.answer if gold else None
+        missed = not is_right(answers[gold.step - 1], gold.answer) if gold else None
         return SimulatedJudgment(task, answers, missed)
 
     def report(self) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from ibc_build.corpus.government import with_terms
 from ibc_build.corpus.readers import Columns, Corpus, files_of, read_documents, with_language
 from ibc_build.corpus.repair import repair
 from ibc_build.corpus.sample import even_sample
-from ibc_build.corpus.sides import Sides, flag, settings_for
+from ibc_build.corpus.sides import ANOTHER, Sides, flag, listed, settings_for
 from ibc_build.io.files import AnyPath, digest, paths, write_text
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.selection.liwc import built_in_lexicon, read_lexicon
@@ -61,6 +61,7 @@ def audit(
     section_column: str | None = None,
     date_column: str | None = None,
     sides: Mapping[str, str] | None = None,
+    compare: Sequence[str] = (),
     governed: Sequence[str] = (),
     sections: Mapping[str, str] | None = None,
     lexicon: AnyPath | None = None,
@@ -71,14 +72,21 @@ def audit(
     encoding: str = "utf-8",
     seed: int = 0,
 ) -> Audit:
-    """Write audit.json. `sides` and `sections` map values in the corpus to names."""
-    settings = study.settings if study.toml.exists() else settings_for(sides or {})
+    """Write audit.json. `sides` and `sections` map values in the corpus to names.
+
+    `compare` names the two sides to test, in a study that has more or none.
+    """
+    sides = sides or {}
+    settings = study.settings if study.toml.exists() else settings_for(sides)
+    if not (study.toml.exists() or sides) and compare:
+        settings = settings.with_sides(compare)
+    pair, names = _compared(compare, sides, settings)
     language = language and language_code(language)
-    in_government = Sides(sides or {}, settings.scheme.sides).terms(governed)
+    in_government = Sides(sides, names).terms(governed)
     if sections and not section_column:
         raise InputError("--section needs the column that it is about. Add --section-column.")
     terms = read_lexicon(Path(lexicon)) if lexicon else None
-    trained = load_audited(study, model, settings, parser)
+    trained = load_audited(study, model, settings.changed("scheme", sides=pair), parser)
     columns = Columns(
         text_column,
         side_column,
@@ -101,9 +109,9 @@ def audit(
     documents["text"] = [repair(t, settings.select.language, Counter()) for t in documents["text"]]
 
     rng = np.random.default_rng(seed)
-    speeches, notes = prepare(documents, sides or {}, sections or {}, settings.scheme.sides)
+    speeches, notes = prepare(documents, sides, sections or {}, names)
     notes += omissions.notes()
-    result = audit_speeches(speeches, terms, settings, min_words, rng)
+    result = audit_speeches(speeches, terms, settings.changed("scheme", sides=pair), min_words, rng)
     result = replace(result, notes=notes + result.notes)
     if trained:
         tested = across_periods(trained.model, trained.seen, speeches, trained.parser, rng)
@@ -132,31 +140,61 @@ def audit(
     return result
 
 
+def _compared(
+    compare: Sequence[str], flags: Mapping[str, str], settings: Settings
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The two sides to test, and all the sides with those two first."""
+    flagged = tuple(dict.fromkeys(side.strip().lower() for side in flags.values()))
+    known = settings.scheme.sides or flagged
+    pair = tuple(side.strip().lower() for side in compare) or (
+        known if len(known) == 2 else flagged
+    )
+    if len(pair) != 2 or pair[0] == pair[1]:
+        example = " ".join(known[:2]) if len(known) > 1 else "SIDE SIDE"
+        raise InputError(f"the audit tests two sides. Name them, as in --compare {example}.")
+    if known and (strangers := [side for side in pair if side not in known]):
+        raise InputError(f"{strangers[0]!r} is not a side. Compare two of {listed(known)}.")
+    return pair, tuple(dict.fromkeys((*pair, *known)))
+
+
 def prepare(
     documents: pd.DataFrame,
     sides: Mapping[str, str],
     sections: Mapping[str, str],
-    names: tuple[str, str],
+    names: Sequence[str],
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The speeches with a known author and government, and notes on those left out."""
+    """The speeches with a known author and government, and notes on those left out.
+
+    The first two of `names` are compared. Speakers of the others count as those of no side do.
+    """
     known = Sides(sides, names)
     placed = known.place(documents)
-    known.check()
-    # The status of a speaker on neither side does not say who governed. Others' on that day do.
-    ruling = placed[placed["date"] != ""].groupby("date")["government"]
-    of_day = documents["date"].map(ruling.first()[ruling.nunique() == 1])
-    by_day = placed["side"].isna() & documents["government"].str.casefold().eq("opposition")
-    placed["government"] = placed["government"].mask(by_day, of_day)
+    known.check(needed=(pair := names[:2]))
+    # The status of a speaker in opposition may not say who governed. Others' on that day do.
+    ruling = placed[(placed["date"] != "") & placed["government"].isin(pair)].groupby("date")
+    rulers = ruling["government"].nunique()
+    of_day = documents["date"].map(ruling["government"].first()[rulers == 1])
+    opposes = documents["government"].str.casefold().eq("opposition")
+    by_day = opposes & (placed["side"].isna() | placed["government"].eq(ANOTHER))
+    government = placed["government"].mask(by_day, of_day)
+    together = documents["date"].map(rulers).eq(2) & (len(names) > 2)
+    of_others = together | (placed["government"].notna() & ~government.isin(pair))
+    placed["government"] = government.mask(of_others)
     notes = [
         f"Left out {count:,} documents from the time of {value!r:.60}, which is on neither side. "
         f"If it is on one, add {flag(value)}."
         for value, count in list(known.unplaced("government").items())[:5]
         if value
     ]
+    if count := of_others.sum():
+        notes.append(
+            f"Left out {count:,} documents from times when neither or both of {listed(pair)} "
+            "governed, or whose date does not say who did."
+        )
     empty = documents[SPEAKER] == ""
     notes += [f"Left out {n:,} documents with no {name}." for name, n in empty.sum().items() if n]
     speeches = placed.assign(
-        side=placed["side"].fillna(""),
+        side=placed["side"].where(placed["side"].isin(pair), ""),
         author=documents["author"].str.casefold(),
         section=_name_sections(documents["section"], sections) if "section" in documents else "",
     )[~empty.any(axis=1).to_numpy()].dropna(subset="government")
@@ -173,7 +211,8 @@ def audit_speeches(
     rng: np.random.Generator,
 ) -> Audit:
     """Every experiment, on the whole corpus and on each section."""
-    sides, language = settings.scheme.sides, settings.select.language
+    first, second = settings.scheme.sides
+    sides, language = (first, second), settings.language
     documents = Documents.of(speeches, lexicon, language)
     everyone = documents.by_speaker()
     least = min_words or everyone.usual_min_words()
@@ -206,6 +245,6 @@ def _name_sections(values: "pd.Series[str]", flags: Mapping[str, str]) -> "pd.Se
     found = values[values != ""].value_counts().index
     names = {value.strip().casefold(): name.strip() for value, name in flags.items()}
     if absent := sorted(set(names) - set(found)):
-        listed = ", ".join(f"{value!r:.40}" for value in found[:20]) or "none"
-        raise InputError(f"no document is in the section {absent[0]!r}. Use one of: {listed}.")
+        some = ", ".join(f"{value!r:.40}" for value in found[:20]) or "none"
+        raise InputError(f"no document is in the section {absent[0]!r}. Use one of: {some}.")
     return values.map(names or {value: value for value in found[:LARGEST_SECTIONS]}).fillna("")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
+from ibc_build.selection.active_learning.features import Encoder, is_left_or_right
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
 from ibc_build.stages.shared.paths import study_partisan_words
 from ibc_build.study import costs
 from ibc_build.study.batches import BatchRecord, read_batches
-from ibc_build.study.choices import Draw, Platform
+from ibc_build.study.choices import Draw, PathRule, Platform
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.provenance import read_provenance
@@ -25,11 +26,12 @@ from ibc_build.study.settings import Settings
 from ibc_build.study.summaries import summarise_selection
 from ibc_build.tasks import drawing
 from ibc_build.tasks.gold import GoldPath, answer_key, read_gold, starter_ids
-from ibc_build.tasks.rows import gold_rows, task_rows
+from ibc_build.tasks.rows import fitting_gold, gold_rows, task_rows, with_context
 from ibc_build.tasks.table import (
     add_tasks,
     check_same_sides,
     check_sides,
+    context_by_task,
     phrases_by_task,
     read_tasks,
 )
@@ -65,6 +67,10 @@ class Export:
     drawn: int
     expected_sided: float | None
     """The share of it that is expected to take a side, if there is a model to say."""
+    ranker: Literal["fits", "borrowed", "unfit"] = "fits"
+    """The ranker learnt left and right in English. It is borrowed for a study of other sides."""
+    unusable_gold: int = 0
+    """How many gold paths were left out, because they do not fit the study's tasks."""
 
 
 def export_tasks(
@@ -88,7 +94,11 @@ def export_tasks(
         settings = study.settings
         if count is None:
             count = 0 if study.tasks.exists() else PAPERS_COUNT
-        gold = read_gold(study.gold, settings.scheme.answers)
+        settings.say.require_complete(study.toml)
+        written = read_gold(study.gold, settings.scheme.answers)
+        exported = set(read_tasks(study.tasks)["id"])
+        fitting = {path.id for path in fitting_gold(written, settings)}
+        gold = [path for path in written if path.id in exported or path.id in fitting]
         if len(gold) < (size := settings.workers.quiz_size):
             raise InputError(
                 f"the quiz needs {size} gold paths, not {len(gold)}, and `serve` needs "
@@ -117,7 +127,15 @@ def export_tasks(
         pool=latest.pool,
         drawn=latest.tasks,
         expected_sided=latest.expected_sided,
+        ranker=_ranker_fit(settings),
+        unusable_gold=len(written) - len(gold),
     )
+
+
+def _ranker_fit(settings: Settings) -> Literal["fits", "borrowed", "unfit"]:
+    if not Encoder(settings.language, codebook=settings.scheme).has_ranker:
+        return "unfit"
+    return "fits" if is_left_or_right(settings.scheme) else "borrowed"
 
 
 def _extend(
@@ -140,10 +158,28 @@ def _extend(
         # The wording is often edited between export and upload.
         batches[-1] = batches[-1].model_copy(update={"scheme": settings.scheme})
     exported, texts = set(tasks["id"]), [*ordinary["text"], *(row["text"] for row in rows)]
-    new_gold = gold_rows([path for path in gold if path.id not in exported], texts, settings)
+    unexported = [path for path in gold if path.id not in exported]
+    new_gold = gold_rows(_in_context(study, unexported), texts, settings)
     if new_gold or batches != before:
         add_tasks(study.tasks, rows + new_gold, batches)
     return len(rows)
+
+
+def _in_context(study: Study, gold: Sequence[GoldPath]) -> Sequence[GoldPath]:
+    """If tasks are shown between their neighbours, gold must be too, or it would stand out."""
+    if not (gold and study.settings.tasks.context):
+        return gold
+    own = read_output(study.candidates, ids=[sentence_id(path.text) for path in gold])
+    gold = [with_context(path, own) for path in gold]
+    if bare := next((path for path in gold if not path.context), None):
+        raise InputError(
+            "this sentence is not a candidate, so it has no neighbours and would stand out. Write "
+            "them in the columns context_before and context_after, or retire it and run "
+            f"`{study.command('gold')}`.",
+            study.gold,
+            bare.line,
+        )
+    return gold
 
 
 def _is_judged(study: Study, tasks: pd.DataFrame) -> bool:
@@ -166,7 +202,7 @@ def _new_batch(
     check_same_sides(ordinary, read_output(study.candidates, ["id", "side", "author"]))
     gold_texts = [*tasks.loc[tasks["gold"], "text"], *(path.text for path in gold)]
     spare = spare_candidates(study, {*ordinary["id"], *map(sentence_id, gold_texts)})
-    wanted = drawing.quotas(spare, ordinary, count, settings.scheme.sides)
+    wanted = drawing.quotas(spare, ordinary, count, settings.scheme.groups)
     if not any(wanted.values()):
         return None
     partisan = study_partisan_words(study)
@@ -176,6 +212,7 @@ def _new_batch(
     inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
     made = study.provenance(["select", "parser", "tasks"], inputs)
     selection = summarise_selection(study)
+    parsed_by = "none" if settings.tasks.path == PathRule.SENTENCE else parser.name
     return task_rows(drawn, parser, partisan), BatchRecord(
         tasks=len(drawn),
         scheme=settings.scheme,
@@ -184,7 +221,7 @@ def _new_batch(
         draw=draw,
         pool=pool,
         expected_sided=round(float(drawn["sided"].mean()), 3) if "sided" in drawn else None,
-        parser="corpus" if "" not in set(text_column(drawn, "tree")) else parser.name,
+        parser="corpus" if "" not in set(text_column(drawn, "tree")) else parsed_by,
         partisan_words=partisan,
         settings=made.settings,
         inputs=made.inputs,
@@ -212,16 +249,18 @@ def _write_job(
     settings, phrases = study.settings, phrases_by_task(tasks)
     settings = settings.model_copy(update={"scheme": batches[-1].scheme or settings.scheme})
     key, steps = answer_key(gold, phrases, study.gold), max(map(len, phrases.values()))
+    context = context_by_task(tasks)
     for number in range(1, len(batches) + 1):
         batch = tasks[~tasks["gold"] & (tasks["batch"] == number)]
         file = study.batch_file(number, suffix_of(format))
         if format == Platform.LABELSTUDIO or number == len(batches) or not file.exists():
-            write_upload(file, units_with_gold(batch["id"], phrases, key), phrases, settings)
+            units = units_with_gold(batch["id"], phrases, key, context)
+            write_upload(file, units, phrases, settings)
     if format == Platform.LABELSTUDIO:
-        files = labelstudio.project_files(settings, steps)
+        files = labelstudio.project_files(settings, steps, bool(context))
     else:
         numbers = range(1, len(batches) + 1)
         prices = {study.batch_file(n).name: _cost(tasks, n, settings) for n in numbers}
-        files = job.job_files(settings, steps, len(gold), prices)
+        files = job.job_files(settings, steps, len(gold), prices, bool(context))
     for name, content in files.items():
         write_text(study.export / name, content)

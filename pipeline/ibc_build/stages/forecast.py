@@ -16,7 +16,6 @@ from ibc_build.simulation.server_run import ServerRun
 from ibc_build.stages.shared.sided import SidedShare, with_sided
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
-from ibc_build.study.scheme import UNSURE
 from ibc_build.study.settings import PaySettings
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
@@ -73,7 +72,7 @@ def forecast(
     seconds = settings.pay.seconds_per_answer if seconds is None else seconds
     check_range("seconds", seconds, 0, 60)
     settings = settings.changed("pay", seconds_per_answer=seconds)
-    settings = settings.changed("serve", budget=budget, new_workers_per_hour=1)
+    settings = settings.changed("serve", budget=budget, new_workers_per_hour=1, min_seconds=0)
     scheme, quality, rng = settings.scheme, Quality(accuracy, spammers, seconds), Random(seed)
     key = read_key(study.gold, scheme.answers, phrases_by_task(tasks[tasks["gold"]]))
     check_gold(len(key), settings.workers, study.gold)
@@ -86,11 +85,11 @@ def forecast(
         answers = records.read_answers(database)
         ledger, totals = job.sessions.ledger(), job.sessions.queue.totals()
     workers, votes, nodes, *_ = labelling.label_tasks(answers, tasks, key, settings)
-    nodes = nodes[~nodes["label"].isin(["", UNSURE])]
+    nodes = nodes[nodes["label"].isin(scheme.labels)]
     roots = nodes[nodes["root"]]
     kept = nodes.loc[nodes["task"].isin(roots["task"]), ["task", "step", "label"]]
     right = sum(truth[task][step - 1] == label for task, step, label in kept.to_numpy())
-    sided_sentences = int(roots["label"].isin(scheme.sides).sum())
+    sided_sentences = int(roots["label"].isin(scheme.positions).sum())
     return Forecast(
         round(ledger.spent / sided_sentences, 2) if sided_sentences else None,
         sided,

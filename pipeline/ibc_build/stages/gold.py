@@ -2,13 +2,12 @@
 
 import secrets
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ibc_build.io import web
-from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
 from ibc_build.server.database import opened, scalar
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
@@ -17,12 +16,13 @@ from ibc_build.study.batches import read_batches
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
 from ibc_build.study.provenance import read_provenance
-from ibc_build.study.scheme import NEUTRAL, Scheme
+from ibc_build.study.scheme import Scheme, accepted
 from ibc_build.tasks.gold import GoldPath, read_gold, starter_ids
 from ibc_build.tasks.gold_page import GoldSummary, gold_site
 from ibc_build.tasks.own_gold import GoldCandidate, remove_gold, save_gold, set_retired
 from ibc_build.tasks.paths import choose_path
-from ibc_build.tasks.table import read_tasks
+from ibc_build.tasks.rows import fitting_gold, trees_of
+from ibc_build.tasks.table import context_by_task, read_tasks
 from ibc_build.treebank.tokens import fold, sentence_id
 from ibc_build.util.errors import InputError
 
@@ -49,19 +49,17 @@ def gold_candidates(
     if spare.empty:
         return []
     size = count * CHOICES_PER_MATCH if batches else count
-    wanted = dict.fromkeys(settings.scheme.sides, -(-size // 2))
+    wanted = dict.fromkeys(settings.scheme.groups, -(-size // len(settings.scheme.groups)))
     chosen = Parser(settings, study.parses, parser)
     words = batches[-1].partisan_words if batches else study_partisan_words(study)
     draw, partisan = batches[-1].draw if batches else Draw.RANKED, set(map(fold, words))
     drawn = draw_candidates(study, spare, wanted, draw, rng, chosen, partisan)
     rows = drawn.rows.sample(frac=1, random_state=rng)
-    trees = chosen.trees(rows["text"].tolist(), text_column(rows, "tree").tolist())
-    found = (
-        GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)
-        for text, tree in zip(rows["text"], trees, strict=True)
-        if tree
-    )
-    candidates = list(filter(None, found))
+    context, candidates = context_by_task(rows) if settings.tasks.context else {}, []
+    for name, text, tree in zip(rows["id"], rows["text"], trees_of(rows, chosen), strict=True):
+        found = tree and GoldCandidate.of(text, tree.words(), choose_path(tree, partisan), settings)
+        if found:
+            candidates.append(replace(found, context=context.get(name, ("", ""))))
     if not batches:
         return candidates[:count]
     return _matched(candidates, tasks[~tasks["gold"]].sample(count, replace=True, random_state=rng))
@@ -86,7 +84,10 @@ def _matched(candidates: list[GoldCandidate], tasks: pd.DataFrame) -> list[GoldC
 def add_gold(
     study: Study, candidate: GoldCandidate, phrase: str, answer: str, reason: str = ""
 ) -> GoldPath:
-    """Save a candidate in gold.csv, with the answer that is obvious for one of its `phrases`."""
+    """Save a candidate in gold.csv, with the answer that is obvious for one of its `phrases`.
+
+    The answer can be a range such as `left..centre`, or a list.
+    """
     gold = candidate.as_gold(phrase, answer, reason, study.settings.scheme)
     with study.locked():
         _retire_unusable_starter(study)
@@ -97,10 +98,11 @@ def add_gold(
 def gold_summary(study: Study) -> GoldSummary:
     """How much gold the study has, and what it lacks."""
     settings, gold, starter = study.settings, _usable(study), starter_ids()
-    own = Counter(path.answer for path in gold if path.id not in starter)
-    by_answer = dict.fromkeys((*settings.scheme.sides, NEUTRAL), 0) | own
-    fewest, left = settings.workers.fewest_gold_paths, len(gold) - own.total()
-    is_enough = own.total() >= fewest and all(by_answer.values())
+    own = [path for path in gold if path.id not in starter]
+    accepting = Counter(answer for path in own for answer in accepted(path.answer))
+    by_answer = dict.fromkeys(settings.scheme.labels, 0) | accepting
+    fewest, left = settings.workers.fewest_gold_paths, len(gold) - len(own)
+    is_enough = len(own) >= fewest and all(by_answer.values())
     return GoldSummary(
         own=by_answer,
         starter=left,
@@ -181,7 +183,7 @@ def _unusable_starter(study: Study) -> list[GoldPath]:
 
 def _usable(study: Study) -> list[GoldPath]:
     unusable = _unusable_starter(study)
-    return [path for path in _read(study) if path not in unusable]
+    return [path for path in fitting_gold(_read(study), study.settings) if path not in unusable]
 
 
 def _retire_unusable_starter(study: Study) -> None:

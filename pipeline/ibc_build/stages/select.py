@@ -27,6 +27,7 @@ from ibc_build.io.files import AnyPath, digest, paths
 from ibc_build.selection.choices import Filter
 from ibc_build.selection.lexicon import Lexicon
 from ibc_build.selection.liwc import built_in_lexicon, category_name, read_lexicon
+from ibc_build.selection.neighbours import with_context, with_passages, with_positions
 from ibc_build.selection.pool import SentencePool
 from ibc_build.selection.screening import Screener, SkipReason, as_lists
 from ibc_build.selection.sticky_bigrams import StickyBigrams
@@ -36,7 +37,7 @@ from ibc_build.study.languages import ENGLISH, language_code
 from ibc_build.study.outputs import write_parts
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.table import check_same_sides, read_tasks
-from ibc_build.treebank.columns import CANDIDATES, METADATA, TREE, with_metadata
+from ibc_build.treebank.columns import CANDIDATES, CONTEXT, METADATA, TREE, with_metadata
 from ibc_build.util.batches import Spool
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError, check_choice
@@ -51,7 +52,7 @@ class Selection:
     side_values: dict[str, str]
     """The side that each value in the corpus was taken for."""
     other_values: dict[str, int]
-    """How many documents had each value that is on neither side."""
+    """How many documents had each value that is on no side."""
     skipped: dict[str, int]
     bigrams: dict[str, list[str]]
     categories: list[str]
@@ -83,7 +84,7 @@ def select(
     keep: Sequence[str] = (),
     sides: Mapping[str, str] | None = None,
     governed: Sequence[str] = (),
-    filter: str = Filter.PAPER,
+    filter: str | None = None,
     lexicon: AnyPath | None = None,
     language: str | None = None,
     encoding: str = "utf-8",
@@ -93,16 +94,27 @@ def select(
     """Write candidates.parquet. `sides` maps values in the corpus to sides: {"D": "liberal"}.
 
     With a `government_column`, or with terms such as `governed=["liberal=2018-06-02.."]`, the
-    candidates are balanced over status as well as side.
+    candidates are balanced over status as well as side. The paper's `filter` is the default, unless
+    the study has no sides or asks for a scale.
     """
-    check_choice("filter", filter, Filter)
     sides = dict(sides or {})
     settings = study.settings if study.toml.exists() else settings_for(sides)
+    is_about_sides = settings.scheme.sides and not settings.scheme.is_scale
+    filter = filter or (
+        Filter.PAPER if is_about_sides or government_column or governed else Filter.NONE
+    )
+    check_choice("filter", filter, Filter)
     Sides(sides, settings.scheme.sides).terms(governed)  # Refuse wrong flags before any reading.
+    if not settings.scheme.sides and (side_column != "side" or government_column):
+        raise InputError(
+            "this study has no sides, so it cannot use a column of sides or of governments. "
+            "Name them in scheme.sides, or carry the column along with --keep.",
+            study.toml,
+        )
     terms = read_lexicon(Path(lexicon)) if lexicon else None
     columns = Columns(
         text_column,
-        side_column,
+        side_column if settings.scheme.sides else None,
         author_column,
         government_column,
         tree=tree_column,
@@ -138,7 +150,8 @@ def select(
         summary=asdict(selection),
     )
     schema = CANDIDATES.append(TREE) if tree_column else CANDIDATES
-    schema = with_metadata(schema, [*METADATA, *columns.keep])
+    context = CONTEXT if settings.tasks.context else ()
+    schema = with_metadata(schema, dict.fromkeys([*METADATA, *context, *columns.keep]))
     with study.locked():
         parts = _agreeing_with(read_tasks(study.tasks), candidates)
         write_parts(study.candidates, (p.select(schema.names) for p in parts), schema, provenance)
@@ -193,7 +206,7 @@ def find_candidates(
             "--filter none keeps every sentence, so it cannot balance them over status. Leave out "
             "--government-column and --governed, and --keep the column if you want its values."
         )
-    rules, strata = settings.select, Strata(settings.scheme.sides, by_status)
+    rules, strata = settings.select, Strata(settings.scheme.groups, by_status)
     wanted = frozenset(map(category_name, rules.categories if lexicon else ()))
     terms = lexicon or Lexicon([], frozenset())
     categories = wanted & terms.categories
@@ -202,7 +215,7 @@ def find_candidates(
             f"the lexicon has none of the categories {', '.join(rules.categories)}. Set "
             f"select.categories in study.toml to some of: {', '.join(sorted(terms.categories))}."
         )
-    sides, funnel = Sides(flags, strata.sides), defaultdict[str, Counter[str]](Counter)
+    sides, funnel = Sides(flags, settings.scheme.sides), defaultdict[str, Counter[str]](Counter)
     in_government = sides.terms(governed)
 
     def placed(documents: pd.DataFrame) -> pd.DataFrame:
@@ -215,8 +228,9 @@ def find_candidates(
             funnel["with_status"].update(documents["side"].tolist())
         return documents.assign(stratum=strata.of(documents))
 
-    batches = _checked_early(map(placed, corpus), sides)
-    screened = map_batches(Screener(rules, terms, categories), batches, scheduler)
+    batches = _checked_early(map(placed, with_passages(corpus)), sides)
+    screened = with_positions(map_batches(Screener(rules, terms, categories), batches, scheduler))
+    screened = with_context(screened) if settings.tasks.context else screened
     pool = SentencePool(track(screened, "Reading sentences", weight=lambda batch: len(batch.marks)))
     pool.mark_repeats(strata.side)
     sticky = StickyBigrams.of(pool, strata, rules)
@@ -229,7 +243,7 @@ def find_candidates(
         by_lexicon = usable & pool.by_lexicon
         steps |= {"lexicon": by_lexicon, "bigram": by_bigram, "either": by_lexicon | by_bigram}
     counts |= {step: strata.count(pool.stratum[rows]) for step, rows in steps.items()}
-    _check_both_sides_remain(counts)
+    _check_every_side_remains(counts)
 
     chosen, last_step = usable, "candidates"
     if filter == Filter.PAPER:
@@ -259,23 +273,28 @@ def find_candidates(
 
 def _checked_early(batches: Iterator[pd.DataFrame], sides: Sides) -> Iterator[pd.DataFrame]:
     """Hold the batches back until every --side has been met, so that a wrong one costs no work."""
-    waiting = Spool[pd.DataFrame]()
+    waiting, first_rows = Spool[pd.DataFrame](), 0
     for batch in batches:
+        first_rows += len(batch)
         waiting.append(batch)
         if sides.all_found:
             break
     else:
         sides.check()
+        if not first_rows:
+            raise InputError("the corpus has no documents. Check the file.")
     yield from chain(waiting, batches)
     sides.check()
 
 
-def _check_both_sides_remain(funnel: Mapping[str, Mapping[str, int]]) -> None:
+def _check_every_side_remains(funnel: Mapping[str, Mapping[str, int]]) -> None:
     if empty := [side for side, count in [*funnel.values()][-1].items() if not count]:
         steps = ", ".join(f"{step} {counts[empty[0]]}" for step, counts in funnel.items())
+        filtered = "either" in funnel and funnel["usable"][empty[0]]
+        remedy = "Give a --lexicon that fits the text, or --filter none"
         raise InputError(
-            f"no {empty[0]} sentence is left ({steps}). "
-            "Check the text column, the lexicon and [select] in study.toml."
+            f"no {f'{empty[0]} sentence'.strip()} is left ({steps}). "
+            f"{remedy if filtered else 'Check the text column, and [select] in study.toml'}."
         )
 
 
@@ -291,5 +310,7 @@ def _candidates(sentences: pa.Table, strata: Strata, sticky: StickyBigrams) -> p
     side = pa.array(strata.sides).take(strata.side[sentences["stratum"].to_numpy()])
     columns = {name: sentences[name] for name in sentences.column_names}
     columns |= {"side": side, "reasons": reasons}
-    own = {n: columns[n] for n in [*CANDIDATES.names, TREE.name, *METADATA] if n in columns}
+    own = {
+        n: columns[n] for n in [*CANDIDATES.names, TREE.name, *METADATA, *CONTEXT] if n in columns
+    }
     return pa.table(own | {n.removeprefix(KEPT): columns[n] for n in columns if n.startswith(KEPT)})

@@ -14,7 +14,7 @@ from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.tasks.gold import read_key
-from ibc_build.tasks.table import phrases_by_task
+from ibc_build.tasks.table import context_by_task, phrases_by_task
 from ibc_build.tasks.units import units_with_gold
 from ibc_build.util.errors import InputError
 
@@ -50,12 +50,14 @@ def top_up(study: Study, *, format: str = Platform.CROWDFLOWER) -> TopUp:
         out = begun.merge(asked)
         new, file = begun[~begun["task"].isin(out["task"])], None
         if len(new):
-            settings, phrases = study.settings, phrases_by_task(read_output(study.tasks))
+            settings, exported = study.settings, read_output(study.tasks)
+            phrases = phrases_by_task(exported)
             key = read_key(study.gold, settings.scheme.answers, phrases)
             number = next(n for n in count(1) if not any(study.export.glob(f"top-up-{n}.*")))
             file = study.export / f"top-up-{number}{suffix}"
             asked = pd.concat([asked, new.assign(file=file.name)])
             write_parquet(record, asked, _ASKED, Provenance())
-            write_upload(file, units_with_gold(new["task"], phrases, key), phrases, settings)
+            units = units_with_gold(new["task"], phrases, key, context_by_task(exported))
+            write_upload(file, units, phrases, settings)
     still_out = dict(Counter(out["file"]))
     return TopUp(str(file) if file else None, len(new), len(tasks) - len(begun), still_out)

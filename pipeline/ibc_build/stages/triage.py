@@ -87,7 +87,7 @@ def triage(
         result = Triage(
             candidates=len(verdicts),
             kept=len(kept),
-            kept_by_side={side: int((kept == side).sum()) for side in study.settings.scheme.sides},
+            kept_by_side={side: int((kept == side).sum()) for side in study.settings.scheme.groups},
             labelled_sentences=len(latest(labels, SENTENCE)),
             labelled_words=len(model.words),
             unused_words=sorted(unused),
@@ -132,9 +132,9 @@ def _check_both_classes(labels: list[TriageLabel], pool: Pool, study: Study) -> 
     unused = pool.unused(latest(labels, WORD))
     if missing := missing_class([each for each in labels if each.key not in unused]):
         raise InputError(
-            f"nothing is labelled {missing}. The ranker is for English, so here triage needs "
-            "sentences or words of both kinds. To do without it, delete any "
-            f"{study.triage_labels} and {study.triage.name}."
+            f"nothing is labelled {missing}. The ranker is for English, and for asking which side "
+            "an author is on, so here triage needs sentences or words of both kinds. "
+            f"To do without it, delete any {study.triage_labels} and {study.triage.name}."
         )
 
 
@@ -144,7 +144,7 @@ class _Candidates:
     def __init__(self, study: Study, scheduler: str | None):
         settings = study.settings.select
         self._study, self._stop_words = study, stop_words(settings.language, settings.stop_words)
-        self.encoder = Encoder(settings.language, study.rankings, scheduler)
+        self.encoder = Encoder(settings.language, study.rankings, scheduler, study.settings.scheme)
         self.table = read_output(study.candidates, ["id", "side"])
 
     def learner(self) -> ActiveLearner:
@@ -152,7 +152,9 @@ class _Candidates:
         ids = self.table["id"].sort_values()[:SAMPLE]
         texts = read_output(self._study.candidates, ["id", "text"], ids)["text"].tolist()
         pool = Pool(texts, self.encoder, self._stop_words)
-        return ActiveLearner(pool, self.encoder, judged_labels(self._study.treebank))
+        return ActiveLearner(
+            pool, self.encoder, judged_labels(self._study.treebank, self.encoder.codebook)
+        )
 
     def pools(self, sample: Pool) -> Iterator[Pool]:
         """All the candidates in order, a part at a time."""

@@ -3,6 +3,14 @@
 from enum import StrEnum
 
 
+class Template(StrEnum):
+    """What a new study starts from."""
+
+    PAPER = "paper"
+    PARTIES = "parties"
+    SCALE = "scale"
+
+
 class ParserName(StrEnum):
     BUNDLED = "bundled"
     STANZA = "stanza"

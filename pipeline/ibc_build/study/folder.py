@@ -10,8 +10,9 @@ from typing import Any
 
 from ibc_build.io.files import AnyPath, bundled, digest, read_text, write_text
 from ibc_build.io.swap import Swap
+from ibc_build.study.languages import ENGLISH
 from ibc_build.study.provenance import Provenance, read_provenance
-from ibc_build.study.scheme import DEFAULT_SIDES
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings, read_settings
 from ibc_build.util.errors import InputError
 
@@ -126,10 +127,11 @@ class Study:
         if not self.gold.exists():
             starter = read_text(bundled("gold", "gold.csv"))
             # The starter gold is in English and about US politics. Other studies get its header.
-            is_english = settings.select.language.lower().startswith("en")
-            fits = is_english and set(settings.scheme.sides) == set(DEFAULT_SIDES)
+            is_papers = set(settings.scheme.answers) == set(Scheme().answers)
+            fits = is_papers and settings.language == ENGLISH and not settings.tasks.context
             write_text(self.gold, starter if fits else starter.splitlines(keepends=True)[0])
-        text = render("study.toml", **dict(settings))
+        has_own_answers = bool(settings.scheme.listed)
+        text = render("study.toml", **dict(settings.translated()), has_own_answers=has_own_answers)
         write_text(self.toml, f"{_FIRST_LINE}\n{text}\n{_LAST_LINE}\n")
 
     @contextmanager

@@ -19,6 +19,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from ibc_build.study.catalogue import Catalogue, catalogue
+
 UNSURE = "unsure"
 NEUTRAL = "neutral"
 DEFAULT_SIDES = ("liberal", "conservative")
@@ -58,24 +60,21 @@ class Scheme(Section):
 
     sides: tuple[str, ...] = DEFAULT_SIDES
     """Two or more groups of authors, or none if their leanings are unknown."""
-    question: str = "Which political position does this wording suggest that its author holds?"
-    instructions: str = (
-        "You will read one sentence piece by piece: a short phrase first, then longer ones, and "
-        "at last the whole sentence. For each piece, say which political position its author "
-        "seems to hold.\n\n"
-        "Judge only the words that you have been shown, and leave your own opinion aside. Many "
-        "short phrases take no side. A longer piece can point the other way from a shorter one, "
-        "for instance when the author quotes opponents in order to disagree.\n\n"
-        "An answer is final once the next piece appears."
-    )
+    question: str = catalogue()("question")
+    instructions: str = catalogue()("instructions")
     wording: dict[str, str] = {}
     listed: tuple[Answer, ...] = Field(default=(), alias="answers")
     """The study's own [[scheme.answers]], if it has any. Ask `options` instead."""
 
     @property
+    def groups(self) -> tuple[str, ...]:
+        """The values of a `side` column. Without sides, all sentences are in one nameless group."""
+        return self.sides or ("",)
+
+    @property
     def options(self) -> tuple[Answer, ...]:
         """The answers in full, in the order in which workers see them."""
-        return self.listed or _answers_from(self.sides)
+        return self.listed or _in_english(self.sides)
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -147,6 +146,11 @@ class Scheme(Section):
             return (values[first] - self.midpoint) * (values[second] - self.midpoint) < 0
         return True
 
+    def translated(self, say: Catalogue) -> Self:
+        """The same codebook, with the catalogue's text for the answers that it does not list."""
+        usual = self.listed or _answers_from(self.sides, say)
+        return self if usual == self.options else self.model_copy(update={"listed": usual})
+
     def _that_mean(self, *meanings: Meaning) -> tuple[str, ...]:
         return tuple(each.name for each in self.options if each.means in meanings)
 
@@ -215,24 +219,26 @@ def _check_scale(scheme: Scheme) -> None:
         raise ValueError("list the answers that have values together, in order of value")
 
 
-@cache
-def _answers_from(sides: tuple[str, ...]) -> tuple[Answer, ...]:
+def _answers_from(sides: tuple[str, ...], say: Catalogue) -> tuple[Answer, ...]:
     """The paper's answers: one for each side, unsure and neutral."""
-    either = "either" if len(sides) == 2 else "any"
+
+    def answer(name: str, definition: str, means: Meaning = Meaning.POSITION) -> Answer:
+        # A party that is called liberal keeps its name.
+        is_word = means != Meaning.POSITION or set(sides) == set(DEFAULT_SIDES)
+        wording = say(f"answer_{name}") if is_word else ""
+        return Answer(name=name, wording=wording, definition=say(definition), means=means)
+
+    neutral = "definition_neutral" if len(sides) == 2 else "definition_neutral_several"
     return (
-        *(Answer(name=s, definition="the wording suggests an author on this side.") for s in sides),
-        Answer(
-            name=UNSURE,
-            wording="Not neutral, but I'm unsure of which direction",
-            definition="the wording takes a side, but you cannot tell which.",
-            means=Meaning.UNSURE,
-        ),
-        Answer(
-            name=NEUTRAL,
-            definition=f"an author on {either} side could have written it.",
-            means=Meaning.NO_SIDE,
-        ),
+        *(answer(side, "definition_side") for side in sides),
+        answer(UNSURE, "definition_unsure", Meaning.UNSURE),
+        answer(NEUTRAL, neutral, Meaning.NO_SIDE),
     )
+
+
+@cache
+def _in_english(sides: tuple[str, ...]) -> tuple[Answer, ...]:
+    return _answers_from(sides, catalogue())
 
 
 def assumed(labels: Iterable[str], values: Mapping[str, float] | None = None) -> Scheme:

@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from ibc_build.io.files import read_text
+from ibc_build.study.catalogue import LANGUAGES, Catalogue, catalogue, check_own_text, shipped
 from ibc_build.study.choices import LabelsFrom, ParserName, PathRule, Screening, VotingMethod
 from ibc_build.study.languages import language_code
 from ibc_build.study.migrations import upgrade_settings
@@ -30,6 +31,7 @@ from ibc_build.study.scheme import Scheme, Section, check_askable
 from ibc_build.util.errors import InputError
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Country = Annotated[str, StringConstraints(to_upper=True, strip_whitespace=True)]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w-]*$")]
 
@@ -137,14 +139,7 @@ class PaySettings(Section):
 
 
 class ServeSettings(Section):
-    consent: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = (
-        "This is a research study of political language. You will read sentences from political "
-        "texts, some of which you may find objectionable, and say which side they suggest.\n\n"
-        "We record your participant id, your answers and how long they take. One cookie keeps "
-        "your place. Your answers may be published, without your id.\n\n"
-        "Taking part is voluntary, and you can stop at any time. To have your data deleted, write "
-        "to the researcher who invited you."
-    )
+    consent: Prose = catalogue()("consent")
     contact: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
     ask_politics: bool = False
     batch: PositiveInt = 50
@@ -177,13 +172,43 @@ class Settings(Section):
     vote: VoteSettings = VoteSettings()
     pay: PaySettings = PaySettings()
     serve: ServeSettings = ServeSettings()
-    text: dict[str, str] = Field(default_factory=dict)
+    text: Annotated[dict[str, str], AfterValidator(check_own_text)] = Field(
+        default={"language": ""}
+    )
     """The study's own wording for entries of the catalogue of workers' text."""
 
     @property
     def language(self) -> str:
         """The code of the language of the corpus, and of what workers read."""
         return self.select.language
+
+    @property
+    def say(self) -> Catalogue:
+        """The text of workers' pages."""
+        return catalogue(self.language, self.text)
+
+    def translated(self) -> "Settings":
+        """A copy in which every text that was left at its default fits the language and the tasks.
+
+        What the researcher wrote stays as it is.
+        """
+        say, scheme = self.say, self.scheme
+
+        def fitting(given: str, key: str, *alternatives: str) -> str:
+            defaults = (
+                shipped(each)[k].split() for each in LANGUAGES for k in (key, *alternatives)
+            )
+            is_unsuited = given.split() != say(key).split() and given.split() in defaults
+            return say(key) if is_unsuited else given
+
+        keys = ["instructions", "sentence_instructions"]
+        keys = keys[::-1] if self.tasks.path == PathRule.SENTENCE else keys
+        return (
+            self.model_copy(update={"scheme": scheme.translated(say)})
+            .changed("scheme", question=fitting(scheme.question, "question"))
+            .changed("scheme", instructions=fitting(scheme.instructions, *keys))
+            .changed("serve", consent=fitting(self.serve.consent, "consent"))
+        )
 
     @property
     def job_fee(self) -> float:
@@ -201,7 +226,7 @@ class Settings(Section):
 
     def with_sides(self, sides: Sequence[str]) -> "Settings":
         try:
-            scheme = Scheme.model_validate({"sides": sides})
+            scheme = Settings.model_validate({"scheme": {"sides": sides}}).scheme
         except ValidationError as error:
             raise InputError(explain(error)) from None
         same = set(scheme.sides) == set(self.scheme.sides)
@@ -215,7 +240,7 @@ def read_settings(path: Path) -> Settings:
         check_format(values.get("format", FORMAT), path)
         # Strict, so that `true` is not 1. As JSON, so that a list can still be a tuple.
         as_json = json.dumps(upgrade_settings(values), default=str)
-        settings = Settings.model_validate_json(as_json, strict=True)
+        settings = Settings.model_validate_json(as_json, strict=True).translated()
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}.", path) from None
     except ValidationError as error:

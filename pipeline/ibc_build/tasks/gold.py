@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from ibc_build.io.files import bundled, read_text
 from ibc_build.io.spreadsheets import NO, YES, from_text
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.scheme import OR, Scheme
+from ibc_build.treebank.columns import CONTEXT
 from ibc_build.treebank.tokens import content_id, cut, dedup_key, locate, tokenize
 from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
@@ -32,14 +33,18 @@ class GoldPath:
     """The right answer, or several with "|" between them."""
     reason: str
     line: int
+    context: tuple[str, str] | None = None
+    """The sentences before and after it, if they are known."""
 
 
 def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
     """The paths in a gold.csv that have not been retired."""
     table = read_table(path, COLUMNS, f"Gold needs the columns {', '.join(COLUMNS)}.")
-    columns = (map(from_text, text_column(table, name)) for name in COLUMNS)
+    columns = (map(from_text, text_column(table, name)) for name in (*COLUMNS, *CONTEXT))
     paths: dict[str, GoldPath] = {}
-    for line, marked, phrase, answer, reason, retired in zip(table.index, *columns, strict=True):
+    for line, marked, phrase, answer, reason, retired, before, after in zip(
+        table.index, *columns, strict=True
+    ):
         if retired.lower() in YES:
             continue
         try:
@@ -50,7 +55,7 @@ def read_gold(path: Path, answers: Sequence[str]) -> list[GoldPath]:
                 raise InputError(f"this path is on line {paths[gold.id].line} too. Remove one.")
         except InputError as error:
             raise InputError(str(error), path, line) from None
-        paths[gold.id] = gold
+        paths[gold.id] = replace(gold, context=(before, after)) if before or after else gold
     return list(paths.values())
 
 

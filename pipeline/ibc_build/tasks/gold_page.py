@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ibc_build.io import web
-from ibc_build.study.scheme import NEUTRAL, Scheme
+from ibc_build.study.scheme import Scheme, accepted
 from ibc_build.tasks.gold import GoldPath
 from ibc_build.tasks.own_gold import GoldCandidate
 from ibc_build.util.errors import InputError
@@ -25,7 +25,7 @@ _MAX_BODY_BYTES = 64_000  # A form holds a whole sentence.
 @dataclass(frozen=True)
 class GoldSummary:
     own: dict[str, int]
-    """The active paths for each answer, without the starter's."""
+    """The active paths that accept each answer, without the starter's."""
     starter: int
     needed: int
     """How many more paths `serve` needs."""
@@ -52,6 +52,17 @@ class _Action(NamedTuple):
     took_candidate: bool = True
 
 
+def with_neighbours(answer: str, scheme: Scheme) -> str:
+    """A point of a scale as the range that reaches one point further each way, but never to the
+    other side. Any other answer stays as it is."""
+    points = list(scheme.values)
+    if answer not in points:
+        return answer
+    place = points.index(answer)
+    near = points[max(place - 1, 0) : place + 2]
+    return ",".join(point for point in near if not scheme.opposed(point, answer))
+
+
 def gold_site(
     candidates: Sequence[GoldCandidate], editor: GoldEditor, token: str, leave: Callable[[], None]
 ) -> Starlette:
@@ -75,7 +86,10 @@ def gold_site(
             actions.append(_Action("Skipped a sentence.", lambda: None))
         elif candidate := current():
             phrase, answer, reason = (form.get(name, "") for name in ("phrase", "answer", "reason"))
+            if "near" in form:
+                answer = with_neighbours(answer, editor.scheme)
             gold = editor.add(candidate, phrase, answer, reason)
+            answer = " or ".join(accepted(gold.answer))
             actions.append(_Action(f"Saved as {answer}: “{phrase}”", partial(editor.remove, gold)))
 
     async def respond(request: Request) -> Response:
@@ -87,7 +101,6 @@ def gold_site(
                 candidate=current(),
                 summary=editor.summary(),
                 scheme=editor.scheme,
-                answers=[*editor.scheme.sides, NEUTRAL],
                 last=actions[-1].description if actions else "",
                 turn=turn,
             )

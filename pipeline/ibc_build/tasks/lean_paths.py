@@ -5,35 +5,31 @@ half of all. Polarity switches where a step adds a negation or reports someone e
 steps always stay.
 """
 
-from collections.abc import Collection, Sequence
+import tomllib
+from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 
+from ibc_build.corpus.words import stop_words
+from ibc_build.io.files import bundled, read_text
 from ibc_build.treebank.tokens import fold, is_word
 from ibc_build.treebank.trees import Span
 
 WORTH_A_STEP = 2
 """Content words that a first phrase must have, and that each later one must add."""
 
-# These lists are model-labelled.
-_NEGATIONS = """
-    not n't no never neither nor none nobody nothing nowhere cannot without hardly scarcely
-"""
-_VERBS_OF_ATTRIBUTION = """
-    say says said saying claim claims claimed claiming argue argues argued arguing
-    believe believes believed believing think thinks thought insist insists insisted insisting
-    tell tells told telling assert asserts asserted allege alleges alleged contend contends
-    contended suggest suggests suggested pretend pretends pretended pretending assume assumes
-    assumed deny denies denied denying accuse accuses accused warn warns warned called so-called
-    blame blames blamed blaming
-"""
-_OTHER_PEOPLE = "liberals conservatives democrats republicans critics opponents"
-SWITCH_WORDS = frozenset(f"{_NEGATIONS} {_VERBS_OF_ATTRIBUTION} {_OTHER_PEOPLE}".split())
+
+@cache
+def switch_words(language: str) -> frozenset[str]:
+    """The language's negations, verbs of attribution and names for opponents, if it has a list."""
+    lists = tomllib.loads(read_text(bundled("data", "switch-words.toml"))).get(language, {})
+    return frozenset(map(fold, " ".join(lists.values()).split()))
 
 
 def lean(
     path: Sequence[Span],
     words: Sequence[str],
-    stop_words: Collection[str],
+    language: str,
     keep: Span | None = None,
 ) -> list[Span]:
     """The steps of `path` that are worth asking, chosen from the sentence down.
@@ -47,9 +43,9 @@ def lean(
 
     The phrase `keep` stays in any case, and a phrase too much like it gives way.
     """
-    folded = list(map(fold, words))
-    content = [0, *accumulate(is_word(word) and word not in stop_words for word in folded)]
-    switches = [0, *accumulate(word in SWITCH_WORDS for word in folded)]
+    folded, stop, switching = list(map(fold, words)), stop_words(language), switch_words(language)
+    content = [0, *accumulate(is_word(word) and word not in stop for word in folded)]
+    switches = [0, *accumulate(word in switching for word in folded)]
 
     def is_worth_a_step(inner: Span, outer: Span) -> bool:
         size, outer_size = (content[end] - content[start] for start, end in (inner, outer))

@@ -8,11 +8,11 @@ import pandas as pd
 
 from ibc_build.io.editable import update_csv
 from ibc_build.study.batches import read_batches
-from ibc_build.study.scheme import NEUTRAL, Scheme
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings
-from ibc_build.tasks.gold import COLUMNS, GoldPath, bracket, gold_path
+from ibc_build.tasks.gold import COLUMNS, GoldPath, bracket, gold_path, right_answers
 from ibc_build.tasks.paths import steps_to_ask
-from ibc_build.tasks.rows import gold_rows
+from ibc_build.tasks.rows import gold_rows, with_context
 from ibc_build.tasks.table import add_tasks, read_tasks
 from ibc_build.treebank.tokens import cut, dedup_key, tokenize
 from ibc_build.treebank.trees import Span
@@ -29,6 +29,8 @@ class GoldCandidate:
     """The sentence, with square brackets around the phrases of its path."""
     phrases: list[str]
     """What workers would see under the study's path rule, the sentence last."""
+    context: tuple[str, str] = ("", "")
+    """The sentences before and after it, if workers would see them."""
 
     @classmethod
     def of(
@@ -38,7 +40,7 @@ class GoldCandidate:
         corpus's tree ends a phrase inside one of our tokens."""
         marked = bracket(text, words, path)
         try:
-            stored = gold_path(marked, "", NEUTRAL, "")
+            stored = gold_path(marked, "", "", "")
         except InputError:
             return None
         if stored.text.split() != text.split():
@@ -50,19 +52,10 @@ class GoldCandidate:
     def as_gold(self, phrase: str, answer: str, reason: str, scheme: Scheme) -> GoldPath:
         if not dedup_key(phrase) or dedup_key(phrase) not in map(dedup_key, self.phrases):
             raise InputError(f"{phrase!r} is not on the path. Choose one of {self.phrases}.")
-        if answer not in scheme.answers:
-            raise InputError(f"{answer!r} is not an answer. Choose {' or '.join(scheme.answers)}.")
-        reason = " ".join(reason.split()) or usual_reason(answer, scheme)
-        return gold_path(self.marked, phrase, answer, reason)
-
-
-def usual_reason(answer: str, scheme: Scheme) -> str:
-    """What a worker who misses the question is told, unless the researcher writes a reason."""
-    if answer == NEUTRAL:
-        return "An author on either side could have written these words."
-    if answer in scheme.sides:
-        return f"These words are typical of one side: {scheme.shown(answer)}."
-    return "These words take a side, but do not show which."
+        answer = right_answers(answer, scheme.answers)
+        # Unless the researcher writes a reason, a worker who misses it reads the definition.
+        usual = next((each.definition for each in scheme.options if each.name == answer), "")
+        return gold_path(self.marked, phrase, answer, " ".join((reason.strip() or usual).split()))
 
 
 def save_gold(file: Path, gold: GoldPath) -> None:
@@ -87,5 +80,7 @@ def save_and_export(file: Path, tasks_file: Path, settings: Settings, gold: Gold
     save_gold(file, gold)
     tasks = read_tasks(tasks_file)
     if gold.id not in set(tasks["id"]):
-        rows = gold_rows([gold], tasks.loc[~tasks["gold"], "text"].tolist(), settings)
+        rows = gold_rows(
+            [with_context(gold, tasks)], tasks.loc[~tasks["gold"], "text"].tolist(), settings
+        )
         add_tasks(tasks_file, rows, read_batches(tasks_file))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from ibc_build.corpus.words import stop_words
 from ibc_build.study.choices import PathRule
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.lean_paths import lean
@@ -73,8 +72,10 @@ def steps_to_ask(
     path: Sequence[Span], words: Sequence[str], settings: Settings, keep: Span | None = None
 ) -> list[Span]:
     """The steps of a full path that the study's rules ask for. `keep` is a gold path's phrase."""
+    if settings.tasks.path == PathRule.SENTENCE:
+        return [path[-1]]
     if settings.tasks.path == PathRule.LEAN:
-        path = lean(path, words, stop_words(settings.select.language), keep)
+        path = lean(path, words, settings.language, keep)
     return shorten(path, settings.tasks.max_phrases, keep)
 
 

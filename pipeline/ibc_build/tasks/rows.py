@@ -2,28 +2,41 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from ibc_build.io.tables import text_column
 from ibc_build.parsing.parser import Parser
+from ibc_build.study.choices import PathRule
+from ibc_build.study.languages import ENGLISH
 from ibc_build.study.settings import Settings
-from ibc_build.tasks.gold import GoldPath
+from ibc_build.tasks.gold import GoldPath, starter_ids
 from ibc_build.tasks.paths import choose_path, steps_to_ask
-from ibc_build.treebank.tokens import fold, tokenize
-from ibc_build.treebank.trees import Span, Tree
+from ibc_build.treebank.columns import CONTEXT
+from ibc_build.treebank.tokens import fold, sentence_id, tokenize
+from ibc_build.treebank.trees import Span, Tree, flat, read_tree
 from ibc_build.util.errors import InputError
+
+
+def trees_of(drawn: pd.DataFrame, parser: Parser) -> Sequence[Tree | None]:
+    """Each candidate's tree. A study of whole sentences parses nothing."""
+    texts, given = drawn["text"].tolist(), text_column(drawn, "tree").tolist()
+    if parser.settings.tasks.path != PathRule.SENTENCE:
+        return parser.trees(texts, given)
+    pairs = zip(texts, given, strict=True)
+    return [read_tree(own) if own else flat(tokenize(text)) for text, own in pairs]
 
 
 def task_rows(
     drawn: pd.DataFrame, parser: Parser, partisan: Collection[str]
 ) -> list[dict[str, Any]]:
     """Each candidate with its tree and its path."""
-    partisan = set(map(fold, partisan))
-    trees = parser.trees(drawn["text"].tolist(), text_column(drawn, "tree").tolist())
-    rows = []
-    for row, tree in zip(drawn.to_dict("records"), trees, strict=True):
+    partisan, rows = set(map(fold, partisan)), []
+    if not parser.settings.tasks.context:
+        drawn = drawn.drop(columns=list(CONTEXT), errors="ignore")
+    for row, tree in zip(drawn.to_dict("records"), trees_of(drawn, parser), strict=True):
         if tree is None:
             raise InputError(f"candidate {row['id']} is empty or too long. Run select again.")
         steps = steps_to_ask(choose_path(tree, partisan), tree.words(), parser.settings)
@@ -32,6 +45,26 @@ def task_rows(
             {str(k): v for k, v in row.items()} | {"tree": str(tree), "path": path, "gold": False}
         )
     return rows
+
+
+def fitting_gold(gold: Sequence[GoldPath], settings: Settings) -> list[GoldPath]:
+    """The gold that can hide among the study's tasks.
+
+    The starter gold is in English, and has no neighbours. A study of whole sentences cannot use
+    gold whose known answer is that of a phrase.
+    """
+    foreign = starter_ids() if settings.language != ENGLISH or settings.tasks.context else ()
+    has_phrases = settings.tasks.path != PathRule.SENTENCE
+    return [g for g in gold if g.id not in foreign and (has_phrases or g.node == g.path[-1])]
+
+
+def with_context(gold: GoldPath, sentences: pd.DataFrame) -> GoldPath:
+    """Gold with its own neighbours, or else with those that it has among these `sentences`."""
+    same = sentences[sentences["id"] == sentence_id(gold.text)]
+    if gold.context or same.empty:
+        return gold
+    before, after = (text_column(same, name).iloc[0] for name in CONTEXT)
+    return replace(gold, context=(before, after))
 
 
 def gold_rows(
@@ -51,6 +84,11 @@ def gold_rows(
                 "path": [span._asdict() for span in shown],
                 "gold": True,
             }
+            | (
+                dict(zip(CONTEXT, path.context or ("", ""), strict=True))
+                if settings.tasks.context
+                else {}
+            )
         )
     return rows
 

@@ -65,9 +65,11 @@ def check_same_sides(tasks: pd.DataFrame, candidates: pd.DataFrame) -> None:
 
 def check_sides(tasks: pd.DataFrame, sides: Sequence[str], settings_file: Path) -> None:
     """Refuse settings that have lost a side of the exported tasks."""
-    if strangers := sorted(set(tasks.loc[~tasks["gold"], "side"]) - set(sides)):
+    if strangers := sorted(set(tasks.loc[~tasks["gold"], "side"]) - set(sides or [""])):
         problem = (
             f"tasks were exported with the side {strangers[0]!r}. Put it back in scheme.sides."
+            if strangers[0]
+            else "tasks were exported without sides. Set scheme.sides back to []."
         )
         raise InputError(problem, settings_file)
 

@@ -59,9 +59,7 @@ def read_treebank(path: AnyPath) -> list[Sentence]:
     if kind(path) in _BRACKETS:
         return _read_brackets(path)
     table = read_table(path, ["id", "tree", "labels"], "A treebank needs id, tree and labels.")
-    recorded = (
-        getattr(read_provenance(path), "codebook", None) if path.suffix == ".parquet" else None
-    )
+    recorded = read_provenance(path).codebook if path.suffix == ".parquet" else None
     return sentences(table, path, recorded or USUAL)
 
 

@@ -1,7 +1,7 @@
 """What triage learns on: the ranker's output in English, and character n-grams elsewhere."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,9 +12,11 @@ from scipy.special import logit
 from ibc_build.corpus.words import Words
 from ibc_build.io.cache import open_cache
 from ibc_build.selection import ranker
+from ibc_build.study.scheme import Scheme
 from ibc_build.util.arrays import Floats, Integers
 from ibc_build.util.batches import in_chunks
 
+_LEFT_OR_RIGHT = {"left", "right", "liberal", "conservative", "progressive"}
 HASHES = 2**16
 _TEXTS_AT_ONCE = 20_000
 _RECORD = np.dtype([("logit", "<f4"), ("vector", "i1", ranker.DIMENSIONS)])
@@ -35,15 +37,28 @@ class Features:
         return type(self)(np.append(self.prior, more.prior), stack([self.vectors, more.vectors]))
 
 
+def is_left_or_right(codebook: Scheme) -> bool:
+    """Whether workers are asked just what the ranker learnt to predict."""
+    return not codebook.is_scale and set(codebook.positions) <= _LEFT_OR_RIGHT
+
+
+def ranker_fits(codebook: Scheme) -> bool:
+    """The ranker finds sentences that argue for the left or the right, which are also likely to
+    show a party. It knows nothing of topics, and would rob a scale of its middle."""
+    asks_for_sides = not codebook.is_scale and set(codebook.positions) <= set(codebook.sides)
+    return asks_for_sides or is_left_or_right(codebook)
+
+
 @dataclass(frozen=True)
 class Encoder:
     language: str
     cache: Path | None = None
     scheduler: str | None = None
+    codebook: Scheme = field(default_factory=Scheme)
 
     @property
     def has_ranker(self) -> bool:
-        return self.language == ranker.LANGUAGE
+        return self.language == ranker.LANGUAGE and ranker_fits(self.codebook)
 
     def encode(self, texts: Sequence[str]) -> Features:
         return self._ranked(texts) if self.has_ranker else _hashed(texts)

@@ -12,11 +12,11 @@ from ibc_build.io.editable import update_csv
 from ibc_build.io.spreadsheets import from_text
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.study.outputs import read_output
-from ibc_build.study.scheme import NEUTRAL
+from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.tokens import CLITIC, fold, is_word, sentence_id, tokenize
 from ibc_build.util.errors import InputError
 
-BIASED = "biased"
+BIASED, NEUTRAL = "biased", "neutral"
 CLASSES = (BIASED, NEUTRAL)
 SENTENCE, WORD = "sentence", "word"
 _SPELLINGS = {"partisan": BIASED, "keep": BIASED, "non-biased": NEUTRAL, "drop": NEUTRAL}
@@ -112,19 +112,23 @@ def _update(path: Path, labels: Iterable[TriageLabel], remove: Iterable[TriageLa
     update_csv(path, rows, ["kind", "text"], remove=keys, identify=identify)
 
 
-def judged_labels(treebank: Path) -> list[TriageLabel]:
-    """The sentences that real workers have judged, if any. One that takes a side is biased."""
+def judged_labels(treebank: Path, codebook: Scheme) -> list[TriageLabel]:
+    """The sentences that real workers have judged, if any.
+
+    One that takes a side is biased, which means worth asking about. So is one at a scale's centre.
+    """
     if not treebank.exists():
         return []
     table = read_output(treebank, ["text", "labels", "simulated"])
+    unwanted = set(codebook.no_side) - set(codebook.values)
     real = table[~table["simulated"]]
     roots = (max(nodes, key=lambda node: node["end"] - node["start"]) for nodes in real["labels"])
     return [
-        TriageLabel(SENTENCE, text, NEUTRAL if root["label"] == NEUTRAL else BIASED)
+        TriageLabel(SENTENCE, text, NEUTRAL if root["label"] in unwanted else BIASED)
         for text, root in zip(real["text"], roots, strict=True)
     ]
 
 
-def study_labels(treebank: Path, triage_labels: Path) -> list[TriageLabel]:
+def study_labels(treebank: Path, triage_labels: Path, codebook: Scheme) -> list[TriageLabel]:
     """The workers' labels and then the researcher's, which overrule them."""
-    return judged_labels(treebank) + read_labels(triage_labels)
+    return judged_labels(treebank, codebook) + read_labels(triage_labels)

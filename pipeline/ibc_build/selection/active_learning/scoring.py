@@ -12,6 +12,7 @@ from ibc_build.selection.active_learning.dualist import Learner, Pool
 from ibc_build.selection.active_learning.features import HASHES, Encoder
 from ibc_build.selection.active_learning.labels import TriageLabel, missing_class
 from ibc_build.selection.ranker import DIMENSIONS, Ranking
+from ibc_build.study.scheme import Scheme
 from ibc_build.util.arrays import Floats
 
 
@@ -21,13 +22,15 @@ def score(
     labels: Sequence[TriageLabel] = (),
     cache: Path | None = None,
     scheduler: str | None = None,
+    codebook: Scheme | None = None,
 ) -> Ranking | None:
     """Each text's probability of taking a side, and a dense vector for finding topics.
 
     The labels need not be of these texts. A text that has a label gets 1 or 0. The result is None
-    if there is nothing to go by: the language is not the ranker's, and the labels lack a class.
+    if there is nothing to go by: the ranker does not fit the language or the codebook, and the
+    labels lack a class.
     """
-    encoder = Encoder(language, cache, scheduler)
+    encoder = Encoder(language, cache, scheduler, codebook or Scheme())
     if not encoder.has_ranker and missing_class(labels):
         return None
     pool = Pool(texts, encoder, stop_words(language))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ibc_build.io.parquet import parquet_batches
 from ibc_build.parsing.parser import Parser
 from ibc_build.selection.active_learning.labels import study_labels
 from ibc_build.selection.active_learning.scoring import score
@@ -15,6 +16,7 @@ from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks import drawing
 from ibc_build.tasks.rows import task_rows
+from ibc_build.treebank.columns import CONTEXT
 from ibc_build.util.arrays import Integers
 from ibc_build.util.errors import InputError
 
@@ -34,7 +36,8 @@ def spare_candidates(study: Study, taken: Collection[str]) -> pd.DataFrame:
         verdicts = read_output(study.require(study.triage, "triage --no-browser"))
         kept = candidates[candidates["id"].isin(verdicts.loc[verdicts["kept"], "id"])]
         if empty := sorted(set(candidates["side"]) - set(kept["side"])):
-            problem = f"triage kept no {empty[0]} sentence. Label more, or delete the triage files."
+            sentence = f"{empty[0]} sentence".strip()
+            problem = f"triage kept no {sentence}. Label more, or delete the triage files."
             raise InputError(problem, study.triage)
         candidates = kept
     return candidates[~candidates["id"].isin(taken)]
@@ -52,13 +55,15 @@ def draw_candidates(
 ) -> Sample:
     """Draw the `wanted` number on each side. With no model to rank by, the draw is random."""
     settings = study.settings
+    if settings.tasks.context:
+        _check_context(study)
 
     def scored_sample(sizes: drawing.Quotas) -> tuple[pd.DataFrame, Ranking | None]:
         sample = drawing.at_random(spare, sizes, rng)[["id", "inclusion"]]
         rows = read_output(study.candidates, ids=sample["id"]).merge(sample)
         texts, language = rows["text"].tolist(), settings.select.language
-        labels = study_labels(study.treebank, study.triage_labels)
-        ranking = score(texts, language, labels, study.rankings, parser.scheduler)
+        labels = study_labels(study.treebank, study.triage_labels, settings.scheme)
+        ranking = score(texts, language, labels, study.rankings, parser.scheduler, settings.scheme)
         return (rows.assign(sided=ranking.probability) if ranking else rows), ranking
 
     def count_steps(rows: pd.DataFrame) -> Integers:
@@ -71,3 +76,15 @@ def draw_candidates(
             best = drawing.best_buys(pool, ranking.vectors, wanted, count_steps, rng)
             return Sample(best.drop(columns="inclusion"), Draw.RANKED, len(pool))
     return Sample(scored_sample(wanted)[0], Draw.RANDOM, len(spare))
+
+
+def _check_context(study: Study) -> None:
+    batches = parquet_batches(
+        study.candidates, lambda names: [n for n, name in enumerate(names) if name in CONTEXT]
+    )
+    if not any(any(column.to_pylist()) for batch in batches for column in batch.columns):
+        raise InputError(
+            "tasks.context is on, but no candidate has a neighbour. Run select again. If the "
+            "corpus has a sentence in each row, name its documents with --document-column.",
+            study.candidates,
+        )

@@ -1,6 +1,7 @@
 """What `export-tasks` and `gold` both need before they parse sentences and choose paths."""
 
 from ibc_build.corpus.words import stop_words
+from ibc_build.study.choices import PathRule
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks.partisan_words import partisan_words
@@ -12,6 +13,8 @@ PARTISAN_SAMPLE = 100_000
 def study_partisan_words(study: Study) -> list[str]:
     """The words that steer paths: those of study.toml, or else those found in the candidates."""
     settings = study.settings
+    if settings.tasks.path == PathRule.SENTENCE:
+        return []
     if settings.tasks.partisan_words:
         return list(settings.tasks.partisan_words)
     ids = read_output(study.candidates, ["id"])["id"][:PARTISAN_SAMPLE]  # in order of a hash
