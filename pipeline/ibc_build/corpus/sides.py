@@ -139,9 +139,8 @@ class Sides:
                 f"Use one of: {_counted(counts)}."
             )
         governments = self._counts["government"]
-        if governments and not (
-            self._has_statuses or governments.keys() - self._unplaced["government"].keys() - {""}
-        ):
+        understood = governments.keys() - self._unplaced["government"].keys()
+        if governments and not (self._has_statuses or understood):
             raise InputError(
                 "the government column must name the party or side that governed at the time of "
                 "each document, or say Coalition or Opposition, but its values are: "

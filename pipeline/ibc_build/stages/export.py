@@ -100,10 +100,14 @@ def export_tasks(
         fitting = {path.id for path in fitting_gold(written, settings)}
         gold = [path for path in written if path.id in exported or path.id in fitting]
         if len(gold) < (size := settings.workers.quiz_size):
+            unfit = (
+                f" Its other {len(written) - len(gold)} paths do not fit the study's language, "
+                "context or whole sentences."
+            )
             raise InputError(
                 f"the quiz needs {size} gold paths, not {len(gold)}, and `serve` needs "
                 f"{settings.workers.fewest_gold_paths}. Make some with `{study.command('gold')}`, "
-                "or lower workers.quiz_size.",
+                f"or lower workers.quiz_size.{unfit if len(written) > len(gold) else ''}",
                 study.gold,
             )
         chosen = Parser(settings, study.parses, parser, scheduler)
