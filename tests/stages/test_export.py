@@ -183,7 +183,7 @@ def test_a_later_batch_learns_from_the_judgments_of_an_earlier_one(new_study):
 def test_the_english_ranker_does_not_draw_another_language(new_study):
     set_setting(new_study, "language", '"es"')
     ibc.select(new_study, made_up_corpus())
-    with pytest.raises(ibc.InputError, match="not 0.* 60 paths do not fit"):
+    with pytest.raises(ibc.InputError, match=r"not 0.* 60 paths do not fit"):
         ibc.export_tasks(new_study, count=10, parser="bundled")
     configure(new_study, "workers", quiz_size=0, quiz_pass=0)
     export = ibc.export_tasks(new_study, count=10, parser="bundled")

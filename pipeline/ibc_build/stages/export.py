@@ -210,13 +210,15 @@ def _new_batch(
     if not any(wanted.values()):
         return None
     partisan = study_partisan_words(study)
-    drawn, draw, pool = draw_candidates(
+    drawn, draw, pool, screened_by = draw_candidates(
         study, spare, wanted, draw, rng, parser, partisan, SMALLEST_POOL
     )
     inputs = [study.candidates, study.triage] if study.is_triaged else [study.candidates]
     made = study.provenance(["select", "parser", "tasks"], inputs)
     selection = summarise_selection(study)
     parsed_by = "none" if settings.tasks.path == PathRule.SENTENCE else parser.name
+    if study.is_triaged:
+        screened_by = screened_by or read_provenance(study.triage).summary.get("screened_by")
     return task_rows(drawn, parser, partisan), BatchRecord(
         tasks=len(drawn),
         scheme=settings.scheme,
@@ -224,6 +226,7 @@ def _new_batch(
         sources=list(selection.sources) if selection else [],
         draw=draw,
         pool=pool,
+        screened_by=screened_by,
         expected_sided=round(float(drawn["sided"].mean()), 3) if "sided" in drawn else None,
         parser="corpus" if "" not in set(text_column(drawn, "tree")) else parsed_by,
         partisan_words=partisan,

@@ -12,6 +12,7 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.server.database import opened, scalar
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
 from ibc_build.stages.shared.paths import study_partisan_words
+from ibc_build.stages.shared.screening import Screening, read_screening
 from ibc_build.study.batches import read_batches
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
@@ -124,7 +125,8 @@ def gold_in_browser(
             study.candidates,
         )
     token = secrets.token_urlsafe(16)
-    site = gold_site(candidates, _Editor(study), token, leave=lambda: page.ask_to_stop())
+    editor = _Editor(study, read_screening(study))
+    site = gold_site(candidates, editor, token, leave=lambda: page.ask_to_stop())
     listener = web.listen("127.0.0.1", port)
     page = GoldPage(site, listener, listener.close)
     page.url = f"{page.address}/?token={token}"
@@ -136,6 +138,7 @@ class _Editor:
     """The page's `GoldEditor`."""
 
     study: Study
+    screening: Screening
 
     @property
     def scheme(self) -> Scheme:
@@ -143,6 +146,10 @@ class _Editor:
 
     def summary(self) -> GoldSummary:
         return gold_summary(self.study)
+
+    def suggestion(self, candidate: GoldCandidate) -> tuple[str, str] | None:
+        answer = self.screening.answers.get(sentence_id(candidate.phrases[-1]))
+        return (str(self.screening.model), answer) if answer else None
 
     def add(self, candidate: GoldCandidate, phrase: str, answer: str, reason: str) -> GoldPath:
         return add_gold(self.study, candidate, phrase, answer, reason)

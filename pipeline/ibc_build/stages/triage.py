@@ -26,6 +26,7 @@ from ibc_build.selection.active_learning.labels import (
     save_labels,
 )
 from ibc_build.selection.active_learning.page import TriageSite
+from ibc_build.stages.shared.screening import read_screening
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.util.errors import InputError
@@ -47,6 +48,9 @@ class Triage:
     """Stop words, and words that no candidate has."""
     judged_sentences: int = 0
     """How many sentences of the study's treebank it also learned from."""
+    screened_by: str | None = None
+    """The language model whose labels it started from, and for how many candidates."""
+    screened_sentences: int = 0
 
 
 class TriagePage(web.Hosted):
@@ -72,7 +76,7 @@ def triage(
         given = read_labels(study.triage_labels) + new
         source = _Candidates(study, scheduler)
         learner = source.learner()
-        if not source.encoder.has_ranker:
+        if not source.encoder.has_prior:
             _check_both_classes([*learner.judged, *given], learner.pool, study)
         save_labels(study.triage_labels, new)
         labels = read_labels(study.triage_labels)
@@ -84,6 +88,7 @@ def triage(
         logits = np.concatenate(parts)
         verdicts = source.table.assign(biased=expit(logits), kept=logits >= 0)
         kept = verdicts.loc[verdicts["kept"], "side"]
+        screened = int(verdicts["id"].isin(source.screening.sided).sum())
         result = Triage(
             candidates=len(verdicts),
             kept=len(kept),
@@ -92,6 +97,8 @@ def triage(
             labelled_words=len(model.words),
             unused_words=sorted(unused),
             judged_sentences=len(learner.judged),
+            screened_by=source.screening.model if screened else None,
+            screened_sentences=screened,
         )
         # The treebank is not listed, or each new answer would make triage stale.
         inputs = [study.candidates, study.triage_labels]
@@ -133,7 +140,8 @@ def _check_both_classes(labels: list[TriageLabel], pool: Pool, study: Study) -> 
     if missing := missing_class([each for each in labels if each.key not in unused]):
         raise InputError(
             f"nothing is labelled {missing}. The ranker is for English, and for asking which side "
-            "an author is on, so here triage needs sentences or words of both kinds. "
+            "an author is on, so here triage needs sentences or words of both kinds, "
+            "or `annotate --screen`. "
             f"To do without it, delete any {study.triage_labels} and {study.triage.name}."
         )
 
@@ -144,7 +152,14 @@ class _Candidates:
     def __init__(self, study: Study, scheduler: str | None):
         settings = study.settings.select
         self._study, self._stop_words = study, stop_words(settings.language, settings.stop_words)
-        self.encoder = Encoder(settings.language, study.rankings, scheduler, study.settings.scheme)
+        self.screening = read_screening(study)
+        self.encoder = Encoder(
+            settings.language,
+            study.rankings,
+            scheduler,
+            study.settings.scheme,
+            self.screening.sided,
+        )
         self.table = read_output(study.candidates, ["id", "side"])
 
     def learner(self) -> ActiveLearner:

@@ -28,6 +28,8 @@ class BatchRecord(BaseModel):
     """How many candidates it was drawn from."""
     expected_sided: float | None = None
     """The share that was expected to take a side, if there was a model to say."""
+    screened_by: str | None = None
+    """The language model whose labels ranked the draw or fed its triage, if any."""
     parser: str
     partisan_words: list[str]
     settings: dict[str, Any]

@@ -40,6 +40,9 @@ class GoldEditor(Protocol):
     @property
     def scheme(self) -> Scheme: ...
     def summary(self) -> GoldSummary: ...
+    def suggestion(self, candidate: GoldCandidate) -> tuple[str, str] | None:
+        """A language model's name, and its answer for the whole sentence."""
+
     def add(self, candidate: GoldCandidate, phrase: str, answer: str, reason: str) -> GoldPath: ...
     def remove(self, gold: GoldPath) -> None: ...
     def retire_starter(self) -> list[GoldPath]: ...
@@ -98,7 +101,8 @@ def gold_site(
         if request.method != "POST":
             return web.page(
                 "gold",
-                candidate=current(),
+                candidate=(candidate := current()),
+                suggestion=candidate and editor.suggestion(candidate),
                 summary=editor.summary(),
                 scheme=editor.scheme,
                 last=actions[-1].description if actions else "",

@@ -1,6 +1,6 @@
 """What triage learns on: the ranker's output in English, and character n-grams elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ from ibc_build.corpus.words import Words
 from ibc_build.io.cache import open_cache
 from ibc_build.selection import ranker
 from ibc_build.study.scheme import Scheme
+from ibc_build.treebank.tokens import sentence_id
 from ibc_build.util.arrays import Floats, Integers
 from ibc_build.util.batches import in_chunks
 
@@ -25,7 +26,7 @@ _RECORD = np.dtype([("logit", "<f4"), ("vector", "i1", ranker.DIMENSIONS)])
 @dataclass(frozen=True)
 class Features:
     prior: Floats
-    """[sentence]: the ranker's log odds of taking a side, or 0 where there is no ranker."""
+    """[sentence]: the log odds of taking a side by a screening model, or else the ranker, or 0."""
     vectors: Floats | sparse.csr_array
     """[sentence, dimension], each of length 1."""
 
@@ -55,13 +56,25 @@ class Encoder:
     cache: Path | None = None
     scheduler: str | None = None
     codebook: Scheme = field(default_factory=Scheme)
+    screened: Mapping[str, float] = field(default_factory=dict)
+    """A language model's probability that a sentence takes a side, by id."""
+
+    @property
+    def has_prior(self) -> bool:
+        return self.has_ranker or bool(self.screened)
 
     @property
     def has_ranker(self) -> bool:
         return self.language == ranker.LANGUAGE and ranker_fits(self.codebook)
 
     def encode(self, texts: Sequence[str]) -> Features:
-        return self._ranked(texts) if self.has_ranker else _hashed(texts)
+        features = self._ranked(texts) if self.has_ranker else _hashed(texts)
+        if self.screened:
+            given = np.array([self.screened.get(sentence_id(text), np.nan) for text in texts])
+            return Features(
+                np.where(np.isnan(given), features.prior, logit(given)), features.vectors
+            )
+        return features
 
     def _ranked(self, texts: Sequence[str]) -> Features:
         """New sentences also go through the cache's rounding, so the cache changes no result."""

@@ -1,6 +1,6 @@
 """The ranker as adapted to one study, for drawing its tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,15 +23,16 @@ def score(
     cache: Path | None = None,
     scheduler: str | None = None,
     codebook: Scheme | None = None,
+    screened: Mapping[str, float] | None = None,
 ) -> Ranking | None:
     """Each text's probability of taking a side, and a dense vector for finding topics.
 
     The labels need not be of these texts. A text that has a label gets 1 or 0. The result is None
-    if there is nothing to go by: the ranker does not fit the language or the codebook, and the
-    labels lack a class.
+    if there is nothing to go by: the ranker does not fit the language or the codebook, no model has
+    `screened`, and the labels lack a class.
     """
-    encoder = Encoder(language, cache, scheduler, codebook or Scheme())
-    if not encoder.has_ranker and missing_class(labels):
+    encoder = Encoder(language, cache, scheduler, codebook or Scheme(), screened or {})
+    if not encoder.has_prior and missing_class(labels):
         return None
     pool = Pool(texts, encoder, stop_words(language))
     logits = Learner(encoder).fit(labels).logits(pool)

@@ -11,6 +11,7 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.selection.active_learning.labels import study_labels
 from ibc_build.selection.active_learning.scoring import score
 from ibc_build.selection.ranker import Ranking
+from ibc_build.stages.shared.screening import read_screening
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
@@ -27,6 +28,8 @@ class Sample(NamedTuple):
     draw: Draw
     pool: int
     """How many candidates they were chosen from."""
+    screened_by: str | None = None
+    """The language model whose labels ranked them, if any."""
 
 
 def spare_candidates(study: Study, taken: Collection[str]) -> pd.DataFrame:
@@ -54,16 +57,26 @@ def draw_candidates(
     smallest_pool: int = 0,
 ) -> Sample:
     """Draw the `wanted` number on each side. With no model to rank by, the draw is random."""
-    settings = study.settings
+    settings, screening = study.settings, read_screening(study)
     if settings.tasks.context:
         _check_context(study)
 
-    def scored_sample(sizes: drawing.Quotas) -> tuple[pd.DataFrame, Ranking | None]:
-        sample = drawing.at_random(spare, sizes, rng)[["id", "inclusion"]]
+    def scored_sample(
+        among: pd.DataFrame, sizes: drawing.Quotas
+    ) -> tuple[pd.DataFrame, Ranking | None]:
+        sample = drawing.at_random(among, sizes, rng)[["id", "inclusion"]]
         rows = read_output(study.candidates, ids=sample["id"]).merge(sample)
         texts, language = rows["text"].tolist(), settings.select.language
         labels = study_labels(study.treebank, study.triage_labels, settings.scheme)
-        ranking = score(texts, language, labels, study.rankings, parser.scheduler, settings.scheme)
+        ranking = score(
+            texts,
+            language,
+            labels,
+            study.rankings,
+            parser.scheduler,
+            settings.scheme,
+            screening.sided,
+        )
         return (rows.assign(sided=ranking.probability) if ranking else rows), ranking
 
     def count_steps(rows: pd.DataFrame) -> Integers:
@@ -71,11 +84,24 @@ def draw_candidates(
 
     if draw == Draw.RANKED:
         times = max(settings.tasks.pool, smallest_pool / sum(wanted.values()))
-        pool, ranking = scored_sample({side: round(times * n) for side, n in wanted.items()})
+        sizes = {side: round(times * n) for side, n in wanted.items()}
+        pool, ranking = scored_sample(_screened_first(spare, screening.sided, sizes), sizes)
         if ranking:
             best = drawing.best_buys(pool, ranking.vectors, wanted, count_steps, rng)
-            return Sample(best.drop(columns="inclusion"), Draw.RANKED, len(pool))
-    return Sample(scored_sample(wanted)[0], Draw.RANDOM, len(spare))
+            model = screening.model if pool["id"].isin(screening.sided).any() else None
+            return Sample(best.drop(columns="inclusion"), Draw.RANKED, len(pool), model)
+    return Sample(scored_sample(spare, wanted)[0], Draw.RANDOM, len(spare))
+
+
+def _screened_first(
+    spare: pd.DataFrame, screened: Collection[str], sizes: drawing.Quotas
+) -> pd.DataFrame:
+    """The candidates that a model has read, and as many others as fill a pool of these sizes."""
+    if not screened:
+        return spare
+    rows = spare.assign(unread=~spare["id"].isin(screened)).sort_values(["unread", "id"])
+    fits = rows.groupby("side").cumcount() < rows["side"].map(sizes)
+    return rows[fits | ~rows["unread"]].drop(columns="unread")
 
 
 def _check_context(study: Study) -> None:
