@@ -18,6 +18,7 @@ def roots(study):
 @pytest.fixture
 def crowd(study):
     """On 90 tasks ann, bob and cy agree, and lefty and leftier always say liberal."""
+    configure(study, "workers", screening='"gold"')
     crowd = Crowd(study).admit("ann", "bob", "cy", "lefty", "leftier")
     for number, task in enumerate(crowd.tasks[:90]):
         for worker in "ann", "bob", "cy":

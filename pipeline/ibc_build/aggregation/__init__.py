@@ -1,6 +1,7 @@
 """From workers' judgments to labels.
 
 Start with `label_tasks` in labelling.py. judgments.py describes the table of answers, and
-worker_scores.py decides whose answers count. majority_vote.py and dawid_skene.py are the two ways
-of voting, and agreement.py is Krippendorff's alpha.
+assessment.py decides whose answers count: by gold (worker_scores.py), by the other workers' answers
+(disagreement.py) and, for a language model, by alt_test.py. majority_vote.py, scales.py and
+dawid_skene.py are the ways of voting, and agreement.py is Krippendorff's alpha.
 """

@@ -1,22 +1,51 @@
 """How many more judgments a task should get. The server and `aggregate` share these rules."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from ibc_build.aggregation.judgments import Judgment
+from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.settings import VoteSettings
 from ibc_build.util.arrays import Floats
 
-Rule = Callable[[Sequence[Judgment]], int]
+Rule = Callable[[Sequence[Judgment], str], int]
+"""From people's judgments of a task, and its id, to how many more it needs."""
 Confidence = Callable[[Sequence[Judgment]], Floats]
 
 
-def rule(rules: VoteSettings, confidence: Callable[[], Confidence]) -> Rule:
-    """The study's stopping rule. `confidence` fits the worker model, if the rule needs it."""
+def rule(
+    rules: VoteSettings,
+    confidence: Callable[[], Confidence],
+    partner: Mapping[str, Sequence[Judgment]] = {},
+) -> Rule:
+    """The study's stopping rule. `confidence` fits the worker model, if the rule needs it.
+
+    `partner` has the judgment of each task by a model that may stand in for a worker.
+    """
     if learns(rules):
-        return partial(until_confident, rules, confidence())
-    return partial(until_decided if rules.adaptive else until_full, rules)
+        by_people = partial(until_confident, rules, confidence())
+    else:
+        by_people = partial(until_decided if rules.adaptive else until_full, rules)
+
+    def needed(judgments: Sequence[Judgment], task: str = "") -> int:
+        if is_test_task(task, rules):
+            return until_full(rules, judgments)
+        if rules.labels_from == LabelsFrom.MODELS:
+            return 0
+        if task in partner:
+            return min(by_people(judgments), until_confirmed(rules, partner[task], judgments))
+        return by_people(judgments)
+
+    return needed
+
+
+def is_test_task(task: str, rules: VoteSettings) -> bool:
+    """Whether the task is in the random share that gets all its workers, to test models on."""
+    if rules.labels_from == LabelsFrom.PEOPLE:
+        return False
+    return int.from_bytes(hashlib.sha256(task.encode()).digest()[:4]) < rules.test_share * 2**32
 
 
 def learns(rules: VoteSettings) -> bool:
@@ -49,6 +78,23 @@ def _to_decide(votes: Counter[str], rules: VoteSettings) -> int:
         return 0
     enough = (n for n in range(left) if top + n >= rules.min_votes and top + n > second + left - n)
     return next(enough, left)
+
+
+def until_confirmed(
+    rules: VoteSettings, model: Sequence[Judgment], judgments: Sequence[Judgment]
+) -> int:
+    """Ask for one worker after another, until every step has a label with the model's vote.
+
+    model    workers
+    left     left              0
+    left     right             1
+    left     right, right      0
+    left     right, neutral    1
+    """
+    steps = zip(*(each.answers for each in (*model, *judgments)), strict=True)
+    tallies = ([*sorted(Counter(filter(None, step)).values())[::-1], 0, 0] for step in steps)
+    is_settled = all(top >= rules.min_votes and top > second for top, second, *_ in tallies)
+    return int(not (judgments and is_settled))
 
 
 def until_confident(

@@ -30,6 +30,8 @@ LEAN = 3
 LAPSES = 0.03
 VOTE_ANCHOR = 0.25
 SHARED_ERROR = 0.1
+ROW_PRIOR = 200
+FEW_LABELS = 3
 
 UNKNOWN = -1
 
@@ -55,6 +57,7 @@ def fit(
     meaning: Floats,
     gold: Integers,
     task: Integers | None = None,
+    steps: Floats | None = None,
 ) -> tuple[ConfusionMatrices, Floats]:
     """Fit the model, and return it with the probabilities [label, item].
 
@@ -62,6 +65,7 @@ def fit(
     `meaning[label, answer]` is 1 where the answer names the label. An answer that names several,
     as "unsure" names both sides, says nothing about which. `gold[item]` is a label or `UNKNOWN`.
     `task` numbers each judgment's task, if a task has several items.
+    `steps[label, answer]` is how far apart the two are on an ordered scale, or NaN.
     """
     (labels, answers), workers = meaning.shape, int(worker.max(initial=-1)) + 2
     given = csr_array(
@@ -71,6 +75,7 @@ def fit(
     truths = np.eye(labels)[:, gold[is_gold]]
 
     share = meaning / meaning.sum(axis=0)
+    alike = _alike(meaning, np.full_like(meaning, np.nan) if steps is None else steps)
     votes = (given @ np.repeat(share.T, workers, axis=0)).T
     posterior = _normalised(np.ascontiguousarray(votes) + 0.25 / labels, axis=0)
     by_votes = posterior[:, ~is_gold].sum(axis=1)
@@ -79,7 +84,7 @@ def fit(
         posterior[:, is_gold] = truths
         counts = np.stack([np.asarray(by_worker @ row) for row in posterior])
         counts = counts.reshape(labels, answers, workers)
-        matrices, of_kind = _matrices(counts, share, of_kind)
+        matrices, of_kind = _matrices(counts, share, alike, of_kind)
         log_likelihood = _spread_vague_answers(np.log(matrices), meaning)
         # Few noisy answers hardly tell a rare label from one that workers overlook. Left free, the
         # labels' shares then drift until one takes nearly every item.
@@ -95,13 +100,38 @@ def fit(
     return ConfusionMatrices(log_likelihood, log_prior), posterior
 
 
-def _matrices(counts: Floats, share: Floats, of_kind: Floats) -> tuple[Floats, Floats]:
+def _alike(meaning: Floats, steps: Floats) -> Integers | None:
+    """A number for each cell of a confusion matrix, shared by those that should be about equal: the
+    right answers, the wrong ones, and on a scale those at each distance. A small matrix needs none.
+    """
+    is_scale = not np.isnan(steps).all()
+    if len(meaning) <= FEW_LABELS and not is_scale:
+        return None
+    by_meaning = -1 - meaning - 2 * (meaning.sum(axis=0) > 1)
+    groups = np.where(steps > 0, steps, by_meaning)
+    return np.unique(groups, return_inverse=True)[1].reshape(meaning.shape)
+
+
+def _crowd(counts: Floats, share: Floats, alike: Integers | None) -> Floats:
+    """The crowd's matrix. A rare label's row is drawn towards the other rows. Left free, it comes
+    to describe ambiguous items of the common labels, and then takes them."""
+    counts = counts + 1 + 2 * share
+    if alike is not None:
+        cells, rows = alike.ravel(), counts.sum(axis=1).repeat(counts.shape[1])
+        rates = np.bincount(cells, counts.ravel()) / np.bincount(cells, rows)
+        counts += ROW_PRIOR * _normalised(rates[alike], axis=1)
+    return _normalised(counts, axis=1)
+
+
+def _matrices(
+    counts: Floats, share: Floats, alike: Integers | None, of_kind: Floats
+) -> tuple[Floats, Floats]:
     """Each worker's matrix from their `counts[label, answer, worker]`, and how many workers now
     seem to be of each kind."""
     seen = counts.sum(axis=1, keepdims=True)
     # Past a point, more answers describe the worker, and say no more about their kind.
     typical = counts * (MATRIX_PRIOR + 1) / (MATRIX_PRIOR + seen)
-    kinds, expected = _kinds(_normalised(typical.sum(axis=2) + 1 + 2 * share, axis=1))
+    kinds, expected = _kinds(_crowd(typical.sum(axis=2), share, alike))
     fits = np.log(kinds).T @ typical.reshape(len(kinds), -1)
     kind = _softmax(fits + np.log(of_kind + expected)[:, None])
     prior = MATRIX_PRIOR * (kinds @ kind).reshape(counts.shape)

@@ -35,6 +35,7 @@ JUDGMENTS = pa.schema(
         ("attempt", pa.int32()),
         ("listing", pa.string()),
         ("seconds", pa.float32()),
+        ("kind", pa.string()),
     ]
 )
 
@@ -109,9 +110,18 @@ def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     changes = copies[copies["before"].notna() & (copies["before"] != copies["answer"])]
     answers = copies.drop_duplicates(key, keep="last").fillna({"answer": ""})
     # The rows of one page share a time, and their ids are numbers that count up.
-    answers["digits"] = answers["judgment"].str.len()
-    order = ["time", "digits", "judgment", "worker", "task", "step"]
-    return answers.sort_values(order, ignore_index=True).filter(JUDGMENTS.names), changes
+    order = answers[["judgment", "worker", "task", "step"]]
+    order.insert(0, "digits", answers["judgment"].str.len())
+    order = order.mask(answers["source"] == Source.TABLE, axis=0)  # A table keeps its own order.
+    order.insert(0, "time", answers["time"])
+    rows = order.sort_values(list(order.columns)).index
+    return answers.loc[rows, JUDGMENTS.names].reset_index(drop=True), changes
+
+
+def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The answers without the judgments that are in `others`."""
+    ours, theirs = (pd.MultiIndex.from_frame(table[_IDENTITY]) for table in (answers, others))
+    return answers[~ours.isin(theirs)]
 
 
 def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:

@@ -1,30 +1,34 @@
 """From the votes on a study's paths to the labels of its treebank."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ibc_build.aggregation import adaptive
-from ibc_build.aggregation.judgments import NODE, by_task
-from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, SPLIT, majority, tally
+from ibc_build.aggregation import scales
+from ibc_build.aggregation.assessment import Assessment, assess
+from ibc_build.aggregation.judgments import NODE, Kind, by_task
+from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, SPLIT, TIE, majority, tally
 from ibc_build.aggregation.statistics import depth
-from ibc_build.aggregation.worker_model import WorkerModel
-from ibc_build.aggregation.worker_scores import screen_workers
-from ibc_build.study.scheme import UNSURE
+from ibc_build.study.choices import LabelsFrom
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings, VoteSettings
 from ibc_build.treebank.columns import spans
 from ibc_build.treebank.trees import Tree, read_tree
+
+MIXED = "mixed"
+"""What a label rests on if people and a model voted. Otherwise it is their `Kind`."""
 
 
 class Labelling(NamedTuple):
     workers: pd.DataFrame
     votes: pd.DataFrame
-    """The answers that count."""
+    """People's answers that count."""
     nodes: pd.DataFrame
     """A row for every step of every task that is not gold, with its vote counts and label."""
-    model: WorkerModel
+    assessment: Assessment
     trees: dict[str, Tree]
 
 
@@ -32,8 +36,7 @@ def label_tasks(
     answers: pd.DataFrame, tasks: pd.DataFrame, key: pd.DataFrame, settings: Settings
 ) -> Labelling:
     """Score the workers, and label each node by the votes of those who are trusted."""
-    workers, votes = screen_workers(answers, tasks, key, settings.workers)
-    model, ordinary = WorkerModel.fit(votes, answers, key, settings.scheme), tasks[~tasks["gold"]]
+    assessed, ordinary = assess(answers, tasks, key, settings), tasks[~tasks["gold"]]
     trees = dict(zip(ordinary["id"], map(read_tree, ordinary["tree"]), strict=True))
     rows = [
         (task, step, *span, step == len(path), depth(trees[task], span))
@@ -41,26 +44,39 @@ def label_tasks(
         for step, span in enumerate(path, 1)
     ]
     nodes = pd.DataFrame(rows, columns=[*NODE, "start", "end", "root", "depth"])
-    return Labelling(workers, votes, _vote(votes, nodes, model, settings), model, trees)
+    return Labelling(assessed.workers, assessed.votes, _vote(nodes, assessed), assessed, trees)
 
 
-def _vote(
-    votes: pd.DataFrame, nodes: pd.DataFrame, model: WorkerModel, settings: Settings
-) -> pd.DataFrame:
+def label_rules(assessed: Assessment) -> VoteSettings:
+    """The rules for a label. If models give the labels, there are only as many votes as models."""
+    rules = assessed.settings.vote
+    if rules.labels_from != LabelsFrom.MODELS:
+        return rules
+    models = max(assessed.label_votes["worker"].nunique(), 1)
+    return rules.model_copy(update={"judgments": models, "min_votes": min(rules.min_votes, models)})
+
+
+def _vote(nodes: pd.DataFrame, assessed: Assessment) -> pd.DataFrame:
     """Add each node's vote counts, label, and the `probability` of that or the likeliest label."""
-    rules, nodes = settings.vote, nodes.set_index(NODE)
-    counts = tally(votes, NODE, settings.scheme.answers).reindex(nodes.index, fill_value=0)
-    probabilities = model.probabilities.reindex(nodes.index)
+    rules, scheme, nodes = label_rules(assessed), assessed.settings.scheme, nodes.set_index(NODE)
+    counts = tally(assessed.label_votes, NODE, scheme.answers).reindex(nodes.index, fill_value=0)
+    probabilities = assessed.worker_model.probabilities.reindex(nodes.index)
     outcomes = majority(counts, rules.min_votes)
     if rules.method == "bayes":
-        outcomes = outcomes.assign(**_likeliest(counts, probabilities, rules))
+        outcomes = outcomes.assign(**_likeliest(counts, probabilities, rules, scheme))
+    elif scheme.is_scale:
+        outcomes = outcomes.assign(**_median(counts, rules, scheme))
     probability = _of_label(probabilities, outcomes["label"]).fillna(probabilities.max(axis=1))
     outcomes["probability"] = probability.round(4)
+    if scheme.is_scale:
+        averages = scales.mean_and_median(counts.to_numpy(), scales.values_of(scheme))
+        outcomes = outcomes.assign(**averages).round({"mean": 4})
+    outcomes = outcomes.assign(**_basis(outcomes, assessed))
     return pd.concat([nodes, counts.add_prefix("votes_"), outcomes], axis=1).reset_index()
 
 
 def _likeliest(
-    counts: pd.DataFrame, probabilities: pd.DataFrame, rules: VoteSettings
+    counts: pd.DataFrame, probabilities: pd.DataFrame, rules: VoteSettings, scheme: Scheme
 ) -> dict[str, Any]:
     """The Bayesian labels. One needs the minimum probability, at least one worker who chose it,
     and the study's `fewest_judgments`."""
@@ -68,49 +84,95 @@ def _likeliest(
     votes = _of_label(counts, label).astype(int)
     judged = counts.sum(axis=1) >= rules.fewest_judgments
     agreed = judged & (votes > 0) & (probabilities.max(axis=1) >= rules.min_probability)
-    unsure = judged & ~agreed & (2 * counts[UNSURE] > counts.sum(axis=1))
+    doubts = counts.drop(columns=list(scheme.labels)).sum(axis=1).astype(int)
+    unsure = judged & ~agreed & (2 * doubts > counts.sum(axis=1))
     return {
-        "label": np.select([agreed, unsure], [label, UNSURE], ""),
+        "label": np.select([agreed, unsure], [label, scheme.unsure or ""], ""),
         "outcome": np.where(agreed | unsure, AGREED, SPLIT),
-        "votes": votes.mask(unsure, counts[UNSURE]),
+        "votes": votes.mask(unsure, doubts),
     }
+
+
+def _median(counts: pd.DataFrame, rules: VoteSettings, scheme: Scheme) -> dict[str, Any]:
+    """The labels on a scale. The median needs `min_votes` votes for it or its neighbours."""
+    table = counts.to_numpy()
+    answer, support, tie = scales.median_vote(table, scales.values_of(scheme), scheme.midpoint)
+    outcome = np.select([support < rules.min_votes, tie], [SPLIT, TIE], AGREED)
+    return {
+        "label": np.where(outcome == AGREED, np.array(scheme.answers)[answer], ""),
+        "outcome": outcome,
+        "votes": table[np.arange(len(table)), answer],
+    }
+
+
+def _basis(outcomes: pd.DataFrame, assessed: Assessment) -> dict[str, Any]:
+    """What each label `rests_on`, and the `model_answer` where a model voted beside people."""
+    votes, label = assessed.label_votes, outcomes["label"]
+    by_model = votes["kind"] == Kind.MODEL
+    kind = rests_on(votes["kind"][~by_model].unique()) or rests_on(votes["kind"].unique())
+    basis = pd.Series(kind, label.index, dtype="str").where(label != "", "")
+    if not assessed.partner:
+        return {"rests_on": basis}
+    said = votes[by_model].set_index(NODE)["answer"].reindex(label.index).fillna("")
+    basis = basis.mask((said != "") & (basis == Kind.HUMAN), MIXED)
+    is_alone = (said == label) & (outcomes["votes"] == 1) & (label != "")
+    return {"rests_on": basis.mask(is_alone, str(Kind.MODEL)), "model_answer": said}
+
+
+def rests_on(bases: Iterable[str]) -> str:
+    """One word for what several votes or labels rest on.
+
+    >>> rests_on(["human", "human"]), rests_on(["human", "model"]), rests_on(["model", "simulated"])
+    ('human', 'mixed', 'simulated')
+    """
+    distinct = set(bases)
+    if Kind.SIMULATED in distinct:
+        return str(Kind.SIMULATED)
+    return MIXED if len(distinct) > 1 else "".join(distinct)
 
 
 def _of_label(table: pd.DataFrame, label: "pd.Series[str]") -> "pd.Series[float]":
     """Each row's cell in the column that `label` names, if there is one."""
-    return table.where(label.to_numpy()[:, None] == table.columns.to_numpy()).max(axis=1)
+    column = table.columns.get_indexer(pd.Index(label))
+    cells = table.to_numpy(float)[np.arange(len(table)), column]
+    return pd.Series(np.where(column < 0, np.nan, cells), table.index)
 
 
-def correct(nodes: pd.DataFrame, corrections: pd.DataFrame) -> pd.DataFrame:
+def correct(nodes: pd.DataFrame, corrections: pd.DataFrame, by: Kind) -> pd.DataFrame:
     """The nodes with the researcher's `correction` in place of the label, where there is one."""
     matched = nodes[NODE].merge(corrections[[*NODE, "correction"]], how="left", on=NODE)
     given = matched["correction"].fillna("")
-    counts = nodes.filter(like="votes_").rename(columns=lambda name: name.removeprefix("votes_"))
+    counts = nodes.filter(regex="^votes_").rename(columns=lambda name: name.removeprefix("votes_"))
     changed = given != ""
     return nodes.assign(
         label=given.where(changed, nodes["label"]),
         outcome=nodes["outcome"].mask(changed, CORRECTED),
         votes=_of_label(counts, given).fillna(nodes["votes"]).astype(int),
         probability=nodes["probability"].mask(changed),
+        rests_on=nodes["rests_on"].mask(changed, str(by)),
     )
 
 
 def judgments_needed(labelled: Labelling, rules: VoteSettings) -> pd.DataFrame:
     """Each `task` that is unfinished, with its `judgments_needed`."""
-    needed = adaptive.rule(rules, lambda: labelled.model.confidence)
-    judged = by_task(labelled.votes)
-    rows = ((task, needed(judged.get(task, ()))) for task in sorted(labelled.trees))
+    needed, judged = labelled.assessment.rule(rules), by_task(labelled.votes)
+    rows = ((task, needed(judged.get(task, ()), task)) for task in sorted(labelled.trees))
     return pd.DataFrame([row for row in rows if row[1]], columns=["task", "judgments_needed"])
 
 
-def build_treebank(tasks: pd.DataFrame, nodes: pd.DataFrame, rules: VoteSettings) -> pd.DataFrame:
+def build_treebank(tasks: pd.DataFrame, nodes: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """The tasks whose root has a label, each with its labels. "Unsure" is not a label."""
-    labelled = nodes[~nodes["label"].isin(["", UNSURE])][::-1]
-    fields = ["start", "end", "label", "votes", "judgments"]
-    if rules.method == "bayes":
+    labelled = nodes[nodes["label"].isin(settings.scheme.labels)][::-1]
+    fields = ["start", "end", "label", "votes", "judgments", "rests_on", "mean", "median"]
+    if settings.vote.method == "bayes":
         fields.append("probability")
+    cells = labelled.filter(fields).astype(object)
     labels = defaultdict(list)
-    for task, label in zip(labelled["task"], labelled[fields].to_dict("records"), strict=True):
-        labels[task].append({name: cell for name, cell in label.items() if pd.notna(cell)})
+    rows = cells.where(cells.notna(), None).to_numpy().tolist()
+    names = list(cells.columns)
+    for task, row in zip(labelled["task"].tolist(), rows, strict=True):
+        labels[task].append(dict(zip(names, row, strict=True)))
     kept = tasks[tasks["id"].isin(labelled.loc[labelled["root"], "task"])]
-    return kept.assign(labels=kept["id"].map(labels).astype(object))
+    theirs = kept["id"].map(labels).astype(object)
+    bases = [rests_on(label["rests_on"] for label in each) for each in theirs]
+    return kept.assign(labels=theirs, rests_on=pd.array(bases, dtype="str"))

@@ -154,7 +154,7 @@ def doubtful(
     rows = rows.sort_values(["root", "probability", *NODE], ascending=[False, True, True, True])
     tallies = (
         ", ".join(f"{n} {str(name).removeprefix('votes_')}" for name, n in counts.items() if n)
-        for counts in rows.filter(like="votes_").to_dict("records")
+        for counts in rows.filter(regex="^votes_").to_dict("records")
     )
     shown = rows.assign(
         phrase=[phrases[task][step - 1] for task, step in rows.index],

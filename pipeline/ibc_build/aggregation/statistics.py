@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ibc_build.aggregation.agreement import Alpha
+from ibc_build.aggregation.agreement import Alpha, by_level
 from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, TIE, majority
+from ibc_build.aggregation.scales import values_of
 from ibc_build.aggregation.worker_scores import WorkerStatus
-from ibc_build.study.scheme import NEUTRAL, UNSURE
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import VoteSettings
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.trees import Span, Tree
@@ -49,14 +50,19 @@ class VoteFigures:
 
     @classmethod
     def of(
-        cls, nodes: pd.DataFrame, unfinished: Collection[str], rules: VoteSettings
+        cls,
+        nodes: pd.DataFrame,
+        counts: pd.DataFrame,
+        unfinished: Collection[str],
+        rules: VoteSettings,
+        scheme: Scheme,
     ) -> "VoteFigures":
-        """Agreement and ties are by majority, whichever method gave the labels."""
-        outcomes = majority(nodes.filter(like="votes_"), rules.min_votes)["outcome"]
+        """Agreement and ties are by a majority of people's `counts`, whatever gave the labels."""
+        outcomes = majority(counts, rules.min_votes)["outcome"]
         finished = (nodes["judgments"] >= rules.judgments) | ~nodes["task"].isin(unfinished)
-        compared = finished & (nodes["judgments"] >= rules.min_votes)
+        compared = finished & (counts.sum(axis=1) >= rules.min_votes)
         dropped = {
-            "unsure": nodes["label"] == UNSURE,
+            "unsure": nodes["label"] == scheme.unsure,
             "no_agreement": (nodes["label"] == "") & finished,
             "too_few_judgments": (nodes["label"] == "") & ~finished,
         }
@@ -70,18 +76,22 @@ class VoteFigures:
 
 @dataclass(frozen=True)
 class AgreementFigures:
-    """Among trusted workers, over all four answers."""
+    """Among trusted people: ordinal on a scale, and otherwise nominal, over all the answers."""
 
     overall: Alpha
     by_depth: list[Alpha]
     """Depth 0 is the sentence."""
+    by_level: dict[str, Alpha]
+    """`overall` at each level of measurement that the codebook allows."""
 
     @classmethod
-    def of(cls, votes: pd.DataFrame) -> "AgreementFigures":
-        counts, task = votes.filter(like="votes_").to_numpy(), pd.factorize(votes["task"])[0]
-        deepest = max(votes.loc[votes["judgments"] > 1, "depth"], default=0)
-        levels = (votes["depth"].to_numpy() == level for level in range(deepest + 1))
-        return cls(Alpha.of(counts, task), [Alpha.of(counts[at], task[at]) for at in levels])
+    def of(cls, nodes: pd.DataFrame, counts: pd.DataFrame, scheme: Scheme) -> "AgreementFigures":
+        table, task, values = counts.to_numpy(), pd.factorize(nodes["task"])[0], values_of(scheme)
+        levels, depths = by_level(table, values, task), nodes["depth"].to_numpy()
+        overall, deepest = next(iter(levels.values())), depths[table.sum(axis=1) > 1].max(initial=0)
+        rows = (depths == each for each in range(deepest + 1))
+        by_depth = [Alpha.of(table[at], task[at], overall.level, values) for at in rows]
+        return cls(overall, by_depth, levels)
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ class TreebankFigures:
     """Figure 4. Depth 0 is the sentence."""
 
     @classmethod
-    def of(cls, treebank: Sequence[Sentence], sides: Sequence[str]) -> "TreebankFigures":
+    def of(cls, treebank: Sequence[Sentence], labels: Sequence[str]) -> "TreebankFigures":
         counts = Counter(
             (depth(sentence.tree, span), label)
             for sentence in treebank
@@ -104,8 +114,7 @@ class TreebankFigures:
             labelled_nodes=counts.total(),
             polarity_switches=sum(each.switches for each in treebank),
             labels_by_depth=[
-                {label: counts[level, label] for label in (*sides, NEUTRAL)}
-                for level in range(deepest + 1)
+                {label: counts[level, label] for label in labels} for level in range(deepest + 1)
             ],
         )
 

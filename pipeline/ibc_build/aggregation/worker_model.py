@@ -13,17 +13,15 @@ import pandas as pd
 from ibc_build.aggregation import dawid_skene
 from ibc_build.aggregation.dawid_skene import UNKNOWN, ConfusionMatrices
 from ibc_build.aggregation.judgments import NODE, Judgment, nth_tries
-from ibc_build.study.scheme import NEUTRAL, Scheme
-from ibc_build.util.arrays import Floats
-
-# The labels are the two sides and neutral. "Unsure" is an answer, and means one side or the other.
-_MEANING = np.array([[1, 0, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]], dtype=float)
-_ANSWER_OF_LABEL = np.array([0, 1, 3])
+from ibc_build.aggregation.scales import steps_between, values_of
+from ibc_build.study.scheme import Scheme
+from ibc_build.util.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
 class WorkerModel:
     answers: Sequence[str]
+    answer_of_label: Integers
     workers: dict[str, int]
     model: ConfusionMatrices
     probabilities: pd.DataFrame
@@ -34,19 +32,23 @@ class WorkerModel:
         cls, votes: pd.DataFrame, answers: pd.DataFrame, key: pd.DataFrame, scheme: Scheme
     ) -> "WorkerModel":
         """Fit on the `votes`, and on the same workers' gold answers, taken from `answers`."""
-        labels = pd.Index([*scheme.sides, NEUTRAL])
+        labels, names = pd.Index(scheme.labels), pd.Index(scheme.answers)
+        own = names.get_indexer(labels)
+        meaning = np.array([labels.isin(scheme.stands_for(each)) for each in names], float).T
+        steps = steps_between(values_of(scheme))[own]
         is_theirs = answers["task"].isin(key["task"]) & answers["worker"].isin(votes["worker"])
         gold = nth_tries(answers[is_theirs], 1).merge(key[key["correct"].isin(labels)])
-        given = pd.concat([votes, gold]).query("answer != ''")
+        given = pd.concat([votes[[*NODE, "worker", "answer"]], gold], join="inner")
+        given = given[given["answer"] != ""]
         item = given.groupby(NODE).ngroup().to_numpy()
-        nodes = given.groupby(NODE)["correct"].first()
-        worker, names = pd.factorize(given["worker"])
-        answer = pd.Index(scheme.answers).get_indexer(pd.Index(given["answer"]))
-        gold_label = labels.get_indexer(pd.Index(nodes))
+        nodes = given.groupby(NODE).size().index
+        worker, workers = pd.factorize(given["worker"])
+        answer = names.get_indexer(pd.Index(given["answer"]))
+        gold_label = labels.get_indexer(pd.Index(key.set_index(NODE)["correct"].reindex(nodes)))
         task, _ = pd.factorize(given["task"])
-        model, posterior = dawid_skene.fit(item, worker, answer, _MEANING, gold_label, task)
-        table = pd.DataFrame(posterior.T, nodes.index, labels)[gold_label == UNKNOWN]
-        return cls(scheme.answers, {name: n for n, name in enumerate(names)}, model, table)
+        model, posterior = dawid_skene.fit(item, worker, answer, meaning, gold_label, task, steps)
+        table = pd.DataFrame(posterior.T, nodes, labels)[gold_label == UNKNOWN]
+        return cls(scheme.answers, own, {name: n for n, name in enumerate(workers)}, model, table)
 
     def confidence(self, judgments: Sequence[Judgment]) -> Floats:
         """For each step of one task, the probability of the likeliest label that someone chose."""
@@ -54,5 +56,5 @@ class WorkerModel:
         answer = np.array(
             [[self.answers.index(a) if a else UNKNOWN for a in each.answers] for each in judgments]
         )
-        chosen = (answer == _ANSWER_OF_LABEL[:, None, None]).any(axis=1)
+        chosen = (answer == self.answer_of_label[:, None, None]).any(axis=1)
         return np.asarray((self.model.probabilities(worker, answer) * chosen).max(axis=0))

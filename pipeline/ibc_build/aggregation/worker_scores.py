@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 from scipy.special import bdtr
 
-from ibc_build.aggregation.judgments import VOID, nth_tries
+from ibc_build.aggregation.judgments import VOID, Kind, nth_tries
+from ibc_build.study.choices import Screening
+from ibc_build.study.scheme import is_right
 from ibc_build.study.settings import WorkerSettings
 
 
@@ -19,6 +21,8 @@ class WorkerStatus(StrEnum):
     UNFINISHED_QUIZ = "unfinished_quiz"
     REMOVED = "removed"
     """Passed the quiz, but ended below the gold accuracy."""
+    DISAGREES = "disagrees"
+    """Passed the gold, but other workers' answers show that they guessed or shirked."""
     WRONG_COUNTRY = "wrong_country"
     FLAGGED = "flagged"
     """Removed on the platform, for some reason other than gold."""
@@ -27,10 +31,12 @@ class WorkerStatus(StrEnum):
 
 
 SIGNIFICANCE = 0.05
+CAREFUL_MISSES = 0.6
+"""A careful worker misses this share of what gold_accuracy allows: 15% where it is 75%."""
 
 
 def gold_status(marks: Sequence[bool], rules: WorkerSettings, retired: int = 0) -> WorkerStatus:
-    """A worker's standing, from whether each gold answer was right, in the order given.
+    """A worker's standing by the paper's rule, from whether each gold answer was right, in order.
 
     ✓✓✓✓✓✓✗✗        trusted          6 of the first 8
     ✓✓✓✓✓✗✗✗✓✓✓✓    failed_quiz      later answers do not make up for the quiz
@@ -51,6 +57,21 @@ def gold_status(marks: Sequence[bool], rules: WorkerSettings, retired: int = 0) 
     return WorkerStatus.TRUSTED
 
 
+def fails_hidden_gold(marks: Sequence[bool], rules: WorkerSettings) -> bool:
+    """What replaces the paper's final 75%, which a short batch leaves to luck. A worker is out if
+    they end below it or miss all hidden gold, and a careful worker would seldom miss as much.
+
+    ✓✓✓✓✓✓✗✗ ✓✗      stays    70%, but one miss is common
+    ✓✓✓✓✓✓✓✓ ✗✗      is out   80%, but only the quiz was right
+    """
+    quiz, hidden, least = marks[: rules.quiz_size], marks[rules.quiz_size :], rules.gold_accuracy
+    ends_low = bool(marks) and fmean(marks) < least
+    if quiz and fmean(quiz) < least:  # A low quiz_pass let them in.
+        return ends_low
+    chance = bdtr(sum(hidden), len(hidden), 1 - CAREFUL_MISSES * (1 - least))
+    return bool(chance < SIGNIFICANCE) and least > 0 and (ends_low or not any(hidden))
+
+
 def clearly_failing(marks: Sequence[bool], rules: WorkerSettings) -> bool:
     """Whether to stop a worker now: they are under the gold accuracy, and their answers since the
     quiz are significantly below it, by a one-sided binomial test.
@@ -69,6 +90,7 @@ def clearly_failing(marks: Sequence[bool], rules: WorkerSettings) -> bool:
 class GoldAnswer(NamedTuple):
     step: int
     answer: str
+    """One answer, or several: see `is_right`."""
     reason: str
 
 
@@ -97,12 +119,16 @@ class GoldMarks(NamedTuple):
         for task, step, answer in answers:
             if task in key and step == key[task].step:
                 seen[task] = seen.get(task, 0) + 1
-                tries[seen[task]].append(answer == key[task].answer)
+                tries[seen[task]].append(is_right(answer, key[task].answer))
         return cls(tries[1], tries[2], len({task for task, _, _ in answers if task not in key}))
 
     def status(self, rules: WorkerSettings) -> WorkerStatus:
         """Repeated gold can only count against a worker, who may have been told its answers."""
         status, again = gold_status(self.first, rules, self.retired), self.repeated
+        passed_quiz = status in (WorkerStatus.TRUSTED, WorkerStatus.REMOVED)
+        if passed_quiz and rules.screening == Screening.AGREEMENT:
+            is_out = fails_hidden_gold(self.first, rules)
+            status = WorkerStatus.REMOVED if is_out else WorkerStatus.TRUSTED
         lapsed = len(again) >= max(rules.quiz_size, 1) and fmean(again) < rules.gold_accuracy
         return WorkerStatus.REMOVED if status == WorkerStatus.TRUSTED and lapsed else status
 
@@ -132,6 +158,7 @@ class WorkerScore(NamedTuple):
     country: str
     quiz_attempts: int
     seconds_per_answer: float
+    kind: str
 
 
 def screen_workers(
@@ -164,12 +191,17 @@ def _score(
     flagged = set() if rules.keep_flagged else set(answers["worker"][answers["flagged"]])
     by_worker = answers.groupby("worker")
     attempts, seconds = by_worker["attempt"].max(), by_worker["seconds"].median()
+    kinds = by_worker["kind"].first()
 
     rows = []
     for name, places in by_worker["country"].unique().items():
         worker, countries = str(name), sorted(filter(None, places))
         marks = GoldMarks.of(on_gold[worker], key)
         status = by_gold = marks.status(rules)
+        if (
+            worker in flagged and status == WorkerStatus.TRUSTED
+        ):  # They get no benefit of the doubt.
+            status = by_gold = gold_status(marks.first, rules, marks.retired)
         if worker not in submitted:
             status = WorkerStatus.NOT_SUBMITTED
         elif rules.countries and not set(countries) <= set(rules.countries):
@@ -191,16 +223,17 @@ def _score(
                 country=" ".join(countries),
                 quiz_attempts=int(attempts[worker]),
                 seconds_per_answer=round(float(seconds[worker]), 2),
+                kind=kinds[worker],
             )
         )
     return pd.DataFrame(rows, columns=list(WorkerScore._fields))
 
 
 def counted_votes(
-    answers: pd.DataFrame, workers: pd.DataFrame, tasks: pd.DataFrame
+    answers: pd.DataFrame, workers: pd.DataFrame, tasks: pd.DataFrame, of_models: bool = False
 ) -> pd.DataFrame:
-    """The answers that are votes: trusted workers' first judgments of whole tasks, gold aside."""
-    first = nth_tries(answers, 1)
+    """The answers that are votes: trusted people's first judgments of whole tasks, gold aside."""
+    first = nth_tries(answers[(answers["kind"] == Kind.MODEL) == of_models], 1)
     trusted = workers.loc[workers["status"] == WorkerStatus.TRUSTED, "worker"]
     steps = first["task"].map(tasks[~tasks["gold"]].set_index("id")["path"].map(len))
     whole = first.groupby(["worker", "task"])["step"].transform("max") == steps

@@ -13,19 +13,22 @@ def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, scheme: Scheme) -> 
 
     `accuracy` is the share of their answers that match, where two or more others all agree.
     `lean` is how much more often they choose the first side over the second than the others do:
-    at 0.1, it is as if one in ten of their answers had gone from neutral to the first side.
+    at 0.1, it is as if one in ten of their answers had gone from neutral to the first side. On a
+    scale it is how much lower their values are. Three or more unordered positions have no lean.
     """
-    slant = dict(zip(scheme.sides, (1, -1), strict=True))
-    answers = answers[answers["answer"] != ""]
+    slant = {name: scheme.midpoint - value for name, value in scheme.values.items()}
+    if not slant and len(scheme.positions) == 2:
+        slant = dict(zip(scheme.positions, (1, -1), strict=True))
+    answers = answers.loc[answers["answer"] != "", [*NODE, "worker", "answer"]]
     counts = tally(votes, NODE, scheme.answers)
     others = counts.reindex(pd.MultiIndex.from_frame(answers[NODE]), fill_value=0).to_numpy()
-    own = answers["answer"].to_numpy()[:, None] == counts.columns.to_numpy()
+    own = counts.columns.get_indexer(pd.Index(answers["answer"]))[:, None] == range(counts.shape[1])
     others = others - own * answers.index.isin(votes.index)[:, None]
     total = pd.Series(others.sum(axis=1), answers.index)
     agreed = (others.max(axis=1) == total) & (total > 1)
-    theirs = others @ np.array([slant.get(answer, 0) for answer in counts.columns])
+    slants = np.array([slant.get(answer, 0 if slant else np.nan) for answer in counts.columns])
     figures = answers[["worker"]].assign(
         accuracy=((others * own).sum(axis=1) / total).where(agreed),
-        lean=answers["answer"].map(slant).fillna(0) - theirs / total,
+        lean=own @ slants - others @ slants / total,
     )
     return figures.groupby("worker").mean().round(3).reset_index()

@@ -1,7 +1,7 @@
 """The commands that turn judgments into labels."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -15,10 +15,16 @@ _PROBLEMS_SHOWN = 20
 def aggregate(
     reports: Annotated[
         list[Path] | None,
-        Argument(help="CrowdFlower full reports or Label Studio exports, to add to the study."),
+        Argument(help="Tables, CrowdFlower reports or Label Studio exports, to add to the study."),
     ] = None,
     method: Annotated[
         VotingMethod | None, Option(help="By default vote.method in study.toml.")
+    ] = None,
+    kind: Annotated[
+        Literal["human", "model"] | None, Option(help="Who gave the answers in a plain table.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help="The language model that gave all the answers in these files.")
     ] = None,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
@@ -30,7 +36,9 @@ def aggregate(
     """
     with running(as_json):
         study = ibc_build.Study(folder)
-        result = ibc_build.aggregate(study, reports or [], method=method, encoding=encoding)
+        result = ibc_build.aggregate(
+            study, reports or [], method=method, kind=kind, model=model, encoding=encoding
+        )
         for problem in result.problems[:_PROBLEMS_SHOWN]:
             note(problem)
         show(result, "aggregate", as_json, study=study)
@@ -45,6 +53,13 @@ def vote(
     task_column: Annotated[str, Option(help="The column of tasks.")] = "task",
     worker_column: Annotated[str, Option(help="The column of workers.")] = "worker",
     label_column: Annotated[str, Option(help="The column of answers.")] = "label",
+    order: Annotated[
+        str | None, Option(help="The labels of an ordered scale, lowest first, as in 1,2,3.")
+    ] = None,
+    kind_column: Annotated[
+        str | None, Option(help="The column that says human or model. Models are then tested.")
+    ] = None,
+    epsilon: Annotated[float, Option(help="The alt-test's allowance for a model's cost.")] = 0.1,
     keep_rejected: Annotated[
         bool, Option("--keep-rejected", help="Count tainted and rejected judgments too.")
     ] = False,
@@ -63,6 +78,9 @@ def vote(
             task_column=task_column,
             worker_column=worker_column,
             label_column=label_column,
+            order=order,
+            kind_column=kind_column,
+            epsilon=epsilon,
             keep_rejected=keep_rejected,
             encoding=encoding,
         )

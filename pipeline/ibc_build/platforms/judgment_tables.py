@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ibc_build.aggregation.judgments import Kind
 from ibc_build.io.rows import column_name
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import MissingColumnError, id_column, read_header, read_table, text_column
@@ -15,6 +16,7 @@ from ibc_build.platforms.crowdflower.report import (
     simulated_rows,
 )
 from ibc_build.platforms.labelstudio import is_export, read_export
+from ibc_build.platforms.plain_tables import kinds_in
 from ibc_build.platforms.reports import platform_ids, times_given
 from ibc_build.util.errors import InputError, place
 
@@ -27,8 +29,8 @@ _ON_PLATFORMS = {"task": "_unit_id", "worker": "_worker_id"}
 @dataclass(frozen=True)
 class JudgmentTable:
     table: pd.DataFrame
-    """Each judgment's `task`, `worker`, `label` and `gold` label, and whether the platform
-    `rejected` it. The earliest is first."""
+    """Each judgment's `task`, `worker`, `label` and `gold` label, whether the platform
+    `rejected` it, and whether it is `by_model`. The earliest is first."""
     header_rows: int
     """How many rows were a survey tool's further headers."""
     gold_judgments: int
@@ -38,7 +40,12 @@ class JudgmentTable:
 
 
 def read_judgment_table(
-    source: pd.DataFrame | Sequence[Path], task: str, worker: str, label: str, encoding: str
+    source: pd.DataFrame | Sequence[Path],
+    task: str,
+    worker: str,
+    label: str,
+    kind: str | None,
+    encoding: str,
 ) -> JudgmentTable:
     """Take the named columns. Gold labels are in `LABEL_gold`, as CrowdFlower names it."""
     task, worker, label = (column_name(str(name)) for name in (task, worker, label))
@@ -58,6 +65,7 @@ def read_judgment_table(
         table = _in_order_without_repeats(table)
     if (is_header := _is_survey_header(table, task, worker, label)).any():
         table = table[~is_header]
+    kinds = _kinds(table, kind, origin)
     status = text_column(table, "assignmentstatus").str.lower()  # Mechanical Turk's
     given = pd.DataFrame(
         {
@@ -66,6 +74,7 @@ def read_judgment_table(
             "label": text_column(table, label),
             "gold": text_column(table, f"{label}_gold"),
             "rejected": _marked(table, "_tainted") | (status == "rejected"),
+            "by_model": kinds == Kind.MODEL,
         }
     )
     nameless = (given["label"] != "") & (given[["task", "worker"]] == "").any(axis=1)
@@ -75,8 +84,18 @@ def read_judgment_table(
             f"{problem} Fill it in, or remove the row.", origin, given.index[nameless][0]
         )
     golden, missed = (int(_marked(table, name).sum()) for name in ("_golden", "_missed"))
-    simulated = bool(simulated_rows(table).any())
+    simulated = bool((simulated_rows(table) | (kinds == Kind.SIMULATED)).any())
     return JudgmentTable(given, int(is_header.sum()), golden, missed, simulated)
+
+
+def _kinds(table: pd.DataFrame, name: str | None, origin: Path) -> "pd.Series[str]":
+    """Who gave each row. Unnamed, a column `kind` counts if it holds nothing but kinds."""
+    if name is None:
+        kinds = text_column(table, "kind").str.lower()
+        return kinds.where(pd.Series(kinds.isin(list(Kind)).all(), kinds.index), "")
+    if column_name(name) not in table:
+        raise MissingColumnError(name, list(table.columns), "Check --kind-column.", origin)
+    return kinds_in(table, column_name(name), origin)
 
 
 def _from_frame(frame: pd.DataFrame, task: str, worker: str, label: str) -> pd.DataFrame:

@@ -95,5 +95,8 @@ class TaskQueue:
         everything = ((task, [*self._job.elsewhere.get(task, ()), *judged[task]]) for task in tasks)
         self._database.executemany(
             "REPLACE INTO queue VALUES (?, ?, ?, ?)",
-            [(task, len(all_), held[task], self._job.needed(all_)) for task, all_ in everything],
+            [
+                (task, len(all_), held[task], self._job.needed(all_, task))
+                for task, all_ in everything
+            ],
         )

@@ -1,30 +1,32 @@
 """`aggregate`: from workers' judgments to the treebank."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
 from ibc_build.aggregation import judgments, labelling, statistics
+from ibc_build.aggregation.alt_test import AltTest
+from ibc_build.aggregation.judgments import NODE, Kind, Source
+from ibc_build.aggregation.majority_vote import tally
 from ibc_build.aggregation.review import doubtful, read_review, write_review
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.aggregation.worker_stats import worker_stats
-from ibc_build.io.files import AnyPath, digest, paths, write_text
+from ibc_build.io.files import AnyPath, paths, write_text
 from ibc_build.io.tables import write_csv
-from ibc_build.platforms.reports import group_reports, read_report
 from ibc_build.server import records
 from ibc_build.server.database import opened
+from ibc_build.stages.shared.collected import Delivery, gather
 from ibc_build.stages.shared.database import check_database
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import VotingMethod
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
-from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.study.provenance import Provenance
 from ibc_build.study.scheme import Scheme
-from ibc_build.study.settings import Settings, VoteSettings, WorkerSettings
+from ibc_build.study.settings import Settings, VoteSettings
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.columns import with_metadata
@@ -36,8 +38,18 @@ from ibc_build.util.errors import InputError, check_choice
 
 @dataclass(frozen=True)
 class Aggregation:
+    """The figures about judgments, workers and agreement are people's, and never a model's."""
+
     simulated: bool
     method: str
+    labels_from: str
+    rests_on: str
+    """Who gave the treebank's labels: human, model, mixed or simulated."""
+    labels_by_basis: dict[str, int]
+    models: dict[str, AltTest]
+    model_judgments: int
+    partner: str | None
+    """The model that stands in for a worker in a mixed study."""
     sentences: int
     judgments: int
     repeated_judgments: int
@@ -94,31 +106,40 @@ def aggregate(
     reports: AnyPath | Sequence[AnyPath] = (),
     *,
     method: VotingMethod | None = None,
+    kind: Literal["human", "model"] | None = None,
+    model: str | None = None,
     encoding: str = "utf-8",
 ) -> Aggregation:
     """Add the reports and the server's answers to the study, score the workers, and vote.
 
     `method` overrides study.toml's for the labels, but not for how many judgments tasks need.
+    `kind` says who gave the reports, as it must for a plain table, and `model` names their model.
     """
+    if kind not in (None, Kind.HUMAN, Kind.MODEL) or (model is not None and kind == Kind.HUMAN):
+        raise InputError("give either --kind human, or --model NAME.")
+    if model is not None and not (model := model.strip()):
+        raise InputError("--model needs the model's name.")
+    given_by = Kind.MODEL if model else Kind(kind) if kind else None
+    delivery = Delivery(paths(reports), encoding, given_by, model)
     study.require(study.tasks, "export-tasks")
     with study.locked():
         settings = study.settings
         if method:
             check_choice("method", method, VotingMethod)
             settings = settings.changed("vote", method=method)
-        inputs = _read(study, paths(reports), encoding)
+        inputs = _read(study, delivery)
         outputs, summary = _compute(inputs, settings, budget=study.settings.vote)
         _write(study, inputs, outputs, summary, options={"method": method} if method else {})
     return summary
 
 
-def _read(study: Study, files: Sequence[Path], encoding: str) -> _Inputs:
+def _read(study: Study, delivery: Delivery) -> _Inputs:
     tasks, choices = read_output(study.tasks), study.settings.scheme.answers
     gold = read_gold(study.gold, choices)
     phrases, gold_tasks = phrases_by_task(tasks), set(tasks.loc[tasks["gold"], "id"])
     key = answer_key(gold, phrases, study.gold)
     served = _served(study)
-    answers, origin, problems = _gather(study, files, served.answers, phrases, gold_tasks, encoding)
+    answers, origin, problems = gather(study, delivery, served.answers, phrases, gold_tasks)
     ours = {task: steps for task, steps in phrases.items() if task not in gold_tasks}
     written = read_review(study.review, study.votes, ours, choices, origin.simulated)
     unexported, batches = len(gold) - len(key), read_batches(study.tasks)
@@ -131,29 +152,53 @@ def _compute(
     inputs: _Inputs, settings: Settings, budget: VoteSettings
 ) -> tuple[_Outputs, Aggregation]:
     """Make every output table and figure from the input tables, without touching a file."""
-    answers, tasks, key, rules = inputs.answers, inputs.tasks, inputs.key, settings.vote
-    labelled = labelling.label_tasks(answers, tasks, key, settings)
-    workers, votes, voted, _, trees = labelled
-    _check_screening(answers, workers, settings.workers)
-    nodes = labelling.correct(voted, inputs.corrections)
+    tasks, key, scheme, simulated = (
+        inputs.tasks,
+        inputs.key,
+        settings.scheme,
+        inputs.origin.simulated,
+    )
+    labelled = labelling.label_tasks(inputs.answers, tasks, key, settings)
+    workers, votes, voted, assessed, trees = labelled
+    by_model, rules = inputs.answers["kind"] == Kind.MODEL, labelling.label_rules(assessed)
+    answers, people = inputs.answers[~by_model], workers[workers["kind"] != Kind.MODEL]
+    _check_screening(answers, people, settings)
+    nodes = labelling.correct(
+        voted, inputs.corrections, Kind.SIMULATED if simulated else Kind.HUMAN
+    )
     review = doubtful(voted, inputs.corrections, inputs.phrases, rules)
     unfinished = labelling.judgments_needed(labelled, budget)
-    treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, rules)
-    treebank["simulated"] = inputs.origin.simulated
-    treebank["rests_on"] = ""
+    treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, settings)
+    treebank["simulated"] = simulated
     sentences = [
-        Sentence(task, trees[task], {Span(n["start"], n["end"]): n["label"] for n in labels})
+        Sentence(
+            task,
+            trees[task],
+            {Span(n["start"], n["end"]): n["label"] for n in labels},
+            codebook=scheme,
+        )
         for task, labels in zip(treebank["id"], treebank["labels"], strict=True)
     ]
-    first, total = judgments.nth_tries(answers, 1), judgments.count_judgments(answers)
+    bases = Counter(label["rests_on"] for labels in treebank["labels"] for label in labels)
+    counts = tally(votes, NODE, scheme.answers)
+    counts = counts.reindex(pd.MultiIndex.from_frame(nodes[NODE]), fill_value=0).set_axis(
+        nodes.index
+    )
+    first, total = judgments.nth_tries(inputs.answers, 1), judgments.count_judgments(answers)
     summary = Aggregation(
-        simulated=inputs.origin.simulated,
+        simulated=simulated,
         method=rules.method,
+        labels_from=rules.labels_from,
+        rests_on=labelling.rests_on(bases),
+        labels_by_basis=dict(bases),
+        models=assessed.alt_tests,
+        model_judgments=judgments.count_judgments(inputs.answers[by_model]),
+        partner=assessed.partner,
         sentences=len(sentences),
         judgments=total,
-        repeated_judgments=total - judgments.count_judgments(first),
+        repeated_judgments=total - judgments.count_judgments(first[first["kind"] != Kind.MODEL]),
         counted_judgments=judgments.count_judgments(votes),
-        sources=dict(Counter(votes.loc[votes["step"] == 1, "source"])),
+        sources=dict(Counter(votes.loc[votes["step"] == 1, "source"].tolist())),
         unfinished_tasks=len(unfinished),
         judgments_needed=int(unfinished["judgments_needed"].sum()),
         codebooks=_codebooks(votes, inputs),
@@ -164,18 +209,18 @@ def _compute(
         },
         problems=inputs.problems,
         served_answers=len(inputs.served.answers),
-        workers=statistics.WorkerFigures.of(workers),
-        votes=statistics.VoteFigures.of(nodes, unfinished["task"], rules),
-        agreement=statistics.AgreementFigures.of(nodes),
-        treebank=statistics.TreebankFigures.of(sentences, settings.scheme.sides),
+        workers=statistics.WorkerFigures.of(people),
+        votes=statistics.VoteFigures.of(nodes, counts, unfinished["task"], settings.vote, scheme),
+        agreement=statistics.AgreementFigures.of(nodes, counts, scheme),
+        treebank=statistics.TreebankFigures.of(sentences, scheme.labels),
     )
-    workers = workers.merge(worker_stats(first, votes, settings.scheme), how="left")
+    workers = workers.merge(worker_stats(first, votes, scheme), how="left")
     return _Outputs(workers, nodes, review, unfinished, treebank, sentences), summary
 
 
 def _codebooks(votes: pd.DataFrame, inputs: _Inputs) -> list[dict[str, Any]]:
     """A platform shows the codebook of a task's batch. The server records what it shows."""
-    tasks, is_served = inputs.tasks, votes["source"] == judgments.Source.SERVER
+    tasks, is_served = inputs.tasks, votes["source"] == Source.SERVER
     numbers = set(tasks.loc[tasks["id"].isin(votes.loc[~is_served, "task"]), "batch"])
     schemes = [inputs.batches[number - 1].scheme for number in sorted(numbers)]
     schemes += inputs.served.codebooks if is_served.any() else []
@@ -222,58 +267,9 @@ def _served(study: Study) -> _Served:
         return _Served(answers, records.read_profiles(database), records.read_codebooks(database))
 
 
-def _gather(
-    study: Study,
-    files: Sequence[Path],
-    served: pd.DataFrame,
-    phrases: Mapping[str, Sequence[str]],
-    gold_tasks: Collection[str],
-    encoding: str,
-) -> tuple[pd.DataFrame, Provenance, list[str]]:
-    """Merge the reports' and the server's answers with the stored ones. Stored real answers are
-    always kept. Stored simulated ones are dropped as soon as there are new answers."""
-    choices = study.settings.scheme.answers
-    groups = group_reports(files)
-    reports = [read_report(group, phrases, choices, encoding) for group in groups]
-    for (file, *_), report in zip(groups, reports, strict=True):
-        # All studies share the starter gold, so gold alone does not show that a report is ours.
-        usable = report.answers[report.answers["answer"] != ""]
-        if usable.empty or (report.foreign_rows and usable["task"].isin(gold_tasks).all()):
-            why = "\n".join(report.problems[:5]) or "It has no rows. Download it again."
-            raise InputError(f"no judgment of a task here can be used.\n{why}", file)
-    tables = [report.answers for report in reports] + ([served] if len(served) else [])
-    sources = {(file.name, digest(file)) for file in files}
-    if not tables and not study.judgments.exists():
-        raise InputError(
-            f"there are no judgments yet. Run `{study.command('aggregate REPORT')}` with a "
-            f"platform's report, or collect some with `{study.command('serve')}`."
-        )
-    if study.judgments.exists():
-        stored = read_provenance(study.judgments)
-        if not (tables and stored.simulated):
-            tables.insert(0, judgments.read_judgments(study.judgments))
-            sources.update(stored.sources)
-    if len({bool(table["simulated"].any()) for table in tables if len(table)}) > 1:
-        raise InputError(
-            "simulated judgments cannot join real ones. Leave out the simulated report, "
-            "or rehearse in a new study."
-        )
-    answers, changes = judgments.merge([judgments.without(t, study.withdrawals()) for t in tables])
-    if unknown := sorted(set(answers["answer"]) - {*choices, ""}):
-        problem = f"workers have answered {unknown[0]!r}. Put it back in scheme.sides."
-        raise InputError(problem, study.toml)
-    origin = Provenance(sources=sorted(sources), simulated=bool(answers["simulated"].any()))
-    problems = [problem for report in reports for problem in report.problems] + [
-        f"{row.place}: answer_{row.step} is {row.answer!r}, "
-        f"and replaces an earlier copy's {row.before!r}."
-        for row in changes.itertuples()
-    ]
-    return answers, origin, problems
-
-
-def _check_screening(answers: pd.DataFrame, workers: pd.DataFrame, rules: WorkerSettings) -> None:
+def _check_screening(answers: pd.DataFrame, workers: pd.DataFrame, settings: Settings) -> None:
     """Refuse to go on if so many workers are out that a setting or the download must be wrong."""
-    from_platforms = (answers["source"] != judgments.Source.SERVER).any()
+    rules, from_platforms = settings.workers, (answers["source"] != Source.SERVER).any()
     if from_platforms and rules.quiz_pass and not workers["gold_seen"].any():
         raise InputError(
             "no judgment is of a path in gold.csv, so no worker can pass the quiz. Download the "
