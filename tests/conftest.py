@@ -32,9 +32,15 @@ def real_data():
     return Path(_needed(os.environ.get("IBC_BUILD_DATA"), "IBC_BUILD_DATA is not set"))
 
 
+@pytest.fixture(scope="session")
+def program():
+    """The path of a program. Without it a test is skipped, or fails in CI."""
+    return lambda name: _needed(shutil.which(name), f"{name} is not on the PATH")
+
+
 @pytest.fixture(scope="module")
-def browser():
-    chromium = _needed(shutil.which("chromium"), "chromium is not on the PATH")
+def browser(program):
+    chromium = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
