@@ -15,7 +15,7 @@ _STAGES = "select export simulate aggregate train pay withdraw release backup re
 # Each run is forked from a process that has done the imports, and has started no threads.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["pytest", "ibc_build.cli", *(f"ibc_build.stages.{name}" for name in _STAGES.split())]
+    ["pytest", "faults", "ibc_build.cli", *(f"ibc_build.stages.{name}" for name in _STAGES.split())]
 )
 
 

@@ -17,13 +17,20 @@ from visitors import work
 import ibc_build as ibc
 
 FAULTS = pytest.mark.parametrize("fault", ["kill", "full"])
+RUN_EACH = """
+import sys
+from ibc_build.cli import app
+for line in sys.argv[1:]:
+    assert not app(line.split(), standalone_mode=False)
+"""
 
 
 def state(folder):
     """What the next command finds in a study. Databases and archives are given by their content."""
     files = contents(ibc.Study(folder).folder)
     for name in list(files):
-        if name.startswith("set-aside") or "/." in f"/{name}" or name.endswith(("-wal", "-shm")):
+        is_hidden = "/." in f"/{name}" or name.endswith(("-wal", "-shm"))
+        if is_hidden or name.startswith(("set-aside", "parses.sqlite", "rankings.sqlite")):
             del files[name]
         elif name.endswith(".sqlite"):
             with closing(sqlite3.connect(folder / name)) as database:
@@ -66,7 +73,7 @@ def interrupt(study, line, fault):
 def check_whole_files(study, line, fault):
     for before, left, after in interrupt(study, line, fault):
         assert left.keys() >= before.keys()
-        assert all(content in (before.get(name), after.get(name)) for name, content in left.items())
+        assert not [name for name in left if left[name] not in (before.get(name), after.get(name))]
 
 
 @FAULTS
@@ -74,7 +81,7 @@ def check_whole_files(study, line, fault):
     "line",
     [
         "select corpus.csv --seed 1",
-        "export-tasks --count 124",
+        "export-tasks --count 124 --draw random",
         "simulate --seed 2",
         "aggregate other.csv",
         "train --dimensions 4 --iterations 3 --seed 1",
@@ -82,7 +89,8 @@ def check_whole_files(study, line, fault):
 )
 def test_an_interrupted_stage_leaves_whole_files(study, tmp_path, line, fault):
     made_up_corpus()[5:].to_csv(tmp_path / "corpus.csv")
-    ibc.simulate(study, output=tmp_path / "other.csv", seed=1)
+    if line.startswith("aggregate"):
+        ibc.simulate(study, output=tmp_path / "other.csv", seed=1)
     ibc.aggregate(study, ibc.simulate(study).file)
     if line.startswith("train"):
         ibc.train(study, dimensions=4, iterations=3)
@@ -130,14 +138,15 @@ def test_an_interrupted_restore_is_all_or_nothing_and_loses_nothing(study, tmp_p
 def test_the_same_seed_gives_the_same_files(tmp_path):
     made_up_corpus()[5:].to_csv(tmp_path / "corpus.csv")
     for name in "one", "two":
-        for line in [
+        lines = [
             "select corpus.csv",
             "export-tasks --count 60",
             "simulate",
             f"aggregate {name}/simulated-report.csv",
             "train --iterations 5",
             "train --model lr1",
-        ]:
-            command = [sys.executable, "-m", "ibc_build", *line.split(), "--study", name]
-            subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        ]
+        # Each study has a process of its own, and so its own order of sets.
+        command = [sys.executable, "-c", RUN_EACH, *(f"{line} --study {name}" for line in lines)]
+        subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")

@@ -35,7 +35,7 @@ def withdraw(study: Study, worker: str) -> Withdrawal:
 
     The treebank is then stale until `aggregate` has run.
     """
-    study.require(study.tasks, "export-tasks")
+    study.require_existing()
     worker, rules = worker.strip(), study.settings.serve
     hashed = judgments.worker_hash(worker)
     with study.locked():
