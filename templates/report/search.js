@@ -39,7 +39,7 @@ function row(sentence, terms = []) {
   about.append(remark(sentence));
   const tag = html("span", { class: "tag", style: `border-color: ${colours.get(shown)}` }, shown ?? "too long to parse");
   const heading = [tag, highlighted(sentence.text, terms), about];
-  if (!sentence.parse) return html("div", { class: "row" }, ...heading);
+  if (!sentence.tree) return html("div", { class: "row" }, ...heading);
   const details = html("details", { class: "row" }, html("summary", {}, ...heading));
   details.addEventListener("toggle", () => details.append(treeFigure(sentence)), { once: true });
   return details;

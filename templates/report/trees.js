@@ -29,13 +29,32 @@ const readMark = ([start, end, label, predicted, probability, basis]) => ({
   wrong: Boolean(label && predicted && label !== predicted),
 });
 
-// Every node, parents first, and the words, each with the space after it.
-function readTree({ text, lengths, parse, marks }) {
-  const characters = [...text], marked = new Map(marks.map(readMark).map((m) => [`${m.start} ${m.end}`, m]));
-  const words = lengths.split(" ").map((length) => characters.splice(0, length).join(""));
-  const nodes = [...parse.matchAll(/(\d+) (\d+) ([^ ]*)/g)].map(([, start, end, category]) => (
-    { start: Number(start), end: Number(end), category, ...marked.get(`${start} ${end}`) }));
-  return { words, nodes };
+// Cuts the text into its words, each with the space after it. A tree may spell one character with
+// several, as in -LRB- and ``.
+function cut(text, tokens) {
+  return tokens.map((token, n) => {
+    const isCode = !text.startsWith(token) && /^(-[A-Z]{3}-|[`'.-]+)$/.test(token);
+    const length = text.startsWith(token) ? token.length : isCode ? 1 : token.replaceAll("\\", "").length;
+    const word = n + 1 < tokens.length ? text.slice(0, length) + text.slice(length).match(/^\s*/)[0] : text;
+    text = text.slice(word.length);
+    return word;
+  });
+}
+
+// The words, and the phrases and marked words with parents first. Of the nodes over the same
+// words, the top one below ROOT gives the name.
+function readTree({ text, tree, marks }) {
+  const tokens = [], all = [], open = [], spans = new Map(), key = (node) => `${node.start} ${node.end}`;
+  for (const [piece, category, word] of tree.matchAll(/\(([^ ()]*)(?: ([^ ()]+) ?\))?|\)/g)) {
+    if (piece === ")") open.pop().end = tokens.length;
+    else if (word) all.push({ category, start: tokens.length, end: tokens.push(word), word });
+    else all.push(open[open.length] = { category, start: tokens.length });
+  }
+  const marked = new Map(marks.map(readMark).map((mark) => [key(mark), mark]));
+  for (const node of all.filter((each) => !each.word || marked.has(key(each)))) {
+    if ((spans.get(key(node))?.category ?? "ROOT") === "ROOT") spans.set(key(node), { ...node, ...marked.get(key(node)) });
+  }
+  return { words: cut(text.trimStart(), tokens), nodes: [...spans.values()] };
 }
 
 function fill(element, attributes, children) {

@@ -1,29 +1,30 @@
 """Sentences as templates/report/trees.js draws them (Iyyer et al. 2014, Figure 5)."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
-from ibc_build.corpus.sentences import detokenize
 from ibc_build.reporting.sources import givers, source_line
-from ibc_build.reporting.treebank import Treebank
+from ibc_build.reporting.treebank import Treebank, written_out
 from ibc_build.study.figures import Figures
-from ibc_build.treebank.columns import spans
-from ibc_build.treebank.tokens import locate
-from ibc_build.treebank.trees import Span, Tree, read_tree
-from ibc_build.util.errors import InputError
+from ibc_build.treebank.trees import Span, read_words
 
 EXAMPLES = 4
 
 Drawing = dict[str, Any]
 
 
+_HAS_PHRASES = re.compile(r"\)\) \(|\) \([^\s()]+ \(")
+
+
 class Mark(NamedTuple):
     """What is known of one node."""
 
+    start: int
+    end: int
     label: str | None = None
     predicted: str | None = None
     probability: float | None = None
@@ -31,74 +32,40 @@ class Mark(NamedTuple):
     """Who gave the label, in a treebank whose labels do not all have the same source."""
 
 
-def drawing(tree: Tree, marks: Mapping[Span, Mark], text: str = "", author: str = "") -> Drawing:
-    """The `marks` start with the sentence's own. `lengths` cut the text into words, and `parse` has
-    each node's span and category, parents first. A sentence without phrases has neither.
+def drawing(text: str, author: str, tree: str, marks: Iterable[Mark]) -> Drawing:
+    """The first mark is the sentence's own. A sentence without phrases has no tree to draw.
 
-    >>> tree = read_tree("(S (NP (PRP I)) (VP (VB do) (RB n't)))")
-    >>> for item in drawing(tree, {Span(0, 3): Mark("left")}, author="Lee").items():
-    ...     print(*item)
-    text I don't
-    author Lee
-    marks [[0, 3, 'left']]
-    lengths 2 2 3
-    parse 0 3 S 0 1 NP 1 3 VP
+    >>> drawing("Tax it", "Lee", "(S (X Tax) (X it))", [Mark(0, 2, "left")])
+    {'text': 'Tax it', 'author': 'Lee', 'marks': [(0, 2, 'left')]}
     """
-    categories: dict[Span, str] = {}
-    words = []
-    for node in tree.nodes():
-        if not node.children:
-            words.append(node.word)
-        # Of the nodes over the same words, the top one below ROOT gives the name.
-        if (node.children or node.span in marks) and categories.get(node.span, "ROOT") == "ROOT":
-            categories[node.span] = node.category
-    text = text or _written_out(words)
-    shown = [[*span, *_trimmed(marks[span])] for span in categories if span in marks]
-    drawn = {"text": text, "author": author, "marks": shown}
-    if len(categories) > 1:
-        starts = [0, *(start for start, _ in locate(words, text)[1:]), len(text)]
-        drawn["lengths"] = " ".join([str(end - start) for start, end in pairwise(starts)])
-        drawn["parse"] = " ".join([f"{a} {b} {name}" for (a, b), name in categories.items()])
-    return drawn
-
-
-def _trimmed(mark: Mark) -> Sequence[object]:
-    return mark if mark.giver else mark[:3] if mark.predicted else mark[:1]
-
-
-def _written_out(words: Sequence[str]) -> str:
-    """The words as their author wrote them, unless they could then not be found again."""
-    try:
-        locate(words, text := detokenize(" ".join(words)))
-    except InputError:
-        return " ".join(words)
-    return text
+    trimmed = [mark[: 6 if mark.giver else 5 if mark.predicted else 3] for mark in marks]
+    drawn = {"text": text, "author": author, "marks": trimmed}
+    return drawn | {"tree": tree} if trimmed[1:] or _HAS_PHRASES.search(tree) else drawn
 
 
 def treebank_drawings(treebank: Treebank, rows: Sequence[Figures]) -> list[Drawing]:
     """Every sentence, with the predictions for it in one model's `rows` of evaluation.parquet."""
-    tested, drawings = {row["id"]: row for row in rows}, []
-    for each, text, basis in zip(treebank.sentences, treebank.texts, treebank.bases, strict=True):
-        row = tested.get(each.id)
-        predicted = _tested(row, each.tree) if row and row["tree"] == str(each.tree) else {}
-        marks = {
-            span: Mark(
-                label,
-                *predicted.get(span, Mark())[1:3],
-                givers(basis[span], each.simulated) if basis else None,
-            )
-            for span, label in each.labels.items()
-        }
-        drawings.append(drawn := drawing(each.tree, marks, text, each.author))
-        if each.switches:
+    tested, drawings = {(row["id"], row["tree"]): row for row in rows}, []
+    simulated, is_mixed = treebank.simulated, treebank.rests_on == "mixed"
+    for each, switches in zip(treebank.rows, treebank.switches, strict=True):
+        row = tested.get((each.id, each.tree))
+        predicted = _predicted(row, next(iter(each.labels))) if row else {}
+        marks = [Mark(*at, label, *predicted.get(at, ())) for at, label in each.labels.items()]
+        if is_mixed:
+            bases = (each.bases.get(span, each.rests_on) for span in each.labels)
+            marks = [
+                m._replace(giver=givers(b, simulated)) for m, b in zip(marks, bases, strict=True)
+            ]
+        drawings.append(drawn := drawing(each.text, each.author, each.tree, marks))
+        if switches:
             drawn["switches"] = True
-        if basis:
-            drawn["source"] = source_line(each.rests_on, each.simulated)
+        if is_mixed:
+            drawn["source"] = source_line(each.rests_on, simulated)
     return drawings
 
 
 def is_tested(drawn: Drawing) -> bool:
-    return bool(Mark(*drawn["marks"][0][2:]).predicted)
+    return bool(Mark(*drawn["marks"][0]).predicted)
 
 
 def examples(
@@ -108,17 +75,22 @@ def examples(
     already has its own text there, and the labels that were not tested."""
     pool, found = [row for row in rows if row["switches"]] or rows, []
     for row in (pool[index] for index in rng.permutation(len(pool))[:EXAMPLES]):
-        tree = read_tree(row["tree"])
-        alone = drawing(tree, _tested(row, tree), author=row["author"]) | {"source": source}
-        found.append(drawn.get(row["id"], alone))
+        words = read_words(row["tree"])
+        given = [row["label"], *(phrase["label"] for phrase in row["phrases"])]
+        predicted = _predicted(row, Span(0, len(words))).items()
+        marks = (
+            Mark(*at, label, *guess) for label, (at, guess) in zip(given, predicted, strict=True)
+        )
+        alone = drawing(written_out(words), row["author"], row["tree"], marks)
+        found.append(drawn.get(row["id"], alone | {"source": source}))
     return found
 
 
-def _tested(row: Figures, tree: Tree) -> dict[Span, Mark]:
-    """The given and the predicted labels in a row of evaluation.parquet."""
-    nodes = {tree.span: row, **dict(zip(spans(row["phrases"]), row["phrases"], strict=True))}
+def _predicted(row: Figures, root: Span) -> dict[tuple[int, int], tuple[str, float]]:
+    """Each span's predicted label and its probability, in a row of evaluation.parquet."""
+    nodes = {root: row} | {(phrase["start"], phrase["end"]): phrase for phrase in row["phrases"]}
     return {
-        s: Mark(n["label"], n["predicted"], round(n["probability"], 2)) for s, n in nodes.items()
+        span: (node["predicted"], round(node["probability"], 2)) for span, node in nodes.items()
     }
 
 

@@ -39,10 +39,7 @@ def predictions_page(
 ) -> str:
     """A standalone page. `rests_on` says whose labels the model learnt from."""
     codebook = codebook_for(labels, scheme)
-    drawings = [
-        _drawing(each, labels, codebook) | {"line": each.line, "author": each.author}
-        for each in sentences
-    ]
+    drawings = [_drawing(each, labels, codebook) | {"line": each.line} for each in sentences]
     palette = {name: colour for name, colour in colours(codebook).items() if name in labels}
     source = f"Predicted by {model}" + (", from SIMULATED workers" if simulated else "")
     return render(
@@ -65,9 +62,9 @@ def check_page(path: Path) -> None:
 def _drawing(sentence: Predicted, labels: Sequence[str], codebook: Scheme) -> Drawing:
     """The kinds of phrase that workers judge are coloured."""
     if not (tree := sentence.tree):
-        return {"text": sentence.text, "marks": []}
+        return drawing(sentence.text, sentence.author, "", [])
     shown = [tree.span, *(node.span for node in tree.nodes() if node.category in OPEN_CLASS)]
     best = {span: top_label(sentence.probabilities[span], labels) for span in shown}
     switches = polarity_switches({span: each.predicted for span, each in best.items()}, codebook)
-    marks = {span: Mark(None, *each) for span, each in best.items()}
-    return drawing(tree, marks, sentence.text) | {"switches": bool(switches)}
+    marks = (Mark(*span, None, *each) for span, each in best.items())
+    return drawing(sentence.text, sentence.author, str(tree), marks) | {"switches": bool(switches)}

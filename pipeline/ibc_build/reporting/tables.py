@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from ibc_build.aggregation.statistics import depth
 from ibc_build.corpus.sentences import detokenize
 from ibc_build.models.ngrams import Ngram
 from ibc_build.reporting.sources import givers
+from ibc_build.reporting.treebank import Treebank
 from ibc_build.study.figures import Figures
 from ibc_build.study.scheme import accepted
 from ibc_build.treebank.sentence import Sentence
@@ -283,12 +283,13 @@ def language_models(aggregation: Figures) -> list[Table]:
     ]
 
 
-def size(treebank: Sequence[Sentence], labels: Sequence[str], aggregation: Figures) -> Table:
-    counts, nodes = Counter(s.label for s in treebank), sum(len(s.labels) for s in treebank)
-    rows = [["Sentences", len(treebank)], *([f"Labelled {name}", counts[name]] for name in labels)]
+def size(treebank: Treebank, aggregation: Figures) -> Table:
+    sentences, nodes = len(treebank.rows), treebank.by_depth.total()
+    rows = [["Sentences", sentences]]
+    rows += [[f"Labelled {name}", treebank.by_depth[0, name]] for name in treebank.labels]
     note = ""
-    if nodes > len(treebank):
-        rows.append(["That switch polarity", sum(sentence.switches for sentence in treebank)])
+    if nodes > sentences:
+        rows.append(["That switch polarity", sum(treebank.switches)])
         rows.append(["Labelled sentences and phrases", nodes])
         note = "A sentence switches polarity if a phrase opposes a larger one around it."
     for basis, count in aggregation.get("labels_by_basis", {}).items():
@@ -304,13 +305,11 @@ def splits(parts: Mapping[str, Sequence[Sentence]], labels: Sequence[str]) -> Ta
     return Table("Splits", ["Split", "Authors", "Sentences", *labels], rows)
 
 
-def depth_counts(treebank: Sequence[Sentence], labels: Sequence[str]) -> pd.DataFrame:
+def depth_counts(treebank: Treebank) -> pd.DataFrame:
     """A row for each depth, and a column for each label."""
-    counts = Counter(
-        (min(depth(sentence.tree, span), DEEPEST), label)
-        for sentence in treebank
-        for span, label in sentence.labels.items()
-    )
+    counts, labels = Counter[tuple[int, str]](), treebank.labels
+    for (level, label), count in treebank.by_depth.items():
+        counts[min(level, DEEPEST), label] += count
     levels = range(max(level for level, _ in counts) + 1)
     names = [str(level) if level < DEEPEST else f"{DEEPEST}+" for level in levels]
     return pd.DataFrame({name: [counts[n, name] for n in levels] for name in labels}, names)

@@ -36,7 +36,7 @@ from ibc_build.study.provenance import Provenance
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.summaries import Summary, is_of_the_corpus, summarise, summarise_batches
 from ibc_build.treebank.columns import metadata_columns, with_metadata
-from ibc_build.treebank.formats import TREEBANK, bracketed
+from ibc_build.treebank.formats import TREEBANK, bracketed, sentences
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.tokens import content_id
 from ibc_build.util.errors import InputError
@@ -75,7 +75,8 @@ def release(study: Study, *, seed: int = 0) -> Release:
         split = np.array(dataset.assign_splits(authors, sides, np.random.default_rng(seed)))
         members = {name: split == name for name in dataset.SHARES if name in split}
         treebank = Treebank.read(study.treebank, study.settings.scheme)
-        parts = {name: list(compress(treebank.sentences, kept)) for name, kept in members.items()}
+        labelled = sentences(table)
+        parts = {name: list(compress(labelled, kept)) for name, kept in members.items()}
         judgments = _judgments(study, aggregation, table)
         tasks = judgments[judgments["step"] == 1]
         by_models, by_workers = (tasks[(tasks["kind"] == Kind.MODEL) == it] for it in (True, False))
@@ -109,7 +110,6 @@ def _judgments(study: Study, aggregation: Summary, treebank: pd.DataFrame) -> pd
     """Each worker's first judgment of each task, unless withdrawn. Gold stays private for reuse."""
     tasks = read_output(study.tasks).query("not gold")
     answers = without(read_judgments(study.judgments), study.withdrawals())
-    answers["kind"] = text_column(answers, "kind")
     workers = read_table(study.require(study.workers, "aggregate"), ["worker", "status"])
     workers["worker"] = workers["worker"].map({as_text(w): w for w in answers["worker"].unique()})
     votes = counted_votes(answers, workers, tasks)

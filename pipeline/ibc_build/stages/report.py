@@ -39,6 +39,7 @@ from ibc_build.study.summaries import (
 )
 from ibc_build.tasks.gold import read_key
 from ibc_build.tasks.table import phrases_by_task
+from ibc_build.treebank.trees import read_tree
 from ibc_build.util.errors import InputError
 
 CHARTS = ("positions", "audit", "funnel", "workers", "depth", "accuracy")
@@ -101,9 +102,8 @@ def report(
 
     listed: list[drawings.Drawing] = []
     whole = Summary({}, False)
-    if data and data.sentences:
-        simulated = any(each.simulated for each in data.sentences)
-        whole = Summary({}, simulated, rests_on=data.rests_on)
+    if data and data.rows:
+        whole = Summary({}, data.simulated, rests_on=data.rests_on)
         whole = whole if other else summarise(study, source) or whole
         sections["labels"] = _labels(whole, data, palette)
         # An author's side is no prediction of the label that workers gave.
@@ -114,10 +114,10 @@ def report(
         plots = {"accuracy": partial(charts.accuracies, evaluation.figures)}
         shown = [tables.accuracies(evaluation.figures)]
         sections["accuracy"] = ReportSection(evaluation, shown, plots)
-    if data and data.sentences and trained:
+    if data and data.rows and trained:
         sections["ngrams"] = _ngrams(study, trained, data, rng)
     if evaluation and rows:
-        ids = [each.id for each in data.sentences] if data else []
+        ids = [each.id for each in data.rows] if data else []
         drawn = {i: each for i, each in zip(ids, listed, strict=True) if drawings.is_tested(each)}
         line = sources.source_line(evaluation.rests_on, evaluation.simulated)
         examples = drawings.examples(rows, {} if evaluation.stale else drawn, line, rng)
@@ -310,7 +310,7 @@ def _gold_record(study: Study) -> pd.DataFrame:
     key = read_key(study.gold, study.settings.scheme.answers, phrases)
     key["phrase"] = [phrases[task][step - 1] for task, step in key[["task", "step"]].to_numpy()]
     answers = read_judgments(study.judgments)
-    answers = answers[answers["task"].isin(phrases) & (text_column(answers, "kind") != Kind.MODEL)]
+    answers = answers[answers["task"].isin(phrases) & (answers["kind"] != Kind.MODEL)]
     marks = nth_tries(answers, 1).merge(key)
     marks["right"] = np.fromiter(map(is_right, marks["answer"], marks["correct"]), bool)
     questions = marks.groupby(["task", "phrase", "correct"])["right"]
@@ -318,21 +318,20 @@ def _gold_record(study: Study) -> pd.DataFrame:
 
 
 def _labels(summary: Summary, treebank: Treebank, palette: Mapping[str, str]) -> ReportSection:
-    sentences, labels = treebank.sentences, treebank.labels
-    counts = tables.depth_counts(sentences, labels)
-    shown = [tables.size(sentences, labels, summary.figures), *tables.depths(counts)]
+    counts = tables.depth_counts(treebank)
+    shown = [tables.size(treebank, summary.figures), *tables.depths(counts)]
     plots = {"depth": partial(charts.depths, counts, palette)}
     return ReportSection(summary, shown, plots, {"sentences": counts.iloc[0].to_dict()})
 
 
 def _ngrams(study: Study, name: str, data: Treebank, rng: np.random.Generator) -> ReportSection:
     model, made = load_model(study.models / name)
-    sample = sorted(rng.permutation(len(data.sentences))[:MOST_NGRAM_SENTENCES])
-    found = partisan_ngrams(model, [data.sentences[index].tree for index in sample])
+    sample = sorted(rng.permutation(len(data.rows))[:MOST_NGRAM_SENTENCES])
+    found = partisan_ngrams(model, [read_tree(data.rows[index].tree) for index in sample])
     by_side = made.options.get("labels") == Labels.SIDE
     rests_on = sources.SIDES if by_side else made.summary.get("rests_on", "")
     stale = study.changes(study.models / name / "model.json")
-    details = {"sample": len(sample) < len(data.sentences) and len(sample)}
+    details = {"sample": len(sample) < len(data.rows) and len(sample)}
     summary = Summary({}, made.simulated, stale, rests_on=rests_on)
     return ReportSection(summary, [tables.ngrams(name, found)], details=details)
 
