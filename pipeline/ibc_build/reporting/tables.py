@@ -235,8 +235,8 @@ def _alphas(alphas: Figures) -> Table:
         "nominal": "Nominal alpha counts all disagreements alike.",
         "ordinal": "Ordinal alpha counts a disagreement by how far apart the answers are in rank.",
     }.get(level, "")
-    if alphas.get("interval"):
-        parts["All, as interval alpha"] = alphas["interval"]
+    if level == "ordinal":
+        parts["All, as interval alpha"] = alphas["by_level"]["interval"]
         note += " Interval alpha counts it by the difference of their values."
     if len(depths := alphas["by_depth"]) > 1:
         parts |= {f"Depth {n}": a for n, a in enumerate(depths) if a["nodes"] >= FEWEST_FOR_ALPHA}
@@ -257,7 +257,10 @@ def language_models(aggregation: Figures) -> list[Table]:
     tested = aggregation["models"]
     rows = (
         [
-            *(name, {True: "passed", False: "not passed"}.get(test["passed"], "not tested")),
+            *(
+                name,
+                "passed" if test["passed"] else "failed" if test["tested_workers"] else "untested",
+            ),
             *(test["tasks"], test["tested_workers"], test["winning_rate"], test["advantage"]),
             *(test["agreement"], test["leans_to"]),
         ]

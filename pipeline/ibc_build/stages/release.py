@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation.judgments import (
+    MODEL_PREFIX,
     VOID,
     Kind,
     count_judgments,
@@ -29,6 +30,7 @@ from ibc_build.reporting import dataset, tables
 from ibc_build.reporting.sources import givers
 from ibc_build.reporting.treebank import Treebank
 from ibc_build.stages.shared.payments import require_checked
+from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.figures import Figures
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
@@ -120,7 +122,8 @@ def _judgments(study: Study, aggregation: Summary, treebank: pd.DataFrame) -> pd
     first = first[~first["listing"].isin(VOID)]
     rows = dataset.public_judgments(first.assign(counted=first.index.isin(votes.index)), tasks)
     figures, trusted = aggregation.figures, workers[workers["status"] == WorkerStatus.TRUSTED]
-    voters = [figures["partner"]] if figures.get("partner") else trusted["worker"]
+    voters = [MODEL_PREFIX + figures["partner"]] if figures.get("partner") else trusted["worker"]
+    rows["counted"] &= figures.get("labels_from") != LabelsFrom.MODELS
     rows["counted"] |= rows["worker"].isin(voters) & dataset.behind_labels(rows, treebank)
     return rows
 
