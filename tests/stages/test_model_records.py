@@ -65,7 +65,7 @@ def test_english_resources_run_on_spanish_only_when_named(new_study, corpus, tmp
     set_setting(new_study, "language", '"es"')
     for refused in (
         lambda: ibc.parse("Sin impuestos.", study=new_study),
-        lambda: ibc.train(new_study, corpus, labels="side", model="lr1"),
+        lambda: ibc.train(new_study, corpus, labels="side", model="lr3"),
         lambda: ibc.train(new_study, corpus, labels="side", model="lr-w2v", parser="bundled"),
         lambda: ibc.train(new_study, corpus, labels="side", model="encoder", parser="bundled"),
     ):

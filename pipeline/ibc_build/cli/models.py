@@ -26,11 +26,11 @@ from ibc_build.evaluation.protocol import Labels, Protocol
 from ibc_build.models.hyperparameters import ENCODER, HELD_OUT, Hyperparameters, Optimizer
 from ibc_build.study.choices import ParserName
 
-MODELS = "random, lr1, lr2, lr3, lr-w2v, rnn1, rnn2, rnn1-w2v, rnn2-w2v or encoder."
+MODELS = "random, lr1, lr2, lr3, lr-w2v, lr-tfidf, rnn1, rnn2, rnn1-w2v, rnn2-w2v or encoder."
 
 Treebank = Annotated[
     Path | None,
-    Argument(help="Parquet, JSON Lines, brackets or the IBC's pickle. By default the study's own."),
+    Argument(help="A treebank, or a table of text, label and author. By default the study's own."),
 ]
 
 
@@ -84,7 +84,9 @@ def _with_training_options(command: Callable[..., None]) -> Callable[..., None]:
 @_with_training_options
 def train(
     treebank: Treebank = None,
-    model: Annotated[str | None, Option(help=f"{MODELS} By default rnn2.")] = None,
+    model: Annotated[
+        str | None, Option(help=f"{MODELS} By default rnn2, or lr-tfidf without trees.")
+    ] = None,
     held_out: Annotated[
         float | None, Option(help=f"The share to test on, by default {HELD_OUT}. 0 trains on all.")
     ] = None,

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 from scipy.special import ndtri, stdtrit
 
-from ibc_build.evaluation.examples import by_lexicon
+from ibc_build.evaluation.scale import Scale
 from ibc_build.evaluation.splitting import Split
+from ibc_build.evaluation.tables import by_lexicon
 from ibc_build.models.base import Model, top_label
 from ibc_build.treebank.columns import SPAN_FIELDS
 from ibc_build.util.arrays import Flags, Integers
@@ -28,11 +29,13 @@ PREDICTIONS = pa.schema(
         ("author", pa.string()),
         ("switches", pa.bool_()),
         ("by_lexicon", pa.bool_()),
+        ("value", pa.float64()),
+        ("expected", pa.float64()),
     ]
 )
 """`probability` is that of the predicted label. `phrases` has the labelled nodes below the root,
 less those whose label the model does not know, such as neutral. One is `seen` if a training
-sentence has it too."""
+sentence has it too. On an ordered scale, `value` is the label's and `expected` the model's mean."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ def predictions(model: Model, split: Split) -> pd.DataFrame:
             span._asdict() | phrase | {"seen": split.is_seen(words[span.start : span.end])}
             for span, phrase in judged.items()
         ]
+        values = each.codebook.values
+        if each.label in values:
+            [expected], _ = Scale(values).score(nodes[each.tree.span][None], model.labels)
+            root |= {"value": values[each.label], "expected": expected}
         rows.append(
             {"id": each.id, "tree": str(each.tree), "author": each.author, **root}
             | {
@@ -72,6 +79,16 @@ def predictions(model: Model, split: Split) -> pd.DataFrame:
 
 def on_sentences(rows: pd.DataFrame) -> Accuracy | None:
     return _accuracy(rows, _groups(rows), len(rows))
+
+
+def on_scale(rows: pd.DataFrame) -> tuple[float | None, float | None]:
+    """Pearson's correlation and the mean absolute error, on the sentences that have a value."""
+    pairs = rows.reindex(columns=["value", "expected"]).dropna().astype(float)
+    if pairs.empty:
+        return None, None
+    value, expected = pairs["value"], pairs["expected"]
+    correlation = float(value.corr(expected)) if (pairs.nunique() > 1).all() else None
+    return correlation, float((value - expected).abs().mean())
 
 
 def on_phrases(rows: pd.DataFrame) -> Accuracy | None:

@@ -1,8 +1,9 @@
 """The rules by which a model is tested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from ibc_build.study.scheme import Scheme
 from ibc_build.util.errors import check_choice
 
 
@@ -29,3 +30,9 @@ class EvaluationRules:
     def __post_init__(self) -> None:
         check_choice("labels", self.labels, Labels)
         check_choice("protocol", self.protocol, Protocol)
+
+    def adapted_to(self, codebook: Scheme) -> "EvaluationRules":
+        """A scale is learnt whole and as it is distributed. A lone position needs "no side"."""
+        if codebook.is_scale:
+            return replace(self, neutral=True, balance=False)
+        return replace(self, neutral=self.neutral or len(codebook.positions) == 1)

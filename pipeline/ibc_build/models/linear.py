@@ -10,9 +10,11 @@ from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, diags_array
 from scipy.special import softmax
 
+from ibc_build.corpus.words import Words
 from ibc_build.models.base import Arrays, Fit, by_tree, contains
 from ibc_build.models.pseudo_words import Feature, pseudo_words
 from ibc_build.models.regression import choose_penalty, regress
@@ -105,8 +107,17 @@ class BagOfWords(TokenCounts):
     @staticmethod
     def _features(tree: Tree) -> Iterator[Feature]:
         for start, end, token in TokenCounts._features(tree):
-            for word in re.findall(r"\w+", token) or [token]:
+            for word in _parts(token):
                 yield start, end, word
+
+    def predict_words(self, sentences: Words) -> Floats:
+        """[sentence, label]: what `predict` gives at each root, with no tree and far faster."""
+        words = sentences.split(_parts)
+        shape = words.sentence_count, len(words.vocabulary)
+        present = csr_array((np.ones(len(words.ids)), (words.sentence, words.ids)), shape).sign()
+        rows = pd.Index(self.vocabulary).get_indexer(pd.Index(words.vocabulary))
+        weights = self.weights[rows] * (rows >= 0)[:, None]
+        return softmax(present @ weights + self.bias, axis=1)
 
 
 class BagOfPseudoWords(BagOfWords):
@@ -194,6 +205,10 @@ class MeanVector:
         weights, bias, passes = regress(means, data.targets(), choose_penalty(means, data))
         weights /= spread
         return Fit(cls(data.labels, data.vectors, weights, bias - centre @ weights), passes)
+
+
+def _parts(token: str) -> list[str]:
+    return re.findall(r"\w+", token) or [token]
 
 
 def _tf_idf(counts: csr_array, idf: Floats) -> csr_array:

@@ -22,7 +22,7 @@ class Parsing(BaseModel):
 
     language: str = ""
     parsers: list[ParserSettings | None] = [None]
-    """None stands for trees that came from elsewhere."""
+    """None stands for trees that came from elsewhere. Unparsed sentences have no entry."""
 
     @classmethod
     def of_tasks(cls, tasks: Path, language: str) -> "Parsing":
@@ -30,6 +30,8 @@ class Parsing(BaseModel):
         parsers: list[ParserSettings | None] = []
         for batch in read_batches(tasks):
             language = language_code(batch.settings.get("select.language", language))
+            if batch.parser == "none":
+                continue
             own = {
                 name.removeprefix("parser."): value
                 for name, value in batch.settings.items()
@@ -42,7 +44,7 @@ class Parsing(BaseModel):
 
     @property
     def names(self) -> list[str]:
-        return [str(parser.name) if parser else "given" for parser in self.parsers]
+        return [str(parser.name) if parser else "given" for parser in self.parsers] or ["none"]
 
     def applied_to(self, settings: Settings) -> Settings:
         """`settings`, changed to parse new text in the same way, as far as that is known."""
@@ -78,6 +80,8 @@ class Origin(BaseModel):
 
     parsing: Parsing = Parsing()
     seen: Seen | None = None
+    files: dict[str, str] = {}
+    """Where its `treebank` and any `vectors` were, relative to the model's folder."""
 
 
 def author_id(author: str) -> str:

@@ -17,13 +17,14 @@ from ibc_build.io.files import fingerprint, replacing, write_text
 from ibc_build.models.base import Arrays, Fit, Model
 from ibc_build.models.encoder import Encoder, require_extra
 from ibc_build.models.hyperparameters import BUILT_IN, ENCODER, Hyperparameters, Optimizer
-from ibc_build.models.linear import BagOfPseudoWords, BagOfWords, MeanVector, TokenCounts
+from ibc_build.models.linear import BagOfPseudoWords, BagOfWords, MeanVector, TfIdf, TokenCounts
 from ibc_build.models.origin import Origin
 from ibc_build.models.random_baseline import RandomBaseline
 from ibc_build.models.rnn.model import RecursiveNetwork
 from ibc_build.models.training_data import TrainingData
 from ibc_build.models.vector_files import read_vectors
 from ibc_build.models.vectors import Vectors, vocabulary_of
+from ibc_build.models.whole_sentences import needs_trees
 from ibc_build.study.languages import ENGLISH
 from ibc_build.study.migrations import upgrade_model
 from ibc_build.study.provenance import Provenance, read_provenance
@@ -45,6 +46,10 @@ class ModelSpec(NamedTuple):
     vectors: bool = False
     settings: Callable[[Hyperparameters], dict[str, Any]] = lambda given: {}
     """The other `Hyperparameters` that it uses, with its defaults filled in."""
+
+    @property
+    def needs_trees(self) -> bool:
+        return needs_trees(self.model)
 
     @property
     def options(self) -> set[str]:
@@ -71,13 +76,14 @@ MODELS = {
     "lr2": ModelSpec(BagOfWords, phrases=True),
     "lr3": ModelSpec(BagOfPseudoWords),
     "lr-w2v": ModelSpec(MeanVector, vectors=True),
+    "lr-tfidf": ModelSpec(TfIdf, phrases=True),
     "rnn1": ModelSpec(RecursiveNetwork, settings=_random_rnn),
     "rnn2": ModelSpec(RecursiveNetwork, phrases=True, settings=_random_rnn),
     "rnn1-w2v": ModelSpec(RecursiveNetwork, vectors=True, settings=_rnn),
     "rnn2-w2v": ModelSpec(RecursiveNetwork, phrases=True, vectors=True, settings=_rnn),
     "encoder": ModelSpec(Encoder, phrases=True, settings=_encoder),
 }
-TABLE_1 = [name for name in MODELS if name not in ("rnn2", "encoder")]
+TABLE_1 = [name for name in MODELS if name not in ("lr-tfidf", "rnn2", "encoder")]
 _SAVED = {name: spec.model for name, spec in MODELS.items()} | {"token-counts": TokenCounts}
 """The class of each loadable model, including those that only older releases could train."""
 

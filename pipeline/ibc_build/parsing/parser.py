@@ -78,10 +78,15 @@ class Parser:
                 cache.add(new)
                 yield from (new.get(text) or known.get(text, "") for text in batch)
 
+    @property
+    def suits_language(self) -> bool:
+        is_english = self.settings.select.language == ENGLISH
+        return is_english or self.name != ParserName.BUNDLED or bool(self.choice)
+
     def check_language(self) -> None:
         """Refuse to parse another language as English, unless this parser was asked for by name."""
         language = self.settings.select.language
-        if self.name == ParserName.BUNDLED and not self.choice and language != ENGLISH:
+        if not self.suits_language:
             raise InputError(
                 f"select.language is {language!r}, but the bundled parser is for English. Set "
                 'parser.name to "stanza" in study.toml, give trees with select --tree-column, or '
@@ -96,6 +101,17 @@ class Parser:
         from ibc_build.parsing.bundled import Bundled
 
         return Bundled()
+
+
+def unparsed_tree(text: str) -> Tree | None:
+    """The tokens side by side under one root, or None if the text is empty or too long.
+
+    >>> print(unparsed_tree("Sin impuestos."))
+    (S (X Sin) (X impuestos) (X .))
+    """
+    words = [] if is_too_long(0, len(text)) else tokenize(text)
+    leaves = [Tree.leaf("X", word, position) for position, word in enumerate(words)]
+    return Tree.phrase("S", *leaves) if leaves and not is_too_long(len(leaves), 0) else None
 
 
 def _parse(engine: Engine, tokenized: bool, texts: Sequence[str]) -> dict[str, str]:

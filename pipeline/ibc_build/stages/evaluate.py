@@ -24,6 +24,7 @@ from ibc_build.models.registry import (
     english_defaults,
     given_options,
 )
+from ibc_build.parsing.parser import Parser
 from ibc_build.stages.shared.training import parser_for, parsing_of
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
@@ -52,6 +53,10 @@ class Result:
     lexicon_only: Accuracy | None
     seconds: float
     settings: dict[str, Any]
+    correlation: float | None
+    """On an ordered scale, Pearson's r of the model's expected value with the label's."""
+    mean_error: float | None
+    """The mean absolute difference between those."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,10 @@ class Evaluation:
     """Those just evaluated, and those of earlier runs on the same folds."""
     discarded: list[str]
     """Models whose earlier results were for other folds or trees."""
+    rests_on: str
+    """Who gave the labels: human, model, mixed or simulated. It is empty if that is not known."""
+    values: dict[str, float]
+    """Each label's value, on an ordered scale."""
 
 
 class _Run(NamedTuple):
@@ -110,15 +119,17 @@ def evaluate(
         dimensions=dimensions,
         l2=l2,
     )
-    hyperparameters, chosen = Hyperparameters(**given), parser_for(study, rules, parser)
+    hyperparameters = Hyperparameters(**given)
     names = [models] if isinstance(models, str) else list(models)
     check_options(names or TABLE_1, given)
     check_range("folds", folds, 2, 1000)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
+    can_parse = Parser(study.settings, choice=parser).suits_language
+    chosen = parser_for(study, source, rules, names or (TABLE_1 if can_parse else []), parser)
     parsing = parsing_of(study, source, rules, chosen)
     check_language(names, given, parsing.language)
-    examples = read_examples(source, rules, study.settings.scheme.sides, chosen)
-    rng = np.random.default_rng(seed)
+    examples = read_examples(source, rules, study.settings.scheme, chosen)
+    rules, rng = examples.rules, np.random.default_rng(seed)
     splits = splitting.cross_validation(examples.sentences, folds, rules, rng)
     if not splits:
         raise InputError("some label has only one sentence. Collect more judgments.", source)
@@ -129,9 +140,10 @@ def evaluate(
             name
             for name in TABLE_1
             if (has_phrases or not MODELS[name].phrases)
+            and (parsing.parsers or not MODELS[name].needs_trees)
             and not english_defaults(name, given, parsing.language)
         ]
-    provenance.stage = "evaluate"
+    provenance.stage, provenance.codebook = "evaluate", examples.codebook
     provenance.options = asdict(rules) | {
         "folds": len(splits),
         "parsing": parsing.model_dump(mode="json"),
@@ -167,6 +179,8 @@ def evaluate(
                 authors=splitting.count_authors(tested) if splits[0].by_author else None,
                 models={name: _result(run, kept[BASELINE], seed) for name, run in kept.items()},
                 discarded=[name for name in discarded if name not in kept],
+                rests_on=examples.rests_on,
+                values=examples.codebook.values,
             )
             provenance.summary = asdict(summary)
             table = pd.concat([run.rows for run in kept.values()])
@@ -195,7 +209,7 @@ def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Ru
         name: _Run(table[table["model"] == name], result["seconds"], result["settings"])
         for name, result in then.summary.get("models", {}).items()
     }
-    same_input = then.model_copy(update={"summary": now.summary}) == now
+    same_input = then.model_copy(update={"summary": now.summary, "codebook": now.codebook}) == now
     tested = [run.rows[["id", "tree"]].to_numpy().tolist() for run in (baseline, *runs.values())]
     if same_input and all(sentences == tested[0] for sentences in tested):
         return runs, []
@@ -206,6 +220,7 @@ def _result(run: _Run, baseline: _Run, seed: int) -> Result:
     overall, reference = accuracy.on_sentences(run.rows), accuracy.on_sentences(baseline.rows)
     assert overall
     assert reference
+    correlation, mean_error = accuracy.on_scale(run.rows)
     return Result(
         accuracy=overall.accuracy,
         interval=overall.interval,
@@ -216,4 +231,6 @@ def _result(run: _Run, baseline: _Run, seed: int) -> Result:
         lexicon_only=accuracy.on_lexicon_picks(run.rows, seed),
         seconds=run.seconds,
         settings=run.settings,
+        correlation=correlation,
+        mean_error=mean_error,
     )

@@ -1,5 +1,6 @@
 """`train`: from a treebank to a saved model, and its accuracy on sentences that it never saw."""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from ibc_build.evaluation import accuracy, splitting
 from ibc_build.evaluation.accuracy import Accuracy
-from ibc_build.evaluation.examples import read_examples
+from ibc_build.evaluation.examples import is_unparsed, read_examples
 from ibc_build.evaluation.protocol import EvaluationRules, Labels
 from ibc_build.io.files import AnyPath, fingerprint
-from ibc_build.models.hyperparameters import HELD_OUT, Hyperparameters
+from ibc_build.models.hyperparameters import BUILT_IN, HELD_OUT, Hyperparameters
 from ibc_build.models.origin import Origin, Seen
 from ibc_build.models.registry import (
+    MODELS,
     Trainer,
     check_language,
     check_options,
@@ -49,6 +51,14 @@ class Trained:
     lexicon_only: Accuracy | None
     """On the held-out sentences that a lexicon word picked. The sticky bigrams that picked the rest
     were chosen by looking at the authors' sides."""
+    rests_on: str
+    """Who gave the labels: human, model, mixed or simulated. It is empty if that is not known."""
+    values: dict[str, float]
+    """Each label's value, on an ordered scale."""
+    correlation: float | None
+    """On an ordered scale, Pearson's r of the model's expected value with the label's."""
+    mean_error: float | None
+    """The mean absolute difference between those."""
 
 
 def train(
@@ -73,8 +83,9 @@ def train(
 ) -> Trained:
     """Fit a model to the study's treebank or another, and save it as models/NAME.
 
-    The default `model` is rnn2, or rnn2-w2v with `vectors`. It is tested on the treebank `test`, or
-    else on a share `held_out`, by default a tenth. An option that the model lacks is refused.
+    `treebank` can also be a table of text, label and author. The default `model` is rnn2, or
+    rnn2-w2v with `vectors`. For labelled sentences without trees it is lr-tfidf, or lr-w2v. It is
+    tested on the treebank `test`, or else on a share `held_out`, by default a tenth.
     """
     rules = EvaluationRules(labels, protocol, neutral, balance)
     given = given_options(
@@ -85,21 +96,25 @@ def train(
         dimensions=dimensions,
         l2=l2,
     )
-    hyperparameters, chosen = Hyperparameters(**given), parser_for(study, rules, parser)
-    model = model or ("rnn2-w2v" if vectors else "rnn2")
-    check_options([model], given)
+    hyperparameters = Hyperparameters(**given)
+    check_options([model] if model else list(MODELS), given)
     if test and held_out is not None:
         raise InputError("--test and --held-out each say what to test on. Give only one.")
     share = HELD_OUT if held_out is None else held_out
     check_range("held_out", share, 0, 0.9)
     source, provenance = find_source(study, treebank, candidates=labels == Labels.SIDE)
+    if labels != Labels.SIDE and not parser and is_unparsed(source):
+        model = model or ("lr-w2v" if vectors else "lr-tfidf")
+    model = model or ("rnn2-w2v" if vectors else "rnn2")
+    check_options([model], given)
+    chosen = parser_for(study, source, rules, [model], parser)
     parsing = parsing_of(study, source, rules, chosen)
     check_language([model], given, parsing.language)
-    examples = read_examples(source, rules, study.settings.scheme.sides, chosen)
-    rng = np.random.default_rng(seed)
+    examples = read_examples(source, rules, study.settings.scheme, chosen)
+    rules, rng = examples.rules, np.random.default_rng(seed)
     if test:
         provenance.sources.append(fingerprint(Path(test)))
-        examples, split = examples.tested_on(Path(test), rules, chosen, rng)
+        examples, split = examples.tested_on(Path(test), chosen, rng)
     else:
         split = splitting.hold_out(examples.sentences, share, rules, rng)
 
@@ -107,6 +122,7 @@ def train(
     fit = trainer.fit(split.training, examples.labels, rng)
     rows = accuracy.predictions(fit.model, split)
     overall = accuracy.on_sentences(rows)
+    correlation, mean_error = accuracy.on_scale(rows)
     summary = Trained(
         model=model,
         treebank=source.name,
@@ -124,12 +140,23 @@ def train(
         interval=overall.interval if overall else None,
         guessing=overall.guessing if overall else None,
         lexicon_only=accuracy.on_lexicon_picks(rows, seed),
+        rests_on=examples.rests_on,
+        values=examples.codebook.values,
+        correlation=correlation,
+        mean_error=mean_error,
     )
     provenance.options = trainer.settings | asdict(rules) | {"held_out": None if test else share}
     provenance.seed, provenance.simulated = seed, examples.simulated
     provenance.stage, provenance.summary = "train", asdict(summary)
-    origin = Origin(parsing=parsing, seen=Seen.in_training(split.training))
+    provenance.codebook, folder = examples.codebook, study.models / model
+    used = {"treebank": source} | ({"vectors": Path(vectors)} if vectors else {})
+    files = {
+        name: os.path.relpath(file.resolve(), folder.resolve())
+        for name, file in used.items()
+        if str(file) != BUILT_IN
+    }
+    origin = Origin(parsing=parsing, seen=Seen.in_training(split.training), files=files)
     study.create()
     with study.locked():
-        save_model(study.models / model, model, fit.model, provenance, origin)
+        save_model(folder, model, fit.model, provenance, origin)
     return summary
