@@ -32,6 +32,7 @@ Treebank = Annotated[
     Path | None,
     Argument(help="A treebank, or a table of text, label and author. By default the study's own."),
 ]
+ModelsParser = Annotated[ParserName | None, Option(help="By default that of the model's training.")]
 
 
 def _training_options(

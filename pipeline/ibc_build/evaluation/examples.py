@@ -21,7 +21,7 @@ from ibc_build.treebank.trees import escape_brackets
 from ibc_build.util.errors import InputError
 
 _RAREST_SHARE = 1 / 20
-_FLAT = r"\(S(?: \(X [^ ()]+ ?\))+\)"
+_FLAT = r"\(ROOT \(X(?: \(X [^ ()]+ ?\))+\)\)"
 
 
 @dataclass(frozen=True)

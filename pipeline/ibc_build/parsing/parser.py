@@ -13,7 +13,7 @@ from ibc_build.study.choices import ParserName
 from ibc_build.study.languages import ENGLISH
 from ibc_build.study.settings import Settings
 from ibc_build.treebank.tokens import tokenize
-from ibc_build.treebank.trees import Tree, is_too_long, read_tokens, read_tree
+from ibc_build.treebank.trees import Tree, flat, is_too_long, read_tokens, read_tree
 from ibc_build.util.batches import batched
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
@@ -107,11 +107,10 @@ def unparsed_tree(text: str) -> Tree | None:
     """The tokens side by side under one root, or None if the text is empty or too long.
 
     >>> print(unparsed_tree("Sin impuestos."))
-    (S (X Sin) (X impuestos) (X .))
+    (ROOT (X (X Sin) (X impuestos) (X .)))
     """
     words = [] if is_too_long(0, len(text)) else tokenize(text)
-    leaves = [Tree.leaf("X", word, position) for position, word in enumerate(words)]
-    return Tree.phrase("S", *leaves) if leaves and not is_too_long(len(leaves), 0) else None
+    return flat(words) if words and not is_too_long(len(words), 0) else None
 
 
 def _parse(engine: Engine, tokenized: bool, texts: Sequence[str]) -> dict[str, str]:
