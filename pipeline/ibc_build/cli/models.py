@@ -1,9 +1,9 @@
 """The commands that train and apply models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,9 +22,13 @@ from ibc_build.cli.common import (
     running,
     show,
 )
+from ibc_build.cli.corpora import AuthorColumn
 from ibc_build.evaluation.protocol import Labels, Protocol
 from ibc_build.models.hyperparameters import ENCODER, HELD_OUT, Hyperparameters, Optimizer
 from ibc_build.study.choices import ParserName
+
+if TYPE_CHECKING:
+    from ibc_build.stages.predict import Predictions
 
 MODELS = "random, lr1, lr2, lr3, lr-w2v, lr-tfidf, rnn1, rnn2, rnn1-w2v, rnn2-w2v or encoder."
 
@@ -134,14 +138,13 @@ def predict(
         str | None, Option(help="A table's column of texts. By default text.")
     ] = None,
     by: Annotated[
-        str | None, Option(help="Average by this column, such as an author's, or by `line`.")
+        str | None, Option(help="Give a position for each value of this column, or each `line`.")
     ] = None,
+    author_column: AuthorColumn = None,
     phrases: Annotated[bool, Option(help="Show each sentence's phrases.")] = True,
     output: Annotated[Path | None, Option(help="Write a CSV instead of printing.")] = None,
     trees: Annotated[Path | None, Option(help="Also draw the trees in this HTML file.")] = None,
-    parser: Annotated[
-        ParserName | None, Option(help="By default that of the model's training.")
-    ] = None,
+    parser: ModelsParser = None,
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
@@ -151,28 +154,61 @@ def predict(
 
     Example: ibc-build predict rnn2 editorial.txt --output labels.csv
     """
-    from ibc_build.stages.predict import check_output, read_texts
-    from ibc_build.treebank.tokens import visible
+    import pandas as pd
+
+    from ibc_build.io import tables
+    from ibc_build.io.rows import column_name
+    from ibc_build.stages.predict import joined, predict_parts, texts_of
+    from ibc_build.stages.shared.prediction_files import check_output, read_parts, write_parts
 
     with running(as_json):
         if output:
             check_output(output)
-        texts, groups, own = read_texts(file, text_column, by, encoding, input_lines)
+        study, column = ibc_build.Study(folder), column_name(text_column or "text")
+        by, author = by and column_name(by), column_name(author_column or "author")
+        needed = [column, *([by] if by and by != "line" else []), *([author] * bool(author_column))]
+        parts = read_parts(file, needed, encoding, input_lines)
+        options: dict[str, Any] = {"phrases": phrases, "parser": parser, "scheduler": scheduler}
+        result: Predictions
+        if not (by or trees or as_json):  # Nothing needs all the sentences at once.
+            count = 0
+
+            def labelled() -> Iterator[tuple["Predictions", pd.DataFrame]]:
+                nonlocal count, result
+                for result, part in predict_parts(study, model, parts, column, **options):
+                    _note_skipped(result)
+                    count += len(result.sentences)
+                    yield result, part
+
+            if output:
+                write_parts(output, joined(labelled(), column))
+                show(result, "predict", as_json, output=output, count=count)
+            else:
+                for number, (each, _) in enumerate(labelled()):
+                    show(each, "predict", as_json, output=None, continued=number > 0)
+            return
+        table = pd.concat(parts)
+        authors = tables.text_column(table, author)
+        groups = table.index if by == "line" else tables.text_column(table, by) if by else None
+        options["phrases"] = phrases and (as_json or not by)
         result = ibc_build.predict(
-            ibc_build.Study(folder),
+            study,
             model,
-            texts,
+            texts_of(table, column),
             groups=groups,
+            authors=authors if any(authors) else None,
             trees=trees,
-            parser=parser,
-            scheduler=scheduler,
+            source=file.name,
+            **options,
         )
-        note_too_long(result.too_long)
-        if result.blank:
-            shown = ", ".join(map(str, result.blank[:20]))
-            note(f"Skipped {len(result.blank):,} with no text, on line {shown}.")
-        if not phrases:
-            result = result.without_phrases()
+        _note_skipped(result)
         if output:
-            result.save(output, own=own)
-        show(result, "predict", as_json, output=output, visible=visible)
+            write_parts(output, [result.average_table()] if by else joined([(result, table)], column))
+        show(result, "predict", as_json, output=output, count=len(result.sentences))
+
+
+def _note_skipped(result: "Predictions") -> None:
+    note_too_long(result.too_long)
+    if result.blank:
+        shown = ", ".join(map(str, result.blank[:20]))
+        note(f"Skipped {len(result.blank):,} with no text, on line {shown}.")

@@ -88,8 +88,9 @@ class Parser:
         language = self.settings.select.language
         if not self.suits_language:
             raise InputError(
-                f"select.language is {language!r}, but the bundled parser is for English. Set "
-                'parser.name to "stanza" in study.toml, give trees with select --tree-column, or '
+                f"select.language is {language!r}, but the bundled parser is for English. In "
+                'study.toml, set tasks.path to "sentence" to ask about whole sentences without a '
+                'parser, or parser.name to "stanza". Or give trees with select --tree-column, or '
                 "insist with --parser bundled."
             )
 

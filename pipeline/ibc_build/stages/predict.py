@@ -1,28 +1,34 @@
 """`predict`: a trained model's labels for new sentences and their phrases."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import isnan
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ibc_build.corpus.sentences import split_verbatim
-from ibc_build.io.files import AnyPath, kind, write_text
-from ibc_build.io.overwriting import check_overwrite
-from ibc_build.io.rows import column_name
-from ibc_build.io.tables import TABLE_KINDS, read_table, text_column, write_csv
+from ibc_build.evaluation.positions.pooling import from_scores
+from ibc_build.evaluation.scale import Scale
+from ibc_build.io.files import AnyPath, write_text
+from ibc_build.io.tables import text_column
 from ibc_build.models.base import Model, top_label
-from ibc_build.models.origin import read_origin
-from ibc_build.models.registry import load_model
-from ibc_build.parsing.parser import Parser
-from ibc_build.reporting.drawings import tree_page
+from ibc_build.models.whole_sentences import of_texts
+from ibc_build.reporting.predictions import Predicted, check_page, predictions_page
+from ibc_build.stages.shared.cross_fitting import SavedModel
+from ibc_build.stages.shared.prediction_files import (
+    AVERAGE_COLUMNS,
+    COLUMNS,
+    check_output,
+    write_parts,
+)
 from ibc_build.stages.shared.texts import numbered_texts
 from ibc_build.study.folder import Study
+from ibc_build.study.scheme import Scheme
 from ibc_build.tasks.paths import OPEN_CLASS
 from ibc_build.treebank.sentence import polarity_switches
 from ibc_build.treebank.tokens import locate, visible
@@ -33,9 +39,8 @@ from ibc_build.util.batches import batched
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
 
-COLUMNS = ["line", "sentence", "kind", "text", "label", "probability", "simulated", "switch"]
-AVERAGE_COLUMNS = ["group", "sentences", "label", "probability", "simulated"]
 _BATCH_CHARACTERS = 50_000
+_UNPARSED_BATCH_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Prediction:
     label: str
     probability: float
     tree: str
+    """Empty if the sentence was not parsed."""
     phrases: list[Phrase]
     """Its NP, VP and ADJP nodes: the kinds that workers judge."""
     switch: bool
@@ -66,13 +72,17 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Average:
-    """The mean of the probabilities of a document's or an author's sentences."""
+    """A group's sentences together, each scored by a model that never learnt from its author."""
 
     group: str
     sentences: int
     label: str
     probability: float
     probabilities: dict[str, float]
+    position: float | None = None
+    """As `estimate` gives it. It is None if the labels do not lie on one line."""
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -80,10 +90,15 @@ class Predictions:
     simulated: bool
     sentences: list[Prediction]
     too_long: list[int]
-    """The line of each sentence that was too long to parse."""
+    """The line of each sentence that was too long to label."""
     averages: list[Average] | None = None
     blank: list[int] = field(default_factory=list)
     """The lines that have no text. Every other line has a sentence or is `too_long`."""
+    rests_on: str = ""
+    """Who gave the labels that the model learnt: human, model, mixed or simulated, if known."""
+    poles: tuple[str, str] | None = None
+    """The low and the high end of the averages' positions."""
+    notes: list[str] = field(default_factory=list)
 
     def without_phrases(self) -> "Predictions":
         return replace(self, sentences=[replace(each, phrases=[]) for each in self.sentences])
@@ -91,65 +106,25 @@ class Predictions:
     def table(self, phrases: bool = True) -> pd.DataFrame:
         """A row for each sentence, followed by a row for each of its phrases."""
         rows = [
-            vars(part) | {"line": each.line, "sentence": number, "kind": level}
-            for number, each in enumerate(self.sentences, 1)
-            for level, parts in (("sentence", [each]), ("phrase", each.phrases if phrases else []))
+            (each.line, n, kind, part.text, part.label, part.probability, False, part.switch)
+            for n, each in enumerate(self.sentences, 1)
+            for kind, parts in (("sentence", [each]), ("phrase", each.phrases if phrases else []))
             for part in parts
         ]
-        return pd.DataFrame(rows, columns=COLUMNS).assign(simulated=self.simulated)
+        table = pd.DataFrame(rows, columns=COLUMNS)
+        return table.assign(simulated=self.simulated, rests_on=self.rests_on)
 
     def average_table(self) -> pd.DataFrame:
         """A row for each group, which ends with the mean probability of each label."""
-        averages = self.averages or []
-        table = pd.DataFrame(list(map(vars, averages)), columns=AVERAGE_COLUMNS)
+        averages, columns = self.averages or [], [*AVERAGE_COLUMNS, "position", "low", "high"]
+        table = pd.DataFrame(list(map(vars, averages)), columns=columns)
         means = pd.DataFrame([each.probabilities for each in averages]).add_prefix("p_")
-        return table.assign(simulated=self.simulated).join(means)
+        return table.assign(simulated=self.simulated, rests_on=self.rests_on).join(means)
 
-    def save(self, path: Path, phrases: bool = True, own: pd.DataFrame | None = None) -> None:
-        """Write the averages as CSV if there are any, or else the sentences, each followed by the
-        user's `own` columns for its line."""
+    def save(self, path: Path, phrases: bool = True) -> None:
+        """Write the averages as CSV if there are any, or else the sentences."""
         check_output(path)
-        if self.averages is not None:
-            table = self.average_table()
-        else:
-            table = self.table(phrases) if own is None else self.table(phrases).join(own, on="line")
-        write_csv(path, table)
-
-
-def check_output(path: Path) -> None:
-    """Predictions replace earlier predictions, and no other file."""
-    check_overwrite(path, ".csv", map(",".join, [COLUMNS[:6], AVERAGE_COLUMNS]), "predictions")
-
-
-def read_texts(
-    file: Path,
-    column: str | None,
-    by: str | None,
-    encoding: str,
-    lines: Callable[[Path, str], Iterable[str]],
-) -> tuple[dict[int, str], list[str] | None, pd.DataFrame | None]:
-    """A file's texts by line number, each one's group, and a table's other columns.
-
-    `lines` reads a plain text file."""
-    if column and kind(file) not in TABLE_KINDS:
-        raise InputError(f"plain text has no column {column!r}. Leave out --text-column.", file)
-    column, by = column_name(column or "text"), by and column_name(by)
-    grouping = [by] if by and by != "line" else []
-    if kind(file) in TABLE_KINDS:
-        table = read_table(
-            file, [column, *grouping], "Name yours with --text-column or --by.", encoding
-        )
-        texts = dict(
-            zip(table.index, text_column(table, column, verbatim=True).tolist(), strict=True)
-        )
-        own = table.drop(columns=[column, *COLUMNS], errors="ignore")
-        if grouping:
-            return texts, text_column(table, grouping[0]).tolist(), own
-    elif grouping:
-        raise InputError(f"plain text has no column {by!r}. Give a table, or --by line.", file)
-    else:
-        texts, own = dict(enumerate(lines(file, encoding), 1)), None
-    return texts, list(map(str, texts)) if by else None, own
+        write_parts(path, [self.table(phrases) if self.averages is None else self.average_table()])
 
 
 @progress.contained()
@@ -159,50 +134,103 @@ def predict(
     texts: str | Iterable[str] | Mapping[int, str],
     *,
     groups: Iterable[object] | None = None,
+    authors: Iterable[object] | None = None,
+    phrases: bool = True,
     trees: AnyPath | None = None,
+    source: str = "",
     parser: str | None = None,
     scheduler: str | None = None,
 ) -> Predictions:
     """Label each sentence of each text. `model` is a name in the study, or a model's folder.
 
-    `groups` names each text's document or author, to average by. `trees` is an HTML file to draw
-    the sentences in. The text is parsed as the model's was, unless a `parser` is named.
+    `groups` names each text's party, author or document, to average by. `authors` are by default
+    the groups. `trees` is an HTML file to draw the sentences in, which names their `source`. Without
+    `phrases`, the text is parsed only if the model needs that.
     """
-    page = Path(trees) if trees else None
-    if page:
-        opening, _, _ = tree_page([], []).partition("</title>")
-        check_overwrite(page, ".html", [opening], "trees")
-    folder = study.find_model(model)
-    trained, provenance = load_model(folder)
-    settings = read_origin(folder).parsing.applied_to(study.settings)
-    texts = numbered_texts(texts)
-    names = None if groups is None else _first_spellings(groups)
-    if names is not None and len(names) != len(texts):
-        raise InputError(f"there are {len(texts)} texts and {len(names)} groups. Give one each.")
+    if trees:
+        check_page(Path(trees))
+    saved, texts = SavedModel(study, model, parser, scheduler), numbered_texts(texts)
+    group, author = _by_line(texts, groups, "groups"), _by_line(texts, authors, "authors")
+    result, drawings = _predict(saved, texts, phrases, bool(trees))
+    if trees:
+        shown = (each._replace(author=(author or group).get(each.line, "")) for each in drawings)
+        about: dict[str, Any] = {"file": source, "simulated": result.simulated}
+        labels, name = saved.model.labels, saved.folder.name
+        page = predictions_page(shown, labels, saved.codebook, model=name, **about)
+        write_text(Path(trees), page)
+    return result if groups is None else _with_averages(result, saved, group, author or group)
+
+
+def predict_parts(
+    study: Study,
+    model: AnyPath,
+    parts: Iterable[pd.DataFrame],
+    column: str,
+    *,
+    phrases: bool = True,
+    parser: str | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[Predictions, pd.DataFrame]]:
+    """Label a `column` of a long table part by part. Each comes back with its predictions."""
+    saved = SavedModel(study, model, parser, scheduler)
+    for part in parts:
+        yield _predict(saved, texts_of(part, column), phrases, draw=False)[0], part
+
+
+def texts_of(part: pd.DataFrame, column: str) -> dict[int, str]:
+    texts = text_column(part, column, verbatim=True).tolist()
+    return dict(zip(part.index.tolist(), texts, strict=True))
+
+
+def joined(
+    parts: Iterable[tuple[Predictions, pd.DataFrame]], column: str
+) -> Iterator[pd.DataFrame]:
+    """The tables of predictions, with the number of the input's `row` and its other columns."""
+    rows = sentences = 0
+    for result, part in parts:
+        table = result.table().assign(sentence=lambda each, n=sentences: each["sentence"] + n)
+        taken = {name: f"input_{name}" for name in (*table.columns, "row")}
+        own = part.drop(columns=column).rename(columns=taken)
+        own = own.loc[:, ~own.columns.duplicated()]
+        own.insert(0, "row", range(rows + 1, rows + len(part) + 1))
+        yield table.join(own, on="line")
+        rows, sentences = rows + len(part), sentences + len(result.sentences)
+
+
+def _predict(
+    saved: SavedModel, texts: Mapping[int, str], phrases: bool, draw: bool
+) -> tuple[Predictions, list[Predicted]]:
     sentences = [
         (line, sentence)
         for line, text in texts.items()
-        for sentence in split_verbatim(text, settings.select.language)
+        for sentence in split_verbatim(text, saved.language)
         if visible(sentence).strip()
     ]
-    parses = Parser(settings, study.parses, parser, scheduler).brackets(
-        [visible(text) for _, text in sentences]
-    )
+    parser = saved.parser
+    if draw or saved.needs_trees or (phrases and parser.suits_language):
+        parses = parser.brackets([visible(text) for _, text in sentences])
+        work, size = partial(_label, saved.model, saved.codebook, draw), _BATCH_CHARACTERS
+    else:
+        parses = ("" for _ in sentences)
+        work, size = partial(_label_unparsed, saved.model), _UNPARSED_BATCH_CHARACTERS
     parsed = ((*sentence, tree) for tree, sentence in zip(parses, sentences, strict=True))
-    batches = batched(parsed, lambda sentence: len(sentence[1]), _BATCH_CHARACTERS)
+    batches = batched(parsed, lambda sentence: len(sentence[1]), size)
     labelled, drawings, too_long = [], [], []
     with threadpool_limits(1, "blas"):  # The cores take a batch each.
-        for batch in map_batches(partial(_label, trained, bool(page)), batches, scheduler):
+        for batch in map_batches(work, batches, parser.scheduler):
             labelled += batch.sentences
             drawings += batch.drawings
             too_long += batch.too_long
-    if page:
-        write_text(page, tree_page(drawings, trained.labels, provenance.simulated))
-    averages = None
-    if names is not None:
-        averages = _averages(labelled, dict(zip(texts, names, strict=True)), trained.labels)
     blank = sorted(texts.keys() - {line for line, _ in sentences})
-    return Predictions(provenance.simulated, labelled, too_long, averages, blank)
+    result = Predictions(saved.made.simulated, labelled, too_long, None, blank, saved.rests_on)
+    return (result if phrases or work.func is _label_unparsed else result.without_phrases()), drawings
+
+
+def _by_line(texts: Mapping[int, str], names: Iterable[object] | None, noun: str) -> dict[int, str]:
+    spelled = _first_spellings([] if names is None else names)
+    if names is not None and len(spelled) != len(texts):
+        raise InputError(f"there are {len(texts)} texts and {len(spelled)} {noun}. Give one each.")
+    return dict(zip(texts, spelled, strict=False))
 
 
 def _first_spellings(groups: Iterable[object]) -> list[str]:
@@ -217,28 +245,54 @@ def _first_spellings(groups: Iterable[object]) -> list[str]:
 
 class _Labelled(NamedTuple):
     sentences: list[Prediction]
-    drawings: list[tuple[str, Tree, dict[Span, Floats]]]
+    drawings: list[Predicted]
     too_long: list[int]
 
 
-def _label(model: Model, draw: bool, batch: Sequence[tuple[int, str, str]]) -> _Labelled:
+def _label_unparsed(model: Model, batch: Sequence[tuple[int, str, str]]) -> _Labelled:
+    found, labels = _Labelled([], [], []), model.labels
+    chances = of_texts(model, [visible(text) for _, text, _ in batch])
+    tops, rows = chances.argmax(axis=1).tolist(), chances.round(4).tolist()
+    for (line, text, _), top, row in zip(batch, tops, rows, strict=True):
+        if isnan(row[top]):
+            found.too_long.append(line)
+        else:
+            shares = dict(zip(labels, row, strict=True))
+            found.sentences.append(
+                Prediction(line, text, labels[top], row[top], "", [], False, shares)
+            )
+    return found
+
+
+def _label(
+    model: Model, codebook: Scheme, draw: bool, batch: Sequence[tuple[int, str, str]]
+) -> _Labelled:
     """`batch` has each sentence's line, text and brackets."""
-    parsed = [(line, text, read_tree(brackets)) for line, text, brackets in batch if brackets]
-    pairs = list(zip(parsed, model.predict([tree for *_, tree in parsed]), strict=True))
-    return _Labelled(
-        [_prediction(*sentence, nodes, model.labels) for sentence, nodes in pairs],
-        [(visible(text), tree, nodes) for (_, text, tree), nodes in pairs if draw],
-        [line for line, _, brackets in batch if not brackets],
-    )
+    trees = [read_tree(brackets) if brackets else None for *_, brackets in batch]
+    found, chances = _Labelled([], [], []), iter(model.predict([tree for tree in trees if tree]))
+    for (line, text, _), tree in zip(batch, trees, strict=True):
+        nodes = next(chances) if tree else {}
+        if tree:
+            found.sentences.append(_prediction(line, text, tree, nodes, model.labels, codebook))
+        else:
+            found.too_long.append(line)
+        if draw:
+            found.drawings.append(Predicted(visible(text), tree, nodes, line, ""))
+    return found
 
 
 def _prediction(
-    line: int, text: str, tree: Tree, nodes: Mapping[Span, Floats], labels: Sequence[str]
+    line: int,
+    text: str,
+    tree: Tree,
+    nodes: Mapping[Span, Floats],
+    labels: Sequence[str],
+    codebook: Scheme,
 ) -> Prediction:
     open_class = (node.span for node in tree.nodes() if node.category in OPEN_CLASS)
     spans = [span for span in dict.fromkeys(open_class) if span != tree.span]
     best = {span: top_label(nodes[span], labels) for span in [tree.span, *spans]}
-    switches = polarity_switches({span: each.predicted for span, each in best.items()})
+    switches = polarity_switches({span: each.predicted for span, each in best.items()}, codebook)
     phrases = [
         Phrase(*span, phrase, *best[span], span in switches)
         for span, phrase in zip(spans, _cut(text, tree.words(), spans), strict=True)
@@ -255,17 +309,31 @@ def _cut(text: str, words: Sequence[str], spans: Iterable[Span]) -> list[str]:
     return [text[place[offsets[a][0]] : place[offsets[b - 1][1] - 1] + 1] for a, b in spans]
 
 
-def _averages(
-    sentences: Sequence[Prediction], group_of_line: Mapping[int, str], labels: Sequence[str]
-) -> list[Average]:
-    members = defaultdict(list)
-    for sentence in sentences:
-        members[group_of_line[sentence.line]].append(list(sentence.probabilities.values()))
-    means = {group: np.mean(rows, axis=0) for group, rows in members.items()}
-    return [
-        Average(group, len(members[group]), *top_label(mean, labels), _by_label(mean, labels))
-        for group, mean in means.items()
-    ]
+def _with_averages(
+    result: Predictions, saved: SavedModel, group: Mapping[int, str], author: Mapping[int, str]
+) -> Predictions:
+    """The same scores and positions as those of `estimate`, with each text as a document."""
+    rows = pd.DataFrame(
+        [(visible(s.text), group[s.line], author[s.line], s.line) for s in result.sentences],
+        columns=["text", "group", "author", "document"],
+    )
+    if rows.empty:
+        return replace(result, averages=[])
+    labels, codebook = saved.model.labels, saved.codebook
+    shares, notes = saved.cross_fitted(rows, seed=0)
+    is_scored = ~np.isnan(shares).any(axis=1)
+    rows, shares, positions, poles = rows[is_scored], shares[is_scored], {}, None
+    if codebook.is_scale or len(codebook.positions) == 2:
+        scale = Scale.of(codebook)
+        score, weight = scale.score(shares, labels)
+        table = from_scores(rows.assign(score=score, weight=weight), scale.limits).round(4)
+        positions, poles = dict(zip(table.index, table.to_numpy().tolist(), strict=True)), scale.poles
+    averages = []
+    for name, members in rows.groupby("group", sort=False).indices.items():
+        mean = shares[members].mean(axis=0)
+        figures = *top_label(mean, labels), _by_label(mean, labels)
+        averages.append(Average(str(name), len(members), *figures, *positions.get(name, ())))
+    return replace(result, averages=averages, poles=poles, notes=notes)
 
 
 def _by_label(probabilities: Floats, labels: Sequence[str]) -> dict[str, float]:

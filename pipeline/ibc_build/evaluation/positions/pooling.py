@@ -23,6 +23,8 @@ UPPER_TAIL = 0.975
 def from_scores(sentences: pd.DataFrame, limits: tuple[float, float]) -> pd.DataFrame:
     """Each group's shrunk mean. `sentences` has the `LEVELS`, a `score` and a `weight`."""
     units = sentences[sentences["weight"] > 0].assign(variance=0.0, doubt=0.0)
+    if units.empty:
+        return pd.DataFrame(columns=["position", "low", "high"], dtype=float)
     for depth in 3, 2, 1:
         units = pool(units, LEVELS[:depth])
     groups = units.set_index("group")
