@@ -75,9 +75,8 @@ def test_english_resources_run_on_spanish_only_when_named(new_study, corpus, tmp
         new_study, corpus, labels="side", model="lr-w2v", parser="bundled", vectors="built-in"
     )
     elsewhere, model = ibc.Study(tmp_path / "elsewhere"), new_study.models / "lr-w2v"
-    with pytest.raises(ibc.InputError, match="--parser bundled"):
-        ibc.predict(elsewhere, model, "Sin impuestos.")
-    assert ibc.predict(elsewhere, model, "Sin impuestos.", parser="bundled").sentences
+    assert not ibc.predict(elsewhere, model, "Sin impuestos.").sentences[0].tree
+    assert ibc.predict(elsewhere, model, "Sin impuestos.", parser="bundled").sentences[0].tree
 
 
 def test_predict_parses_as_the_model_was_trained(new_study, corpus, stanza, tmp_path):

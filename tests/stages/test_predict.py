@@ -6,6 +6,8 @@ from typer.testing import CliRunner
 
 import ibc_build as ibc
 from ibc_build.cli import app
+from ibc_build.io import tables
+from ibc_build.parsing.parser import Parser
 
 
 @pytest.fixture
@@ -22,6 +24,8 @@ def test_averages_are_means_over_each_groups_sentences(run, new_study):
     shares = [each.probabilities["left"] for each in result.sentences if each.line != 2]
     assert (lee.group, lee.sentences, lee.label, kim.label) == ("Lee", 4, "left", "right")
     assert lee.probability == pytest.approx(np.mean(shares), abs=1e-4)
+    assert lee.position == pytest.approx(1 - 2 * np.mean(shares), abs=1e-3)
+    assert lee.low < lee.position < lee.high
     with pytest.raises(ibc.InputError, match="3 texts and 1 groups"):
         ibc.predict(new_study, "lr1", texts, groups=["Lee"])
 
@@ -83,4 +87,27 @@ def test_a_tables_own_columns_follow_each_sentence(run, write):
         ["The cafe\u0301.", "007"],
         ["Our union.", "007"],
         ["The market.", "008"],
+    ]
+
+
+def test_the_output_joins_back_by_row_when_it_is_streamed(run, write, monkeypatch):
+    monkeypatch.setattr(tables, "_CHARACTERS_AT_ONCE", 10)
+    write("texts.csv", 'label,text\nmine,"The union.\nOur union."\nblank,\n=yours,The market.\n')
+    assert "of 3 sentences" in run("predict lr1 texts.csv --no-phrases --output labels.csv").stdout
+    found = read_csv("labels.csv")[["row", "sentence", "label", "input_label"]]
+    assert found.to_numpy().tolist() == [
+        ["1", "1", "left", "mine"],
+        ["1", "2", "left", "mine"],
+        ["3", "3", "right", "'=yours"],
+    ]
+
+
+def test_a_bag_of_words_gives_the_same_without_a_parse(run, new_study, monkeypatch):
+    texts = ["Don't back the anti-union Union, Mr. Lee!", "The mar\u00adket (7).", "word " * 400]
+    parsed = ibc.predict(new_study, "lr1", texts)
+    monkeypatch.delattr(Parser, "brackets")
+    unparsed = ibc.predict(new_study, "lr1", texts, phrases=False)
+    assert unparsed.too_long == parsed.too_long == [3]
+    assert [s.probabilities for s in unparsed.sentences] == [
+        s.probabilities for s in parsed.sentences
     ]

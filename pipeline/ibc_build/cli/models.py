@@ -169,20 +169,20 @@ def predict(
         needed = [column, *([by] if by and by != "line" else []), *([author] * bool(author_column))]
         parts = read_parts(file, needed, encoding, input_lines)
         options: dict[str, Any] = {"phrases": phrases, "parser": parser, "scheduler": scheduler}
-        result: Predictions
         if not (by or trees or as_json):  # Nothing needs all the sentences at once.
-            count = 0
+            counts: list[int] = []
+            last: list[Predictions] = []
 
             def labelled() -> Iterator[tuple["Predictions", pd.DataFrame]]:
-                nonlocal count, result
-                for result, part in predict_parts(study, model, parts, column, **options):
-                    _note_skipped(result)
-                    count += len(result.sentences)
-                    yield result, part
+                for each, part in predict_parts(study, model, parts, column, **options):
+                    _note_skipped(each)
+                    counts.append(len(each.sentences))
+                    last[:] = [each]
+                    yield each, part
 
             if output:
                 write_parts(output, joined(labelled(), column))
-                show(result, "predict", as_json, output=output, count=count)
+                show(last[0], "predict", as_json, output=output, count=sum(counts))
             else:
                 for number, (each, _) in enumerate(labelled()):
                     show(each, "predict", as_json, output=None, continued=number > 0)
@@ -203,7 +203,9 @@ def predict(
         )
         _note_skipped(result)
         if output:
-            write_parts(output, [result.average_table()] if by else joined([(result, table)], column))
+            write_parts(
+                output, [result.average_table()] if by else joined([(result, table)], column)
+            )
         show(result, "predict", as_json, output=output, count=len(result.sentences))
 
 

@@ -31,7 +31,7 @@ class Examples:
     left_out: dict[str, int]
     simulated: bool
     rests_on: str
-    """Who gave the labels: human, model, mixed or simulated. It is empty if the file does not say."""
+    """Who gave the labels: human, model, mixed or simulated. It is empty if that is unknown."""
     codebook: Scheme
     rules: EvaluationRules
     """Those that were asked for, adapted to the codebook."""

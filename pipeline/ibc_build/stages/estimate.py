@@ -25,6 +25,7 @@ from ibc_build.io.rows import column_name
 from ibc_build.io.tables import write_csv
 from ibc_build.platforms.language_models.store import read_sentence_answers
 from ibc_build.reporting import charts
+from ibc_build.reporting.sources import SIDES
 from ibc_build.stages.shared.cross_fitting import SavedModel
 from ibc_build.stages.shared.grouped_sentences import from_candidates, from_corpus
 from ibc_build.stages.shared.random_sample import peoples_answers, random_sample
@@ -129,7 +130,7 @@ def estimate(
 
     Positions come from a `model`, which is a saved one or one that `annotate` has asked, or with
     `labels="side"` from the authors' sides. Those of the candidates are corrected by people's
-    answers, if the study has any on a random draw.
+    answers, if the study has any on a random draw. A study's only saved model is the default.
     """
     by = list(dict.fromkeys(map(column_name, [by] if isinstance(by, str) else by)))
     _check(by, model, labels, output, plot)
@@ -137,6 +138,8 @@ def estimate(
     settings = study.settings if study.toml.exists() else settings_for(sides or {})
     by_sides = labels == Labels.SIDE
     ends = two_ends(settings.scheme.sides, between) if by_sides else None
+    saved = [record.parent.name for record in study.models.glob("*/model.json")]
+    model = model or (saved[0] if len(saved) == 1 and not by_sides else None)
     scorer = _scorer(study, model, parser, scheduler) if model else None
     side_column = side_column or ("side" if by_sides or sides else "")
     columns = Columns(text_column, side_column, author_column, government_column)
@@ -188,7 +191,9 @@ def estimate(
         positions=[
             Position(group, *row)
             for group, row in zip(
-                names.to_numpy().tolist(), table[[*COLUMNS, "side"]].to_numpy().tolist(), strict=True
+                names.to_numpy().tolist(),
+                table[[*COLUMNS, "side"]].to_numpy().tolist(),
+                strict=True,
             )
         ],
         against=outside.compare(names[alike], table[alike]) if outside else None,
@@ -204,7 +209,8 @@ def estimate(
     )
     if output:
         write_csv(Path(output), result.table())
-    chart = charts.svg(partial(charts.positions, made.summary), result.simulated, result.rests_on)
+    basis = SIDES if result.labels == Labels.SIDE else result.rests_on
+    chart = charts.svg(partial(charts.positions, made.summary), result.simulated, basis)
     with study.locked():
         write_text(study.positions, made.model_dump_json(indent=1) + "\n")
         write_text(Path(plot or study.figures / "positions.svg"), chart)
@@ -225,7 +231,9 @@ def _check(
     if model and labels == Labels.SIDE:
         raise InputError("--model and --labels side are two methods. Give only one.")
     if output:
-        check_overwrite(Path(output), ".csv", _own_opening(Path(output), ",".join(COLUMNS)), "positions")
+        check_overwrite(
+            Path(output), ".csv", _own_opening(Path(output), ",".join(COLUMNS)), "positions"
+        )
     if plot:
         check_overwrite(Path(plot), ".svg", _own_opening(Path(plot), "Matplotlib"), "plots")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from math import isnan
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -144,8 +144,8 @@ def predict(
     """Label each sentence of each text. `model` is a name in the study, or a model's folder.
 
     `groups` names each text's party, author or document, to average by. `authors` are by default
-    the groups. `trees` is an HTML file to draw the sentences in, which names their `source`. Without
-    `phrases`, the text is parsed only if the model needs that.
+    the groups. `trees` is an HTML file to draw the sentences in, which names their `source`.
+    Without `phrases`, the text is parsed only if the model needs that.
     """
     if trees:
         check_page(Path(trees))
@@ -154,9 +154,15 @@ def predict(
     result, drawings = _predict(saved, texts, phrases, bool(trees))
     if trees:
         shown = (each._replace(author=(author or group).get(each.line, "")) for each in drawings)
-        about: dict[str, Any] = {"file": source, "simulated": result.simulated}
-        labels, name = saved.model.labels, saved.folder.name
-        page = predictions_page(shown, labels, saved.codebook, model=name, **about)
+        page = predictions_page(
+            shown,
+            saved.model.labels,
+            saved.codebook,
+            model=saved.folder.name,
+            file=source,
+            simulated=result.simulated,
+            rests_on=result.rests_on,
+        )
         write_text(Path(trees), page)
     return result if groups is None else _with_averages(result, saved, group, author or group)
 
@@ -223,7 +229,9 @@ def _predict(
             too_long += batch.too_long
     blank = sorted(texts.keys() - {line for line, _ in sentences})
     result = Predictions(saved.made.simulated, labelled, too_long, None, blank, saved.rests_on)
-    return (result if phrases or work.func is _label_unparsed else result.without_phrases()), drawings
+    return (
+        result if phrases or work.func is _label_unparsed else result.without_phrases()
+    ), drawings
 
 
 def _by_line(texts: Mapping[int, str], names: Iterable[object] | None, noun: str) -> dict[int, str]:
@@ -327,7 +335,10 @@ def _with_averages(
         scale = Scale.of(codebook)
         score, weight = scale.score(shares, labels)
         table = from_scores(rows.assign(score=score, weight=weight), scale.limits).round(4)
-        positions, poles = dict(zip(table.index, table.to_numpy().tolist(), strict=True)), scale.poles
+        positions, poles = (
+            dict(zip(table.index, table.to_numpy().tolist(), strict=True)),
+            scale.poles,
+        )
     averages = []
     for name, members in rows.groupby("group", sort=False).indices.items():
         mean = shares[members].mean(axis=0)

@@ -26,7 +26,7 @@ def corrected(
     its index, and has the `stratum`, the `inclusion` probability, and people's `answer` with its
     `answer_weight`. Those are NaN if nobody answered.
 
-    Unanswered sentences may be unlike the rest, so the interval allows for them lying at either end.
+    Unanswered sentences may be unlike the rest, so the interval allows for any answer to them.
     """
     sums = population.assign(total=population["score"] * population["weight"]).groupby("group")
     centre = sums["total"].transform("sum") / sums["weight"].transform("sum")
@@ -69,5 +69,7 @@ def _estimate(sample: pd.DataFrame, limits: tuple[float, float]) -> pd.DataFrame
     least = (random_part / total(weight) ** 2).groupby(group).max() * (np.ptp(limits) / 2) ** 2
     margin = stdtrit(count - 1, UPPER_TAIL) * np.maximum(variance, least) ** 0.5
     position = (mean - power * drift).groupby(group).first()
-    table = pd.DataFrame({"position": position, "low": position - margin, "high": position + margin})
+    table = pd.DataFrame(
+        {"position": position, "low": position - margin, "high": position + margin}
+    )
     return table[count >= FEWEST_ANSWERED]

@@ -144,5 +144,7 @@ def _cells(sentences: pd.DataFrame) -> pd.DataFrame:
 def _slope(scores: Floats, side: Integers) -> float:
     """The b for which tanh(b * score) comes closest to the sides."""
     most = STEEPEST / max(float(np.abs(scores).mean()), 1e-3)
-    best = minimize_scalar(lambda b: ((np.tanh(b * scores) - side) ** 2).sum(), bounds=(1, 1 + most))
+    best = minimize_scalar(
+        lambda b: ((np.tanh(b * scores) - side) ** 2).sum(), bounds=(1, 1 + most)
+    )
     return float(best.x)

@@ -44,8 +44,8 @@ class OutsideScores:
 
     @classmethod
     def read(cls, file: Path, by: Sequence[str], column: str | None = None) -> "OutsideScores":
-        """Groups are in the columns `by`, or in the first column if `by` is a single one. The scores
-        are in `column`, or in the first other one that holds numbers and is not `year`."""
+        """Groups are in the columns `by`, or in the first column if `by` is a single one. The
+        scores are in `column`, or in the first other one that holds numbers and is not `year`."""
         named = [column_name(column)] if column else []
         table = read_table(file, [*(by if len(by) > 1 else []), *named], "Rename its columns.")
         keys = list(by) if by[0] in table else list(table.columns[:1])

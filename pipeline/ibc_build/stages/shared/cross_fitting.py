@@ -1,4 +1,4 @@
-"""Scoring text with a saved model, or with copies of it that never learnt from the text's author."""
+"""Scoring text with a saved model, or with copies that never learnt from the text's author."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -61,7 +61,7 @@ class SavedModel:
         treebank: Path | None = None,
         everything: bool = False,
     ) -> tuple[Floats, list[str]]:
-        """[sentence, label]: the probabilities for each `text` and `author`, and notes for the user.
+        """[sentence, label]: the probabilities for each `text` and `author`, and any warnings.
 
         If the model learnt from a sentence or its author, a copy that was trained without them
         scores it. Without the training `treebank` it gets NaN, as does one that is too long.

@@ -25,8 +25,8 @@ def check_output(path: Path) -> None:
 def read_parts(
     file: Path, columns: list[str], encoding: str, lines: Callable[[Path, str], Iterable[str]]
 ) -> Iterator[pd.DataFrame]:
-    """A table that has these `columns`, indexed by line. Plain text, which `lines` reads, is a table
-    whose one column is `text`."""
+    """A table that has these `columns`, indexed by line. Plain text, which `lines` reads, is a
+    table whose one column is `text`."""
     if kind(file) in TABLE_KINDS:
         remedy = "Name yours with --text-column, --author-column or --by."
         yield from stream_table(file, columns, remedy, encoding)
@@ -48,7 +48,9 @@ def write_parts(path: Path, tables: Iterable[pd.DataFrame]) -> None:
         texts = table.select_dtypes(exclude=["number", "bool"])
         cells = {name: list(map(as_text, texts[name].tolist())) for name in texts}
         is_ascii &= all(str(cell).isascii() for each in (table, *cells.values()) for cell in each)
-        bodies.append(table.assign(**{n: pd.Series(c, table.index, object) for n, c in cells.items()}))
+        bodies.append(
+            table.assign(**{n: pd.Series(c, table.index, object) for n, c in cells.items()})
+        )
         columns |= dict.fromkeys(table.columns)
     encoding, header = "utf-8" if is_ascii else "utf-8-sig", [str(as_text(n)) for n in columns]
     with replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
