@@ -248,9 +248,9 @@ class _Run:
         """Put what is not paid through the API on lists, and write those and pay.csv."""
         study, ledger, accounts = self._study, self._ledger, self._accounts()
         by_hand = {"bonuses": [] if self._remote else accounts.through_prolific()}
-        for kind, bonuses in (by_hand | {"direct": accounts.direct()}).items():
-            if bonuses:
-                ledger.add(kind, bonuses, State.WAITING)
+        for kind, due in (by_hand | {"direct": accounts.direct()}).items():
+            if due:
+                ledger.add(kind, due, State.WAITING)
         self._save_ledger()
         with study.locked():
             withdrawn = study.withdrawals()
