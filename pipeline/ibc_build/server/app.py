@@ -23,6 +23,7 @@ from ibc_build.server.dashboard import dashboard
 from ibc_build.server.database import Committer, checkpoint, connect, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
+from ibc_build.server.verification import Verifier
 from ibc_build.server.worker_pages import WorkerPages
 from ibc_build.tasks.gold import GoldPath
 from ibc_build.util.errors import InputError
@@ -48,14 +49,14 @@ class StudyFiles(Protocol):
 class AnnotationApp:
     """The web app. It has one event loop and one connection, so requests never interleave."""
 
-    def __init__(self, path: Path, files: StudyFiles):
+    def __init__(self, path: Path, files: StudyFiles, verifier: Verifier | None):
         self._path, self._files = path, files
         self._offered: dict[str, GoldPath] = {}
         self._reloading = asyncio.Lock()
         self._database = connect(path)
         self._commit = Committer(self._database)
         self._start_sessions()
-        self._workers = WorkerPages(lambda: self.sessions, self._commit)
+        self._workers = WorkerPages(lambda: self.sessions, self._commit, verifier)
         self.app = Starlette(
             routes=[
                 Route("/", self._workers.respond, methods=["GET", "POST"]),

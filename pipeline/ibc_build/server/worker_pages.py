@@ -1,5 +1,6 @@
 """The workers' address: it reads their link, cookie and form, and sends their next page."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from ibc_build.server.allowlist import WORKER_ID
 from ibc_build.server.database import Committer, scalar
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Notice, Stage
+from ibc_build.server.verification import Verifier
 
 _PARAMETERS = ("PROLIFIC_PID", "worker", "STUDY_ID", "SESSION_ID")
 _STATUSES: dict[str, int] = {
@@ -33,9 +35,11 @@ _MOST_NOTICES = 10_000
 
 
 class WorkerPages:
-    def __init__(self, sessions: Callable[[], Sessions], commit: Committer):
+    def __init__(
+        self, sessions: Callable[[], Sessions], commit: Committer, verifier: Verifier | None
+    ):
         """`sessions` gives the current ones, which are replaced when the study is edited."""
-        self._sessions, self._commit = sessions, commit
+        self._sessions, self._commit, self._verifier = sessions, commit, verifier
         self._key = sessions().secrets["signing_key"]
         self._cookies = Signer(self._key, salt="device")
         # Browsers share cookies between a host's ports, and so between its studies.
@@ -70,6 +74,8 @@ class WorkerPages:
             study=query["STUDY_ID"],
             session=query["SESSION_ID"],
         )
+        if self._verifier and not await self._is_verified(self._verifier, visitor):
+            return self._current(CurrentPage(EntryPage.UNVERIFIED), prolific=visitor.prolific)
         if request.method == "POST":
             if notice := await self._reply(visitor, await web.read_form(request)):
                 self._notices[visitor] = notice
@@ -99,6 +105,16 @@ class WorkerPages:
         response = self._page("error", status, why=why, back=status != 404, prolific=prolific)
         response.headers.update(getattr(error, "headers", None) or {})
         return response
+
+    async def _is_verified(self, verifier: Verifier, visitor: Visitor) -> bool:
+        """Prolific is asked only about a visit that would begin a submission."""
+        sessions, (worker, _, prolific, study, session) = self._sessions(), visitor
+        begun = """SELECT 1 FROM submissions
+            WHERE worker = (SELECT id FROM workers WHERE id = ?) AND ? IN ('', session)"""
+        invited = not prolific and worker.casefold() in (sessions.job.allowed or ())
+        if invited or scalar(sessions.database, begun, worker, session):
+            return True
+        return await asyncio.to_thread(verifier.admits, worker, study, session, prolific=prolific)
 
     def _device(self, request: Request) -> str | None:
         with suppress(BadData):

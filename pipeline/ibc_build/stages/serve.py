@@ -23,6 +23,7 @@ from ibc_build.server.job import Job
 from ibc_build.server.qualification import check_gold
 from ibc_build.server.snapshots import take_snapshot
 from ibc_build.server.submissions import Stage
+from ibc_build.server.verification import verifying
 from ibc_build.stages.shared.database import check_database, lost_judgments, sole_server
 from ibc_build.stages.shared.erasure import erase_from_database
 from ibc_build.study.catalogue import catalogue
@@ -75,7 +76,8 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
         with opened(study.database) as database:
             erase_from_database(database, study.withdrawals())
         resources.enter_context(_keeping_snapshots(study))
-        site = AnnotationApp(study.database, files)
+        verifier = resources.enter_context(verifying(study.database, study.prolific))
+        site = AnnotationApp(study.database, files, verifier)
         resources.callback(site.close)
         sessions = site.sessions
         totals, ledger = sessions.queue.totals(), sessions.ledger()
