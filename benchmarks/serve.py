@@ -1,27 +1,41 @@
 """The annotation server's speed beside Potato's, or a whole study's work through ten kills.
 
-PYTHONPATH=tests python benchmarks/serve.py STUDY [--potato PROGRAM] [--kills]
+PYTHONPATH=tests python benchmarks/serve.py STUDY [--potato PROGRAM] [--against PYTHON] [--kills]
 
 STUDY only lends its tasks. An answer is timed from its sending until the next page has arrived.
+--against times another installation's server beside ours. It needs no STUDY: both get one that the
+other has made from made-up sentences, since it may not open one of ours.
 """
 
 import argparse
 import asyncio
 import json
+import os
 import re
+import shutil
 import subprocess
+import sys
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import load
 import numpy as np
 import pandas as pd
+from support import configure, made_up_corpus
 
 import ibc_build as ibc
 
 WORKERS = 200
 SECONDS = 10
+
+THEIR_STUDY = """
+import sys, pandas as pd, ibc_build as ibc
+study = ibc.Study(sys.argv[1])
+ibc.select(study, pd.read_csv(sys.stdin))
+ibc.export_tasks(study, count=200)
+"""
 
 
 class PotatoCrowd:
@@ -79,6 +93,26 @@ def time_ours(study: ibc.Study, folder: Path, tasks: int, workers: int, pause: f
         asyncio.run(measure(name, load.Crowd(copy, port, pause), workers, warm_up))
 
 
+def time_against(python: str, folder: Path) -> None:
+    """Time both servers in turn, twice, so that a drift in the machine's speed shows."""
+    small, corpus = ibc.Study(folder / "small"), made_up_corpus().to_csv(index=False)
+    subprocess.run([python, "-c", THEIR_STUDY, small.folder], input=corpus, text=True, check=True)
+    configure(small, new_workers_per_hour=10**6, budget=10**9)
+    load.repeat_tasks(small.tasks, 7000)
+    for number, (workers, name) in enumerate(product((WORKERS, 20), ("theirs", "ours") * 2)):
+        study, port = (
+            ibc.Study(shutil.copytree(small.folder, folder / str(number))),
+            load.free_port(),
+        )
+        crowd = load.Crowd(study, port)
+        if "min_seconds" in (text := study.toml.read_text()):
+            configure(study, min_seconds=0)
+        elif name == "ours":
+            study.toml.write_text(text.replace("[serve]\n", "[serve]\nmin_seconds = 0\n"))
+        with load.serving(study, port, sys.executable if name == "ours" else python):
+            asyncio.run(measure(name, crowd, workers, workers * 60))
+
+
 def time_potato(study: ibc.Study, folder: Path, program: str, workers: int) -> None:
     tasks = pd.read_parquet(load.enlarged(study, folder, 7000).tasks).query("not gold")
     tasks[["id", "text"]].to_json(folder / "data.jsonl", orient="records", lines=True)
@@ -103,12 +137,17 @@ def time_potato(study: ibc.Study, folder: Path, program: str, workers: int) -> N
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("study", type=ibc.Study)
+    options.add_argument("study", type=ibc.Study, nargs="?", default="study")
     options.add_argument("--potato", help="the potato program of another environment")
+    # Not resolved, since a virtual environment's Python is a link to one outside it.
+    options.add_argument("--against", metavar="PYTHON", type=os.path.abspath)
     options.add_argument("--kills", action="store_true")
     arguments = options.parse_args()
     with TemporaryDirectory() as scratch:
         folders = (Path(scratch) / str(number) for number in range(99))
+        if arguments.against:
+            time_against(arguments.against, next(folders))
+            return
         if arguments.kills:
             study = load.enlarged(arguments.study, next(folders), 7000)
             answers = asyncio.run(load.work_through_kills(study, WORKERS, 10, 15_000, True))

@@ -14,13 +14,14 @@ from random import Random
 
 import aiohttp
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from support import configure
 from visitors import Page, gold_by_phrase
 
 import ibc_build as ibc
-from ibc_build.study.outputs import write_parquet
-from ibc_build.study.provenance import read_provenance
-from ibc_build.tasks.table import TASKS, phrases_by_task
+from ibc_build.tasks.table import phrases_by_task
 
 
 def enlarged(study, folder, size):
@@ -28,13 +29,19 @@ def enlarged(study, folder, size):
     copy = ibc.Study(folder)
     copy.create()
     shutil.copy(study.gold, copy.gold)
-    tasks = pd.read_parquet(study.tasks)
-    ordinary = tasks[~tasks["gold"]]
-    repeated = ordinary.iloc[[n % len(ordinary) for n in range(size)]]
-    table = pd.concat([repeated.assign(id=[f"t{n}" for n in range(size)]), tasks[tasks["gold"]]])
-    write_parquet(copy.tasks, table, TASKS, read_provenance(study.tasks))
+    repeat_tasks(shutil.copy(study.tasks, copy.tasks), size)
     configure(copy, new_workers_per_hour=10**6, budget=10**9, min_seconds=0)
     return copy
+
+
+def repeat_tasks(file, size):
+    """Keeps the file's format, whichever release wrote it."""
+    tasks = pq.read_table(file)
+    gold, ordinary = tasks.filter(pc.field("gold")), tasks.filter(~pc.field("gold"))
+    repeated = ordinary.take([n % len(ordinary) for n in range(size)])
+    column, ids = tasks.schema.get_field_index("id"), [f"t{n}" for n in range(size)]
+    repeated = repeated.set_column(column, tasks.field("id"), [ids])
+    pq.write_table(pa.concat_tables([repeated, gold]), file)
 
 
 def free_port():
@@ -59,10 +66,9 @@ def running(command, port, **options):
             process.kill()
 
 
-def serving(study, port):
-    return running(
-        [sys.executable, "-m", "ibc_build", "serve", "--study", study.folder, "--port", port], port
-    )
+def serving(study, port, python=sys.executable):
+    command = [python, "-m", "ibc_build", "serve", "--study", study.folder, "--port", port]
+    return running(command, port)
 
 
 def new_browser():

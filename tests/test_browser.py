@@ -1,7 +1,13 @@
-"""Workers and a researcher, in Chromium."""
+"""Workers and a researcher, in Chromium and in Firefox."""
+
+import socket
+import time
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 from support import configure, made_up_corpus, read_csv
 from visitors import Worker, gold_by_phrase
 
@@ -26,7 +32,7 @@ def work(page, answer_for, until="Thank you"):
 
 def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(study, browser):
     configure(study, "workers", quiz_size=2, quiz_pass=2)
-    configure(study, batch=8, gold_every=2, min_seconds=0)
+    configure(study, batch=8, gold_every=2)
     gold = gold_by_phrase(study)
     with ibc.serve(study, port=0) as server:
         url, page = server.opening.url, browser.new_page()
@@ -75,6 +81,7 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
 
         press(tab, "4")
         expect(tab.get_by_role("status")).to_contain_text("first answer stands")
+        assert tab.url == page.url
         page.go_back()
         assert page.text_content("#phrase") == second
         page.reload()
@@ -86,6 +93,83 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
     ibc.aggregate(new_study)
     answers = pd.read_parquet(new_study.judgments)["answer"].tolist()
     assert answers == ["conservative"] + ["liberal"] * (len(answers) - 1)
+
+
+def test_a_double_tap_answers_one_phrase(study, browser):
+    configure(study, min_seconds=2)
+    with ibc.serve(study, port=0) as server:
+        phone = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+        page = browser.new_page(**phone, java_script_enabled=False)
+        page.goto(f"{server.opening.url}?worker=ann")
+        work(page, None, until="Quiz sentence 1")
+        time.sleep(2)
+        button = page.locator("[name=answer]").first
+        box = button.bounding_box()
+        for _ in range(2):
+            with page.expect_navigation():
+                page.touchscreen.tap(box["x"] + 30, box["y"] + 20)
+        assert "not taken" in page.text_content("[role=status]")
+        assert ("Piece 2" in page.title(), button.bounding_box()) == (True, box)
+    assert ibc.aggregate(study).served_answers == 1
+
+
+def test_keys_and_whole_words_show_on_a_phone_and_release_on_a_wide_screen(study, browser):
+    with ibc.serve(study, port=0) as server:
+        page = browser.new_page(viewport={"width": 320, "height": 600})  # Or 640 at 200% zoom.
+        page.goto(f"{server.opening.url}?PROLIFIC_PID={'5f' * 12}&SESSION_ID={'6e' * 12}")
+        work(page, None, until="Quiz sentence 1")
+        press(page, "2")
+        expect(page.locator("kbd:visible")).to_have_text(["1", "2", "3", "4"])
+        assert page.locator(".earlier strong").evaluate("""word => {
+            const range = document.createRange();
+            range.selectNodeContents(word);
+            return range.getClientRects().length === 1;
+        }""")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+        page.set_viewport_size({"width": 1920, "height": 2000})
+        page.goto(server.opening.researcher_url)
+        expect(page.get_by_role("button", name="Release")).to_be_in_viewport(ratio=1)
+        assert page.locator(".scroll").evaluate("box => box.scrollWidth === box.clientWidth")
+
+
+@pytest.fixture
+def firefox(program):
+    """All but loopback goes to a proxy that refuses it, so Firefox cannot call home."""
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program("firefox-esr")
+    options.add_argument("-headless")
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        proxy = f"127.0.0.1:{refusing.getsockname()[1]}"
+        options.proxy = webdriver.Proxy({"httpProxy": proxy, "sslProxy": proxy})
+        options.set_preference("network.proxy.failover_direct", False)
+        options.set_preference("network.proxy.allow_bypass", False)
+        options.set_preference("network.dns.disabled", True)
+        service = webdriver.FirefoxService(program("geckodriver"))
+        with webdriver.Firefox(options, service) as driver:
+            yield driver
+
+
+def test_a_worker_goes_the_whole_way_in_firefox(study, firefox):
+    configure(study, "workers", quiz_size=1, quiz_pass=1)
+    configure(study, batch=1, gold_every=10**9)
+    gold, keys = (
+        gold_by_phrase(study),
+        dict(zip(study.settings.scheme.answers, "1234", strict=True)),
+    )
+    with ibc.serve(study, port=0) as server:
+        firefox.get(f"{server.opening.url}?worker=ann")
+        while not firefox.find_elements("id", "code"):
+            firefox.execute_script("window.answered = true")
+            if phrase := firefox.find_elements("id", "phrase"):
+                phrase[0].send_keys(keys[gold.get(phrase[0].text, "neutral")])
+            else:
+                firefox.find_element("css selector", "form button").click()
+            is_new = "return !window.answered && document.readyState === 'complete'"
+            WebDriverWait(firefox, 30, 0.02).until(lambda _, js=is_new: firefox.execute_script(js))
+        assert firefox.find_element("id", "code").text == server.opening.finished_code
+    assert ibc.aggregate(study).counted_judgments == 1
 
 
 def test_a_researcher_makes_gold_with_keys_and_without_scripts(new_study, browser):

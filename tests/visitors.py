@@ -46,9 +46,9 @@ class Page:
 class Worker:
     """`marks` says which gold questions they get right, in order. After those, all."""
 
-    def __init__(self, url, query, gold, marks="", usual="liberal"):
+    def __init__(self, url, query, gold, marks="", usual="liberal", verify=False):
         self.link, self.gold, self.marks, self.usual = f"{url}?{query}", gold, iter(marks), usual
-        self.browser = httpx.Client(follow_redirects=True, trust_env=False, verify=False)
+        self.browser = httpx.Client(follow_redirects=True, trust_env=False, verify=verify)
         self.seen = []
         self.open()
 
@@ -82,7 +82,7 @@ class Worker:
 
 def work(study, *workers):
     """Serves the study while each of the workers does a short batch, and returns the opening."""
-    configure(study, batch=3, min_seconds=0)
+    configure(study, batch=3)
     configure(study, "workers", quiz_size=1, quiz_pass=1)
     with ibc.serve(study, port=0) as server:
         for worker in workers:

@@ -15,6 +15,8 @@ from ibc_build.server.database import Committer, connect
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Stage
 from ibc_build.stages.serve import load_job
+from ibc_build.tasks.gold import read_gold
+from ibc_build.tasks.own_gold import set_retired
 
 
 class OfflineServer:
@@ -108,11 +110,44 @@ def test_one_who_returns_keeps_their_task_unless_others_have_taken_it(study, tak
         server.until("bob", Stage.FINISHED)
     assert server.sessions.show(server.current("ann").submission) == before
     assert server.step("ann") == (Stage.FINISHED if taken else Stage.TASK)
+    assert server.current("ann").submission.notice == ("taken_back" if taken else "")
     server.until("ann", Stage.FINISHED)
     assert ibc.aggregate(study).counted_judgments == 1
     assert not server.database.execute("SELECT sum(held) FROM queue").fetchone()[0]
     stored = pd.read_parquet(study.judgments).merge(pd.read_csv(study.votes))
     assert (stored["worker"] == "ann").sum() == (2 if taken else 6)
+
+
+def test_retiring_a_quiz_path_does_not_stop_one_who_was_told_that_they_passed(study):
+    server = OfflineServer(study, batch=2)
+    while (current := server.current("ann")).page != Stage.PASSED:
+        number = current.submission and server.sessions.show(current.submission).get("number")
+        server.step("ann", accuracy=number not in (1, 2))
+    asked = server.database.execute("SELECT task FROM assignments ORDER BY id").fetchall()
+    gold = read_gold(study.gold, study.settings.scheme.answers)
+    set_retired(study.gold, [path for path in gold if (path.id,) == asked[-1]])
+    server.sessions = Sessions(server.database, load_job(study), server.rng)
+    server.until("ann", Stage.FINISHED)
+    assert not server.current("ann").submission.notice
+    assert ibc.aggregate(study).counted_judgments == 1
+
+
+def test_an_old_link_shows_the_latest_submissions_code(study):
+    server = OfflineServer(study, batch=1)
+    server.until("ann", Stage.FINISHED)
+    old, new = (admission.Visitor("ann", "device", True, session=each) for each in "12")
+    server.database.execute("UPDATE submissions SET session = '1'")
+    admission.reply(server.sessions, new, server.sessions.job.consent_version, {}, 0, server.now)
+    server.database.execute("UPDATE submissions SET stage = 'screened_out' WHERE session = '2'")
+    assert admission.current_page(server.sessions, old, server.now).page == Stage.SCREENED_OUT
+
+
+def test_work_that_runs_out_during_the_quiz_is_explained(study):
+    server = OfflineServer(study)
+    server.until("ann", Stage.PASSED)
+    server.database.execute("UPDATE queue SET needed = 0")
+    assert server.step("ann") == Stage.FINISHED
+    assert server.current("ann").submission.notice == "ran_out"
 
 
 def test_pay_follows_measured_time_and_a_break_is_not_paid(study):

@@ -11,9 +11,10 @@ import httpx
 import pandas as pd
 import pytest
 from support import Crowd, configure, contents, read_csv
-from visitors import Worker, eventually, gold_by_phrase
+from visitors import Page, Worker, eventually, gold_by_phrase
 
 import ibc_build as ibc
+from ibc_build.study.catalogue import shipped
 from ibc_build.tasks.table import phrases_by_task
 
 
@@ -29,7 +30,7 @@ def start(study, running):
 
     def start(**settings):
         running.close()
-        configure(study, **{"batch": 5, "min_seconds": 0} | settings)
+        configure(study, **{"batch": 5} | settings)
         opening = running.enter_context(ibc.serve(study, port=0)).opening
         gold = gold_by_phrase(study)
 
@@ -106,7 +107,7 @@ def test_no_old_or_repeated_form_changes_an_answer(study, start):
         page = worker.send(first, answer=answer)
         assert (page.phrase, "first answer stands" in page.text) == (second.phrase, True)
     worker.send(worker.seen[0])
-    assert worker.open().phrase == second.phrase
+    assert (worker.open().phrase, "stands" in worker.page.main) == (second.phrase, False)
     assert worker.send(answer="yes").status == 400
     assert answers(study) == ["neutral"]
 
@@ -121,7 +122,7 @@ def test_the_quiz_has_two_attempts_which_a_reload_or_restart_does_not_reset(stud
     failing = visit("bob", "-" * 16).until("One more attempt")
     visit = start()
     failing.link = f"{visit.opening.url}?worker=BOB"
-    assert failing.open().title == "One more attempt"
+    assert "You had 0 right, and needed 6 of 8" in failing.open().main
     assert failing.until().page.code == failing.open().code == visit.opening.screened_out_code
     assert statuses(study) == {"ann": "trusted", "bob": "failed_quiz"}
 
@@ -301,7 +302,7 @@ def test_the_server_follows_edits_and_records_each_version_of_the_consent(study,
     reader = visit("bob")
     study.toml.write_text(study.toml.read_text().replace("This is a research", "<b>A {{ new }}"))
     eventually(lambda: "&lt;b&gt;A {{ new }}" in visit("cy").page.text)
-    assert reader.send().title == "Before you start"
+    assert "changed while you were reading" in reader.send().main
     reader.send()
     ibc.pay(study)
     assert read_csv(study.pay)["consent"].nunique() == 2
@@ -382,3 +383,124 @@ def test_the_card_tells_of_second_attempts_and_a_lost_database_is_noticed(study,
     study.database.unlink()
     with pytest.raises(ibc.InputError, match="bought again"):
         start()
+
+
+def press(visit, **button):
+    return httpx.post(visit.opening.researcher_url, data=button, trust_env=False)
+
+
+@pytest.fixture
+def quick(study, start):
+    """Like `start`, with a quiz of one sentence and batches of one task."""
+    configure(study, "workers", quiz_size=1, quiz_pass=1)
+    return lambda **settings: start(**{"batch": 1, "gold_every": 10**9} | settings)
+
+
+def test_an_answer_that_comes_too_soon_is_not_taken_and_the_page_says_so_once(study, quick):
+    ann = quick(min_seconds=30)("ann").until("Quiz")
+    before, after = ann.page, ann.send(answer="neutral")
+    assert (after.phrase, answers(study)) == (before.phrase, [])
+    assert after.main.index("</form>") < after.main.index("not taken")
+    assert "not taken" not in ann.open().main
+
+
+def test_a_bad_id_can_be_typed_again_and_dead_ends_give_the_contact(quick):
+    visit = quick(contact='"<jo@example.org>"')
+    for name in "Jane Doe", "José":
+        page = visit(name).page
+        assert (page.status, f'name="worker" value="{name}"' in page.text) == (400, True)
+    visit("ann").send()
+    assert "&lt;jo@example.org&gt;" in visit("ann").page.text
+
+
+def test_a_student_is_told_what_the_code_is_for_and_takes_a_second_batch(study, quick):
+    visit = quick()
+    ann = visit("ann").until()
+    assert "Send this code" in ann.page.main
+    ann.open(visit.opening.url + re.search(r'href="(\?.*?)">Take another', ann.page.main)[1])
+    assert ann.until().page.code == visit.opening.finished_code
+    assert ibc.aggregate(study).counted_judgments == 2
+    assert "Take another" not in visit("PROLIFIC_PID=bob").until().page.main
+
+    ann.open(f"{visit.opening.url}?worker=ann&SESSION_ID=third")
+    ann.until("Sentence 1").step()
+    table = re.search('(?s)id="workers".*?</table>', overview(visit))[0]
+    rows = [re.split("<t[dh][^>]*>", row) for row in table.split("<tr>")[2:]]
+    assert [row[-4] for row in rows] == ["0", "1", "1", "1"]
+    assert table.count(">ann<") == 1
+
+
+def test_the_researcher_pauses_newcomers_even_across_a_restart(quick):
+    visit = quick()
+    ann = visit("ann").until("Quiz")
+    press(visit, paused="yes")
+    assert ann.until().page.code
+    visit = quick()
+    assert visit("bob").page.title == "The study is paused"
+    assert ">Resume<" in overview(visit)
+    press(visit, paused="no")
+    assert visit("bob").page.title == "Before you start"
+
+
+def test_the_researcher_retires_gold_and_hears_when_an_edit_has(study, start):
+    gold = read_csv(study.gold)
+    gold.loc[18:, "retired"] = "yes"
+    gold.to_csv(study.gold, index=False)
+    visit = start()
+    first, second, *_ = re.findall('name="retire" value="(.*?)"', overview(visit))
+    assert [press(visit, retire=task).status_code for task in (first, first, second)] == [
+        303,
+        303,
+        400,  # The quiz would be short of gold.
+    ]
+    assert (read_csv(study.gold)["retired"] == "").sum() == 17
+    assert first not in overview(visit)
+    assert "has retired" not in overview(visit)
+
+    gold.loc[0, "path"] = "Indeed, " + gold.loc[0, "path"]
+    gold.to_csv(study.gold, index=False)
+    eventually(lambda: "An edit to gold.csv has retired 1 of" in overview(visit))
+
+
+def test_the_researchers_page_has_plain_words_charts_and_the_time_left(study, quick):
+    visit = quick(reward=3, fee=0)
+    assert 'id="left">unknown' in overview(visit)
+    visit("PROLIFIC_PID=ann").until()
+    visit("PROLIFIC_PID=bob", "--").until()
+    with sqlite3.connect(study.database) as database:
+        database.execute("UPDATE submissions SET listing = 'timed_out' WHERE worker = 'bob'")
+    text = re.sub("<.*?>", " ", Page(overview(visit)).main)
+    assert "screened out, timed out" in text
+    assert not re.search(r"\w_\w", text)
+    assert re.search(r"(?s)this server +1\b.*with the fee +3\.\d\d.*Time left\s+about \d+", text)
+
+
+def test_a_faulty_file_blocks_no_edit_to_another(study, quick):
+    visit = quick()
+    study.gold.write_text(study.gold.read_text().replace("liberal", "librl"))
+    configure(study, budget=77)
+    eventually(lambda: re.search(r"(?s)librl.*of 77\.00", overview(visit)))
+
+
+def test_a_spanish_workers_pages_have_no_english_even_on_errors(study, quick):
+    configure(study, "text", language='"es"')
+    visit = quick(ask_politics="true")
+    ann = visit("ann", "-").until("Oración de prueba")
+    good = ann.page
+    ann.send(good, answer="x"), ann.send(good, turn="x"), ann.open(visit.opening.url + "nada")
+    ann.open()
+    pages = [*ann.until("Gracias").seen, visit("ann").page, visit("a b").page]
+    assert {page.status for page in pages} == {200, 400, 403, 404}
+    spanish = shipped("es")
+    english = [
+        text.split("{")[0][:40] for key, text in shipped("en").items() if text != spanish[key]
+    ]
+    for page in pages:
+        assert '<html lang="es" dir="ltr">' in page.text
+        assert not [text for text in english if " " in text and text in page.main]
+
+
+def test_a_language_without_text_is_refused(study):
+    configure(study, "text", language='"it"')
+    with pytest.raises(ibc.InputError, match="no text in the language 'it'"):
+        ibc.serve(study, port=0)
