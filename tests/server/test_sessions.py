@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from dataclasses import replace
 from random import Random
 
 import pandas as pd
@@ -130,6 +131,16 @@ def test_retiring_a_quiz_path_does_not_stop_one_who_was_told_that_they_passed(st
     server.until("ann", Stage.FINISHED)
     assert not server.current("ann").submission.notice
     assert ibc.aggregate(study).counted_judgments == 1
+
+
+def test_a_disagreeing_workers_tasks_go_back_and_they_get_no_second_batch(study):
+    server = OfflineServer(study, batch=1, gold_every=10**9)
+    server.until("ann", Stage.FINISHED)
+    assert server.sessions.queue.totals().judgments == 1
+    sessions = Sessions(server.database, replace(load_job(study), disagreeing={"ann"}), server.rng)
+    again = admission.Visitor("ann", "device", True, session="2")
+    assert sessions.queue.totals().judgments == 0
+    assert admission.current_page(sessions, again, server.now).page == "taken_part"
 
 
 def test_an_old_link_shows_the_latest_submissions_code(study):

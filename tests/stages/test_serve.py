@@ -500,6 +500,23 @@ def test_a_spanish_workers_pages_have_no_english_even_on_errors(study, quick):
         assert not [text for text in english if " " in text and text in page.main]
 
 
+def test_pages_follow_a_scale_of_twelve_with_examples_and_gold_ranges(study, quick):
+    names = ["liberal", *"abcdefgh", "unsure", "neutral", "conservative"]
+    listed = "".join(
+        f'[[scheme.answers]]\nname = "{name}"\nvalue = {value}\nexamples = ["<{name}>"]\n'
+        for value, name in enumerate(names)
+    )
+    study.toml.write_text(study.toml.read_text().replace("\n[select]", f"\n{listed}\n[select]"))
+    read_csv(study.gold).assign(answer="liberal..b").to_csv(study.gold, index=False)
+    ann = quick()("ann")
+    assert "&lt;h&gt;" in ann.send().text
+    assert re.findall('keyshortcuts="(.)"', ann.send().main) == list("1234567890xy")
+    while ann.page.phrase:
+        ann.send(answer="a")
+    assert ann.page.title == "Right"
+    assert "any of these: Liberal / A / B" in re.sub("<.*?>", "", ann.page.main)
+
+
 def test_a_language_without_text_is_refused(study):
     configure(study, "text", language='"it"')
     with pytest.raises(ibc.InputError, match="no text in the language 'it'"):

@@ -19,12 +19,6 @@ def test_a_value_is_never_taken_for_a_placeholder():
     assert "is “{name}”" in catalogue()("bad_link", name="x", value="{name}")
 
 
-def test_a_default_setting_is_translated_and_the_researchers_own_is_kept():
-    say, wrapped = catalogue("de"), shipped("en")["consent"].replace(". ", ".\n")
-    assert say.localised("consent", wrapped) == say.localised("consent", "") == say("consent")
-    assert say.localised("consent", "Mine.") == "Mine."
-
-
 def test_another_language_needs_every_text_or_a_choice():
     with pytest.raises(InputError, match="set language to one of en, es, fr, de"):
         catalogue("ar", {"start": "ابدأ"}).require_complete(Path("study.toml"))

@@ -124,7 +124,7 @@ def reply(
     )
     worker = scalar(database, "SELECT id FROM workers WHERE id = ?", visitor.worker)
     if current.page == EntryPage.CONSENT:
-        version, text = sessions.job.consent_version, sessions.job.consent
+        version, text = sessions.job.consent_version, sessions.rules.consent
         database.execute("INSERT OR IGNORE INTO consents VALUES (?, ?)", [version, text])
         reading = min(max(now - shown, 0), pay.MOST_SECONDS_TO_READ)
         start = {"worker": worker, "consent": version, "stage": Stage.INSTRUCTIONS}

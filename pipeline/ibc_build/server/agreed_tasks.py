@@ -31,7 +31,7 @@ def agreed_tasks(votes: pd.DataFrame, job: Job) -> list[AgreedTask]:
         judgments = [*job.elsewhere.get(task, ()), *served]
         answers = judgments[0].answers
         agreed = len(judgments) >= FEWEST_WORKERS and all(j.answers == answers for j in judgments)
-        if agreed and task not in job.twins and not job.needed(judgments):
+        if agreed and task not in job.twins and not job.needed(judgments, task):
             by_answer[answers[-1]].append((task, judgments))
     found: list[AgreedTask] = []
     for answer in job.settings.scheme.labels:

@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ibc_build.aggregation import agreement, majority_vote
+from ibc_build.aggregation.assessment import assess
 from ibc_build.aggregation.judgments import NODE
-from ibc_build.aggregation.worker_scores import screen_workers
+from ibc_build.aggregation.scales import values_of
 from ibc_build.server import records
 from ibc_build.server.agreed_tasks import AgreedTask, agreed_tasks
 from ibc_build.server.database import opened
@@ -59,7 +60,7 @@ class Dashboard:
     gold: list[GoldRow]
     """The active paths, the most often missed first."""
     agreed_tasks: list[AgreedTask]
-    alpha: float | None
+    alpha: agreement.Alpha
     timeline: Timeline | None
     consents: dict[str, str]
 
@@ -75,7 +76,9 @@ def dashboard(path: Path, job: Job, now: float) -> Dashboard:
                 "SELECT submission, sum(finished) FROM assignments WHERE kind = 'task' GROUP BY 1"
             )
         )
-    scores, votes = screen_workers(answers, job.tasks, job.key, settings.workers)
+    assessment = assess(answers, job.tasks, job.key, settings)
+    scores, votes = assessment.workers, assessment.votes
+    counts = majority_vote.tally(votes, NODE, settings.scheme.answers).to_numpy()
     named = [each for each in reversed(everyone) if each.worker]
     table = records.pay_list(named, settings.serve).assign(
         finished_tasks=[finished.get(each.id, 0) for each in named],
@@ -91,7 +94,7 @@ def dashboard(path: Path, job: Job, now: float) -> Dashboard:
         workers=list(by_worker.values()),
         gold=gold_rows(answers, job),
         agreed_tasks=agreed_tasks(votes, job),
-        alpha=agreement.alpha(majority_vote.tally(votes, NODE, settings.scheme.answers).to_numpy()),
+        alpha=next(iter(agreement.by_level(counts, values_of(settings.scheme)).values())),
         timeline=timeline(judged, everyone, settings.serve, now),
         consents=consents,
     )

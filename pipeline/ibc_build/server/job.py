@@ -8,10 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from ibc_build.aggregation import adaptive
+from ibc_build.aggregation.assessment import assess
 from ibc_build.aggregation.judgments import JUDGMENTS, Judgment, Source, by_task
-from ibc_build.aggregation.worker_model import WorkerModel
-from ibc_build.aggregation.worker_scores import GoldAnswer, gold_by_task, screen_workers
-from ibc_build.study.catalogue import Catalogue, catalogue
+from ibc_build.aggregation.worker_scores import GoldAnswer, gold_by_task
+from ibc_build.study.catalogue import Catalogue
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.table import context_by_task
 from ibc_build.treebank.columns import CONTEXT, spans
@@ -56,6 +56,8 @@ class Job:
     needed: adaptive.Rule
     elsewhere: Mapping[str, Sequence[Judgment]]
     """The judgments of each task that platforms have delivered."""
+    disagreeing: Collection[str] = ()
+    """Workers whose answers do not count for now, being too unlike the others'."""
     allowed: Mapping[str, str] | None = None
     """Each id on the allow-list by its folded case, if there is a list."""
     withdrawn: Collection[str] = ()
@@ -70,13 +72,11 @@ class Job:
     ) -> "Job":
         """The job, given the tables of answers that have been `collected` so far."""
         answers = pd.concat(collected or [JUDGMENTS.empty_table().to_pandas()], ignore_index=True)
-        _, votes = screen_workers(answers, tasks, key, settings.workers)
-        needed = adaptive.rule(
-            settings.vote, lambda: WorkerModel.fit(votes, answers, key, settings.scheme).confidence
-        )
+        assessment = assess(answers, tasks, key, settings)
+        votes = assessment.votes
         elsewhere = by_task(votes[votes["source"] != Source.SERVER])
         shown = tasks.filter(["id", "text", "tree", "path", "gold", *CONTEXT])
-        return cls(settings, shown, key, needed, elsewhere)
+        return cls(settings, shown, key, assessment.needed, elsewhere, assessment.disagreeing)
 
     def steps(self, task: str) -> list[RevealedPhrase]:
         text, tree, path = self._paths[task]
@@ -115,15 +115,11 @@ class Job:
 
     @cached_property
     def say(self) -> Catalogue:
-        return catalogue(self.settings.language, self.settings.text)
-
-    @cached_property
-    def consent(self) -> str:
-        return self.say.localised("consent", self.settings.serve.consent)
+        return self.settings.say
 
     @cached_property
     def consent_version(self) -> str:
-        return content_id(" ".join(self.consent.split()))[:9]
+        return content_id(" ".join(self.settings.serve.consent.split()))[:9]
 
     @cached_property
     def politics(self) -> dict[str, str]:

@@ -46,12 +46,14 @@ class Sessions:
         self.qualification = Qualification(database, job, rng)
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
-        self.queue = TaskQueue(database, job, distrusted=[w for w in gone if not self.trusts(w)])
+        distrusted = {*job.disagreeing, *(each for each in gone if not self.trusts(each))}
+        self.queue = TaskQueue(database, job, distrusted)
         self._steps = Steps.of(job.tasks)
         self._out_of_money = self.ledger().is_spent
 
     def trusts(self, worker: str) -> bool:
-        return self.qualification.status(worker) == WorkerStatus.TRUSTED
+        agrees = worker not in self.job.disagreeing
+        return agrees and self.qualification.status(worker) == WorkerStatus.TRUSTED
 
     def ledger(self, returning: Submission | None = None) -> pay.Ledger:
         """The budget now, or as it would be if the idle submission `returning` were resumed."""

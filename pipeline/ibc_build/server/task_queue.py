@@ -68,7 +68,7 @@ class TaskQueue:
     def review(self, worker: str, trusted: bool) -> None:
         """Count all of a worker's judgments, or put their tasks back."""
         self._database.execute("DELETE FROM distrusted WHERE worker = ?", [worker])
-        if not trusted:
+        if not trusted or worker in self._job.disagreeing:
             self._database.execute("INSERT INTO distrusted VALUES (?)", [worker])
         theirs = "SELECT task FROM assignments WHERE worker = ? AND kind = 'task'"
         self.recount([task for (task,) in self._database.execute(theirs, [worker])])

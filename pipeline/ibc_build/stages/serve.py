@@ -11,10 +11,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import pandas as pd
 
-from ibc_build.aggregation import adaptive, judgments
+from ibc_build.aggregation import judgments
+from ibc_build.aggregation.assessment import changes_with_answers
 from ibc_build.io import web
 from ibc_build.io.spreadsheets import from_text
 from ibc_build.io.tables import read_table, text_column
+from ibc_build.platforms.language_models.store import read_model_answers
 from ibc_build.server import records
 from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.app import AnnotationApp
@@ -26,7 +28,7 @@ from ibc_build.server.submissions import Stage
 from ibc_build.server.verification import verifying
 from ibc_build.stages.shared.database import check_database, lost_judgments, sole_server
 from ibc_build.stages.shared.erasure import erase_from_database
-from ibc_build.study.catalogue import catalogue
+from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.study.settings import Settings
@@ -152,7 +154,7 @@ class _StudyFiles:
     def reload(self) -> None:
         before, self._stamps = self._stamps, self._file_stamps(self._study)
         is_old = time.monotonic() > self._loaded + REFIT_SECONDS
-        if self._stamps == before and not (is_old and adaptive.learns(self.job.settings.vote)):
+        if self._stamps == before and not (is_old and changes_with_answers(self.job.settings)):
             return
         old, self.job = self.job, self._load()
         for problem in {*self.job.problems} - {*old.problems}:
@@ -208,7 +210,7 @@ class _StudyFiles:
 
 def _read_settings(study: Study) -> Settings:
     settings = study.settings
-    catalogue(settings.language, settings.text).require_complete(study.toml)
+    settings.say.require_complete(study.toml)
     return settings
 
 
@@ -241,9 +243,11 @@ def _read_collected(study: Study, settings: Settings) -> list[pd.DataFrame]:
                 lost = stored[served & stored["judgment"].isin(lost_judgments(database))]
             # The queue cannot find these in the database, so they count as a platform's do.
             collected.append(lost.assign(source="restored"))
-    if adaptive.learns(settings.vote) and study.database.exists():
+    if changes_with_answers(settings) and study.database.exists():
         with opened(study.database) as database:
             collected.append(records.read_answers(database))
+    if settings.vote.labels_from == LabelsFrom.MIXED and study.model_answers.exists():
+        collected.append(read_model_answers(study.model_answers))
     return collected
 
 

@@ -47,12 +47,6 @@ class Catalogue:
     def direction(self) -> str:
         return text_direction(self.language)
 
-    def localised(self, key: str, given: str) -> str:
-        """A setting's text if the researcher wrote it, and the catalogue's if it is the default."""
-        if given.split() not in ([], shipped(ENGLISH)[key].split()):
-            return given
-        return self(key) if not given or self(key) != shipped(ENGLISH)[key] else given
-
     def require_complete(self, source: Path) -> None:
         """Refuse to show workers a mix of languages that the researcher has not chosen."""
         if missing := self.untranslated:
