@@ -2,6 +2,7 @@ from .stages.aggregate import aggregate as aggregate
 from .stages.annotate import annotate as annotate
 from .stages.audit import audit as audit
 from .stages.backup import backup as backup
+from .stages.estimate import estimate as estimate
 from .stages.evaluate import evaluate as evaluate
 from .stages.export import export_tasks as export_tasks
 from .stages.forecast import forecast as forecast

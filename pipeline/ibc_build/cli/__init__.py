@@ -18,6 +18,7 @@ from ibc_build.cli import (
     gold,
     models,
     parsing,
+    positions,
     publishing,
     study,
     tasks,
@@ -38,7 +39,13 @@ STEPS: dict[str, list[Callable[..., None]]] = {
         annotate.annotate,
     ],
     "Make labels": [voting.aggregate, voting.vote],
-    "Train and apply models": [models.train, models.evaluate, models.predict, parsing.parse],
+    "Train and apply models": [
+        models.train,
+        models.evaluate,
+        models.predict,
+        positions.estimate,
+        parsing.parse,
+    ],
     "Publish and keep": [publishing.report, publishing.release, study.backup, study.restore],
 }
 """The commands under the steps of a study, as --help and the reference list them."""
