@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -95,6 +95,10 @@ def opened(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
                     "PRAGMA synchronous=NORMAL"
                 )  # A flush per reply would stall the rest.
             yield store
+            if create:
+                # A database in WAL mode cannot be read from a read-only folder.
+                with suppress(sqlite3.OperationalError):  # Another command has it open.
+                    store.execute("PRAGMA journal_mode=DELETE")
     except sqlite3.DatabaseError as error:
         raise database_error(error, path, _RESTORE) from None
 
