@@ -85,7 +85,7 @@ def test_a_model_takes_the_gold_and_then_sees_paths_one_phrase_at_a_time(study, 
     assert (result.stopped, result.finished, result.gold.correct) == (None, 3, 20)
     assert result.answered == result.estimate.requests == len(server.bodies)
     assert (standing(study).status, standing(study).tasks) == ("trusted", 3)
-    assert set(read_model_answers(study.model_answers)["source"]) == {"annotate"}
+    assert set(read_model_answers(study.model_answers)["kind"]) == {"model"}
 
     tasks = read_tasks(study.tasks)
     paths = phrases_by_task(tasks)
@@ -107,6 +107,15 @@ def test_a_model_takes_the_gold_and_then_sees_paths_one_phrase_at_a_time(study, 
     }
     server.bodies.clear()
     assert (run(model="M").finished, server.bodies) == (3, [])
+
+
+def test_its_answers_reach_aggregate_and_a_backup_but_make_no_label(study, run, tmp_path):
+    run()
+    assert ibc.aggregate(study).sentences == 0
+    assert set(read_output(study.judgments)["kind"]) == {"model"}
+    ibc.backup(study, tmp_path / "backup.zip")
+    ibc.restore(copy := ibc.Study(tmp_path / "copy"), tmp_path / "backup.zip")
+    assert read_model_answers(copy.model_answers).equals(read_model_answers(study.model_answers))
 
 
 def test_a_failed_quiz_stands_and_only_a_changed_prompt_has_a_second_attempt(study, server, run):

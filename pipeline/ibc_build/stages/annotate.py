@@ -1,12 +1,10 @@
 """`annotate`: a language model answers the study's tasks, or screens its candidates."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from anyio.from_thread import start_blocking_portal
-from filelock import FileLock, Timeout
 
 from ibc_build.aggregation.worker_scores import GoldAnswer, WorkerStatus, gold_by_task
 from ibc_build.platforms.language_models.budget import Budget, Prices, Tokens
@@ -17,6 +15,7 @@ from ibc_build.platforms.language_models.replies import Outcome
 from ibc_build.platforms.language_models.store import Question, Run, opened
 from ibc_build.platforms.language_models.worker import ModelWorker
 from ibc_build.server.qualification import quiz_order
+from ibc_build.stages.shared.payments import exclusive
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks.gold import read_key
@@ -101,7 +100,11 @@ def annotate(
     question = Question.SENTENCE if screen else Question.PATH
     tasks, gold, key = ([], [], {}) if screen else _tasks(study)
     items = _candidates(study, limit) if screen else tasks[: limit or None]
-    with _sole_run(study), opened(study.model_answers, create=not dry_run) as store:
+    # Two runs at once would pay for the same answers, and each spend the whole cap.
+    with (
+        exclusive(study, ".annotating", "`annotate` is already running here. Wait, or stop it."),
+        opened(study.model_answers, create=not dry_run) as store,
+    ):
         run = Run(store, model, target.url)
         if screen and run.has_failed:
             raise InputError(f"{model} has failed this study's gold. Screen with another model.")
@@ -209,15 +212,3 @@ def _still_to_ask(
 def _finished(run: Run, question: Question, items: Sequence[Item]) -> int:
     given = run.answers(question)
     return sum(len(given[item.id]) >= len(item.phrases) for item in items)
-
-
-@contextmanager
-def _sole_run(study: Study) -> Iterator[None]:
-    """Two runs at once would pay for the same answers, and each spend the whole cap."""
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(study.folder / ".annotating", 0))
-        except Timeout:
-            problem = "`annotate` is already running on this study. Wait for it, or stop it."
-            raise InputError(problem, study.folder) from None
-        yield

@@ -79,6 +79,8 @@ def spelled(*steps):
         ([{' "c': 0.5, ' "centre"}': 0.25, ' "far-l': 0.25}], [0.25, 0, 0.75]),
         ([' "', {"centre": 0.6, "far": 0.4}], None),
         ([' "', "far"], None),
+        ([' "', {"cent": 0.01, "The": 0.3, "It": 0.02}], None),
+        ([' "', {"cent": 0.9, "The": 0.001}], [0, 0, 1]),
     ],
 )
 def test_probabilities(steps, expected):

@@ -10,6 +10,8 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 _VALUE = re.compile(r'"answer"\s*:\s*"')
 _NEGLIGIBLE = 0.01
+_MOST_UNLISTED = 0.2
+"""How likely an answer may be, beside those that are listed, and still count as 0."""
 
 
 class Token(BaseModel):
@@ -94,7 +96,8 @@ def probabilities(tokens: Sequence[Token], answers: Sequence[str]) -> dict[str, 
                                     far-right  0.8 * 0.25
 
     Each row is renormalised over the tokens that lead to an answer, as a constrained decoder does.
-    The result is None if the tokens do not settle it, as when `far` is likely but was not chosen.
+    The result is None if the tokens do not settle it, as when `far` is likely but was not chosen,
+    or the model wanted to write something else, so that the answers are hardly among those listed.
     """
     values = list(_VALUE.finditer(text := "".join(each.token for each in tokens)))
     if not values:
@@ -115,6 +118,10 @@ def probabilities(tokens: Sequence[Token], answers: Sequence[str]) -> dict[str, 
         fits = {token: names for token in options if (names := leading_on(before + token))}
         total = sum(options[token] for token in fits)
         if not (chosen.top_logprobs and chosen.token in fits and total > 0):
+            return None
+        unlisted = min(1 - sum(options.values()), *(t.probability for t in chosen.top_logprobs))
+        possible = leading_on(before) if len(before) > start else answers
+        if unlisted > _MOST_UNLISTED * total and set(possible).difference(*fits.values()):
             return None
         for token, names in fits.items():
             share = reached * options[token] / total

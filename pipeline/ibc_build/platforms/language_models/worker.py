@@ -171,7 +171,7 @@ class ModelWorker:
 
     def _explained(self, error: openai.APIStatusError) -> Exception:
         status, wait = error.status_code, retry_after(error.response.headers)
-        said = f"status {status}, {self._endpoint.redacted(error.response.text)}"
+        said = f"status {status}, {self._endpoint.redacted(error.response.text)}".rstrip(", ")
         if status in (401, 403):  # The text is left out, since it may quote part of the key.
             remedy = f"Put its key in the environment variable {KEY_VARIABLE}."
             return self._stop(f"access was denied (status {status}). {remedy}")

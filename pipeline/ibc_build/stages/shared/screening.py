@@ -21,10 +21,11 @@ class Screening(NamedTuple):
 def read_screening(study: Study) -> Screening:
     scheme, table = study.settings.scheme, read_sentence_answers(study.model_answers)
     table = table[table["answer"].isin(scheme.answers)]
-    no_side, sided = scheme.no_side, {}
+    # As in triage, the centre of a scale is a position worth asking about.
+    no_side, sided = set(scheme.no_side) - set(scheme.values), {}
     if no_side:
         for name, answer, shares in table[["id", "answer", "probabilities"]].to_numpy():
-            none = sum((shares or {answer: 1}).get(each, 0) for each in no_side)
+            none = sum((shares or {answer: 1}).get(each, 0) for each in sorted(no_side))
             sided[name] = min(max(1 - none, 1 - SUREST), SUREST)
     answers = dict(zip(table["id"], table["answer"], strict=True))
     return Screening(next(iter(table["model"]), None), answers, sided)
