@@ -74,6 +74,7 @@ def test_gold_shows_a_suggestion_folded_away_and_chooses_no_answer(study):
     with ibc.gold_in_browser(study, port=0, parser="bundled") as page:
         html = httpx.get(page.url, trust_env=False).text
     assert '<details id="suggestion">' in html
-    assert "&lt;m&gt; answered <strong>Conservative</strong>" in html
+    shown = study.settings.scheme.shown("conservative")
+    assert f"&lt;m&gt; answered <strong>{shown}</strong>" in html
     assert not re.search(r'name="answer"[^>]*(checked|autofocus)', html)
     assert study.gold.read_text() == before
