@@ -41,6 +41,11 @@ class Strata:
 
     def balance(self, strata: Integers, rng: np.random.Generator) -> Integers:
         """The positions of a sample with equally many from each stratum."""
+        self.require_each(strata)
+        return balance(strata, range(len(self.side)), rng)
+
+    def require_each(self, strata: Integers) -> None:
+        """Refuse sentences in which a side has only one status."""
         if empty := [number for number in range(len(self.side)) if number not in strata]:
             side, status = self.sides[self.side[empty[0]]], STATUSES[empty[0] % 2]
             raise InputError(
@@ -49,4 +54,3 @@ class Strata:
                 f"{'leave that side out, ' if len(self.sides) > 2 else ''}"
                 "or leave out --government-column and --governed."
             )
-        return balance(strata, range(len(self.side)), rng)

@@ -243,6 +243,8 @@ def find_candidates(
         by_lexicon = usable & pool.by_lexicon
         steps |= {"lexicon": by_lexicon, "bigram": by_bigram, "either": by_lexicon | by_bigram}
     counts |= {step: strata.count(pool.stratum[rows]) for step, rows in steps.items()}
+    if by_status and all(counts["usable"].values()):
+        strata.require_each(pool.stratum[usable])
     _check_every_side_remains(counts)
 
     chosen, last_step = usable, "candidates"

@@ -112,7 +112,7 @@ class VoteSettings(Section):
     confidence: float = Field(default=0.7, ge=0, le=1)
     labels_from: LabelsFrom = LabelsFrom.PEOPLE
     epsilon: float = Field(default=0.1, ge=0, le=1)
-    test_share: float = Field(default=0.2, gt=0, le=1)
+    test_share: float = Field(default=0.1, gt=0, le=1)
 
     @property
     def fewest_judgments(self) -> int:
