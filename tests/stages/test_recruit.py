@@ -136,6 +136,17 @@ def test_paying_needs_a_yes_and_pays_what_was_shown(published, prolific):
     assert prolific.received() == {"ann": 400}
 
 
+@pytest.mark.parametrize(("typed", "bonuses"), [("\n", []), ("y\n", [100])])
+def test_at_a_terminal_the_sums_are_shown_and_then_it_asks(
+    published, prolific, monkeypatch, typed, bonuses
+):
+    monkeypatch.setattr("ibc_build.cli.collecting._is_at_a_terminal", lambda: True)
+    shown, question, _ = cli(published, "pay", input=typed).output.partition("[y/N]")
+    assert question
+    assert "To send: 1 approvals (2.00) and 1 bonuses (1.00), 4.00 with the fee." in shown
+    assert prolific.latest("ann")["bonus_payments"] == bonuses
+
+
 @pytest.mark.parametrize("fault", [None, "timeout", "500 after"])
 def test_a_payment_that_prolific_does_not_list_yet_is_not_sent_again(
     published, prolific, monkeypatch, fault

@@ -122,12 +122,16 @@ def _asking(question: str, template: str, as_json: bool, study: object) -> Calla
     """Show what is about to be spent, and ask. With nobody at a terminal, the answer is no."""
 
     def ask(result: object) -> bool:
-        if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        if as_json or not _is_at_a_terminal():
             return False
         show(result, template, as_json, study=study, asking=True)
         return typer.confirm(question, default=False)
 
     return ask
+
+
+def _is_at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def withdraw(
