@@ -144,3 +144,45 @@ def test_a_table_can_come_through_a_pipe():
     os.close(inlet)
     with os.fdopen(outlet):
         assert ibc.vote(f"/dev/fd/{outlet}").table["label"].tolist() == ["left"]
+
+
+@METHODS
+def test_a_scale_gives_means_and_medians_and_keeps_other_answers_apart(method):
+    rows = "a x 1", "a y 2.0", "a z 2", "b x other", "b y Other", "b z 7", "c x 7", "c y 7"
+    result = ibc.vote(table(*rows), order="1,2,7", method=method)
+    assert result.table["label"].str.lower().tolist() == ["2", "other", "7"]
+    assert result.table[["mean", "median"]].values.tolist() == [[1.6667, 2], [7, 7], [7, 7]]
+    assert (result.tally.agreement.level, len(result.tally.outside_scale)) == ("ordinal", 1)
+
+
+@pytest.mark.parametrize("order", ["a", "a,,b", "a,A", "x,y"])
+def test_an_order_that_is_no_scale_of_these_labels_is_refused(order):
+    with pytest.raises(ibc.InputError, match="--order"):
+        ibc.vote(table("t w a", "t v b"), order=order)
+
+
+def with_models(workers):
+    people, truth = planted([0.8] * workers, tasks=200, each=3)
+    answers = {"good": truth, "partisan": np.where(truth == "1", "0", truth)}
+    models = [
+        pd.DataFrame({"task": range(200), "worker": m, "label": a}) for m, a in answers.items()
+    ]
+    return people, pd.concat([people.assign(who="human"), pd.concat(models).assign(who="model")])
+
+
+def test_models_are_tested_and_are_in_no_label_or_figure():
+    people, everyone = with_models(workers=4)
+    alone, result = ibc.vote(people), ibc.vote(everyone, kind_column="who")
+    assert result.table.equals(alone.table)
+    assert result.tally.agreement == alone.tally.agreement
+    good, partisan = result.tally.models.values()
+    assert (good.passed, good.winning_rate, good.leans_to) == (True, 1, None)
+    assert (partisan.passed, partisan.leans_to) == (False, "0")
+    assert partisan.agreement_by_answer["1"] < 0.2 < 0.7 < partisan.agreement_by_answer["2"]
+
+
+def test_with_under_30_tasks_a_worker_no_model_passes_and_the_verdict_says_what_is_known():
+    good = ibc.vote(with_models(workers=100)[1], kind_column="who").tally.models["good"]
+    assert (good.passed, good.winning_rate, good.tested_workers) == (False, None, 0)
+    assert "as good as the average one" in good.verdict
+    assert "no pass" in good.verdict

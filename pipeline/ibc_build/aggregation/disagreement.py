@@ -21,10 +21,11 @@ from ibc_build.util.arrays import Flags, Floats, Integers
 # docs/voting.md says how these were chosen.
 ROUNDS = 8
 FEWEST_TASKS = 5
-PRIOR = 0.1
+PRIOR = 0.88, 0.02, 0.1
 SHIRKED = 0.75
 SLIPS = 0.1
 CROWD_PRIOR = 5
+LEAST_TRUST = 0.8
 CAREFUL = 0
 
 
@@ -35,7 +36,7 @@ def disagreeing(
     answer: Integers,
     no_side: Flags,
 ) -> Flags:
-    """For each worker, whether they are more likely to be guessing or shirking than careful.
+    """For each worker, whether the probability that they are careful is below `LEAST_TRUST`.
 
     The arguments are codes, with one entry for each answer. `no_side[answer]` marks those that a
     shirker would give. Nobody is judged on fewer than `FEWEST_TASKS` tasks shared with others.
@@ -45,31 +46,28 @@ def disagreeing(
     task, node, worker, answer = task[shared], node[shared], worker[shared], answer[shared]
     if not shared.any():
         return np.zeros(workers, bool)
-    _, judgment, steps = np.unique(task * workers + worker, return_inverse=True, return_counts=True)
-    # A worker who misreads a sentence errs on several of its steps at once.
-    weight = (steps[judgment] ** -0.25).astype(np.float32)
     of_node, of_worker, of_answer = (
         csr_array((np.ones(len(code), np.float32), (code, np.arange(len(code)))), (rows, len(code)))
         for code, rows in ((node, node.max() + 1), (worker, workers), (answer, size))
     )
     start = 0.75 * np.eye(size) + 0.25 / size
     crowd, shares = start, (np.bincount(answer, minlength=size) + 1) / (len(answer) + size)
-    log_prior = np.log([1 - 2 * PRIOR, PRIOR, PRIOR], dtype=np.float32)
+    log_prior = np.log(PRIOR, dtype=np.float32)
     kind = np.tile(np.exp(log_prior), (len(answer), 1))
     for _ in range(ROUNDS):
         # [answer given, kind of worker, true label]
         chances = _matrices(crowd, no_side).transpose(2, 0, 1).astype(np.float32)[answer]
         says = np.log(np.einsum("ak,akl->al", kind, chances))
         by_others = softmax((of_node @ says + np.log(shares, dtype=np.float32))[node] - says, 1)
-        fits = weight[:, None] * np.log(np.einsum("al,akl->ak", by_others, chances))
+        fits = np.log(np.einsum("al,akl->ak", by_others, chances))
         scores = of_worker @ fits + log_prior
         kind = softmax(scores[worker] - fits, axis=1)
         truth = by_others * chances[:, CAREFUL]
         truth *= kind[:, [CAREFUL]] / truth.sum(axis=1, keepdims=True)
         counts = (of_answer @ truth).T + CROWD_PRIOR * start
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
-    tasks = np.bincount(worker, 1 / steps[judgment], workers).round()
-    return np.asarray((softmax(scores, axis=1)[:, CAREFUL] < 0.5) & (tasks >= FEWEST_TASKS))
+    tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
+    return np.asarray((softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS))
 
 
 def _matrices(crowd: Floats, no_side: Flags) -> Floats:

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ibc_build.aggregation.adaptive import is_test_task
 from ibc_build.aggregation.judgments import VOID, Judgment
 from ibc_build.server.database import scalar
 from ibc_build.server.job import Job
@@ -20,9 +21,10 @@ _TABLES = (
     "DROP TABLE IF EXISTS temp.twins",
     "CREATE TEMP TABLE twins (task TEXT, gold TEXT, PRIMARY KEY (task, gold))",
     "CREATE TEMP TABLE distrusted (worker TEXT PRIMARY KEY)",
-    "CREATE TEMP TABLE queue (task TEXT PRIMARY KEY, judged INT, held INT, needed INT)",
+    "CREATE TEMP TABLE queue (task TEXT PRIMARY KEY, judged INT, held INT, needed INT, test INT)",
     # Tasks that are under way go first, so that a study which stops early has whole ones.
-    "CREATE INDEX temp.waiting ON queue (judged + held DESC, task) WHERE needed > held",
+    # Before even those come the tasks that a model is tested on, for it saves nothing until then.
+    "CREATE INDEX temp.waiting ON queue (test DESC, judged + held DESC, task) WHERE needed > held",
 )
 
 
@@ -52,7 +54,7 @@ class TaskQueue:
                 SELECT 1 FROM twins CROSS JOIN assignments a
                 WHERE twins.task = queue.task AND a.worker = ? AND a.task = gold
             )
-            ORDER BY judged + held DESC, task LIMIT 1""",
+            ORDER BY test DESC, judged + held DESC, task LIMIT 1""",
             worker,
             worker,
         )
@@ -93,10 +95,11 @@ class TaskQueue:
             else:
                 held[task] += 1
         everything = ((task, [*self._job.elsewhere.get(task, ()), *judged[task]]) for task in tasks)
+        needed, rules = self._job.needed, self._job.settings.vote
         self._database.executemany(
-            "REPLACE INTO queue VALUES (?, ?, ?, ?)",
+            "REPLACE INTO queue VALUES (?, ?, ?, ?, ?)",
             [
-                (task, len(all_), held[task], self._job.needed(all_, task))
+                (task, len(all_), held[task], needed(all_, task), is_test_task(task, rules))
                 for task, all_ in everything
             ],
         )

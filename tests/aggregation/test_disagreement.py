@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from ibc_build.aggregation.disagreement import disagreeing
+from ibc_build.aggregation.worker_scores import GoldMarks
+from ibc_build.study.settings import WorkerSettings
+
+NO_SIDE = np.arange(4) == 3
+
+
+def outliers(answers):
+    """`answers[worker, task]`, for tasks of one step."""
+    worker, task = np.indices(answers.shape).reshape(2, -1)
+    return disagreeing(task, task, worker, answers.ravel(), NO_SIDE).tolist()
+
+
+def test_two_shirkers_do_not_outvote_a_careful_worker():
+    truth = np.tile([0, 1, 3, 0, 1], 6)
+    shirked = np.where(np.arange(30) < 5, truth, 3)
+    assert outliers(np.array([truth, truth, shirked, shirked])) == [False, False, True, True]
+
+
+def test_nobody_is_out_for_finding_neutral_phrases_neutral_or_on_very_few_tasks():
+    assert not any(outliers(np.full((3, 200), 3)))
+    assert not any(outliers(np.array([[0] * 4, [0] * 4, [3] * 4])))
+    assert not any(outliers(np.zeros((1, 50), int)))
+
+
+@pytest.mark.parametrize(
+    ("marks", "now", "by_the_paper"),
+    [
+        ("++++++--+-", "trusted", "removed"),
+        ("++++++++--", "removed", "trusted"),
+        ("+++++++-+---", "removed", "removed"),
+        ("++++++++++++++----", "trusted", "trusted"),
+        ("+++++---++", "failed_quiz", "failed_quiz"),
+    ],
+)
+def test_hidden_gold_allows_for_bad_luck_and_no_more(marks, now, by_the_paper):
+    gold = GoldMarks([mark == "+" for mark in marks], [], 0)
+    assert gold.status(WorkerSettings()) == now
+    assert gold.status(WorkerSettings(screening="gold")) == by_the_paper
