@@ -60,7 +60,7 @@ def uncounted(batch: int, steps: int, sided: float, carried: bool, seed: int) ->
     return pd.Series(~passed).groupby(kinds).mean()
 
 
-def main(first_seed: str = "1000", runs: str = "20") -> None:
+def main(first_seed: str = "2000", runs: str = "20") -> None:
     seeds = range(int(first_seed), int(first_seed) + int(runs))
     figures = {
         (name, batch): sum(uncounted(batch, *study, seed) for seed in seeds) / len(seeds)

@@ -14,15 +14,24 @@ def outliers(answers):
     return disagreeing(task, task, worker, answers.ravel(), NO_SIDE).tolist()
 
 
-def test_two_shirkers_do_not_outvote_a_careful_worker():
+def test_a_shirker_is_out_though_right_on_the_obvious_and_the_neutral():
     truth = np.tile([0, 1, 3, 0, 1], 6)
     shirked = np.where(np.arange(30) < 5, truth, 3)
-    assert outliers(np.array([truth, truth, shirked, shirked])) == [False, False, True, True]
+    assert outliers(np.array([truth, truth, shirked])) == [False, False, True]
+
+
+@pytest.mark.parametrize("favourite", [0, 2])
+@pytest.mark.parametrize("tasks", [8, 300])
+def test_one_who_never_says_neutral_does_not_make_shirkers_of_the_others(favourite, tasks):
+    truth = np.tile([0, 3, 3, 3], tasks // 4)
+    partisan = np.where(truth == 3, favourite, truth)
+    assert outliers(np.array([truth, truth, partisan])) == [False, False, True]
 
 
 def test_nobody_is_out_for_finding_neutral_phrases_neutral_or_on_very_few_tasks():
     assert not any(outliers(np.full((3, 200), 3)))
     assert not any(outliers(np.array([[0] * 4, [0] * 4, [3] * 4])))
+    assert not any(outliers(np.array([[0, *[3] * 7] * 40] * 2 + [[0] * 320]))[:2])
     assert not any(outliers(np.zeros((1, 50), int)))
 
 

@@ -10,8 +10,17 @@ ANSWERS, VALUES = "5o1234", np.array([5, np.nan, 1, 2, 3, 4])
 
 @pytest.mark.parametrize(
     ("votes", "answer", "support"),
-    [("12235", "2", 4), ("122335", "3", 4), ("12", "2", 2), ("45", "4", 2), ("135", "3", 1)]
-    + [("1oo", "o", 2), ("123oo", "2", 3), ("24", None, 1), ("1o", None, 1)],
+    [
+        ("12235", "2", 4),
+        ("122335", "3", 4),
+        ("12", "2", 2),
+        ("45", "4", 2),
+        ("135", "3", 1),
+        ("1oo", "o", 2),
+        ("123oo", "2", 3),
+        ("24", None, 1),
+        ("1o", None, 1),
+    ],
 )
 def test_the_median_vote(votes, answer, support):
     result = median_vote(np.array([[votes.count(each) for each in ANSWERS]]), VALUES, 3)

@@ -18,7 +18,7 @@ Confidence = Callable[[Sequence[Judgment]], Floats]
 def rule(
     rules: VoteSettings,
     confidence: Callable[[], Confidence],
-    partner: Mapping[str, Sequence[Judgment]] = {},
+    partner: Mapping[str, Sequence[Judgment]],
 ) -> Rule:
     """The study's stopping rule. `confidence` fits the worker model, if the rule needs it.
 
@@ -29,7 +29,7 @@ def rule(
     else:
         by_people = partial(until_decided if rules.adaptive else until_full, rules)
 
-    def needed(judgments: Sequence[Judgment], task: str = "") -> int:
+    def needed(judgments: Sequence[Judgment], task: str) -> int:
         if is_test_task(task, rules):
             return until_full(rules, judgments)
         if rules.labels_from == LabelsFrom.MODELS:

@@ -179,11 +179,11 @@ def _leans_to(
         others = max(is_side.sum() - 1, 1)
         towards = {
             answers[n]: np.where(np.arange(len(answers)) == n, 1, is_side / -others)
-            for n in np.flatnonzero(is_side)
+            for n in np.flatnonzero(is_side).tolist()
         }
     else:
         up = 2 * values / (np.nanmax(values) - np.nanmin(values))
-        towards = {answers[np.nanargmax(values)]: up, answers[np.nanargmin(values)]: -up}
+        towards = {answers[int(np.nanargmax(values))]: up, answers[int(np.nanargmin(values))]: -up}
     clear = {}
     for side, slant in towards.items():
         shift = pd.Series(slant[pairs["model"]] - slant[pairs["answer"]], pairs.index)

@@ -6,10 +6,12 @@ some thirty phrases that others judge too. Each worker is taken to be one of the
     careful     errs as the crowd does
     guessing    gives any answer, whatever the phrase
     shirking    is careful on a few phrases, and answers "no side" to the rest
+    partisan    does the same with another answer. Without this kind, one such worker would make
+                all who rightly answer "no side" look like shirkers.
 
-Belief propagation weighs the three. An answer is judged against the other answers to its node, each
-trusted as far as its worker's other answers warrant, so two shirkers do not outvote a careful
-worker. The crowd's errors are learned, so a hard study is held to a lower standard.
+Belief propagation weighs the kinds. An answer is judged against the other answers to its node, each
+trusted as far as its worker's other answers warrant, so a shirker's answers discredit
+nobody. The crowd's errors are learned, so a hard study is held to a lower standard.
 """
 
 import numpy as np
@@ -20,8 +22,11 @@ from ibc_build.util.arrays import Flags, Floats, Integers
 
 # docs/voting.md says how these were chosen.
 ROUNDS = 8
+STEP = 0.15
+MOST_OUT = 0.75
 FEWEST_TASKS = 5
-PRIOR = 0.88, 0.02, 0.1
+GUESSING, SHIRKING, PARTISAN = 0.02, 0.1, 0.02
+"""The prior probability of each kind."""
 SHIRKED = 0.75
 SLIPS = 0.1
 CROWD_PRIOR = 5
@@ -43,39 +48,56 @@ def disagreeing(
     """
     size, workers = len(no_side), int(worker.max(initial=-1)) + 1
     shared = np.bincount(node)[node] > 1
-    task, node, worker, answer = task[shared], node[shared], worker[shared], answer[shared]
     if not shared.any():
         return np.zeros(workers, bool)
+    rows = np.flatnonzero(shared)[answer[shared].argsort(kind="stable")]
+    task, node, worker, answer = task[rows], node[rows], worker[rows], answer[rows]
     of_node, of_worker, of_answer = (
-        csr_array((np.ones(len(code), np.float32), (code, np.arange(len(code)))), (rows, len(code)))
-        for code, rows in ((node, node.max() + 1), (worker, workers), (answer, size))
+        csr_array(
+            (np.ones(len(code), np.float32), (code, np.arange(len(code)))), (count, len(code))
+        )
+        for code, count in ((node, node.max() + 1), (worker, workers), (answer, size))
     )
+    totals = np.bincount(answer, minlength=size)
+
+    def times(table: Floats, matrices: Floats) -> Floats:
+        """Each row of the table, times the matrix of its answer."""
+        parts = zip(np.split(table, totals.cumsum()[:-1]), matrices.astype(np.float32), strict=True)
+        return np.concatenate([part @ matrix for part, matrix in parts])
+
     start = 0.75 * np.eye(size) + 0.25 / size
-    crowd, shares = start, (np.bincount(answer, minlength=size) + 1) / (len(answer) + size)
-    log_prior = np.log(PRIOR, dtype=np.float32)
-    kind = np.tile(np.exp(log_prior), (len(answer), 1))
+    crowd, shares, prior = start, (totals + 1) / (len(answer) + size), _prior(no_side)
+    kind = np.tile(np.eye(len(prior), dtype=np.float32)[CAREFUL], (len(answer), 1))
     for _ in range(ROUNDS):
-        # [answer given, kind of worker, true label]
-        chances = _matrices(crowd, no_side).transpose(2, 0, 1).astype(np.float32)[answer]
-        says = np.log(np.einsum("ak,akl->al", kind, chances))
+        chances = _matrices(crowd, no_side).transpose(2, 0, 1)  # [answer, kind, true label]
+        says = np.log(times(kind, chances))
         by_others = softmax((of_node @ says + np.log(shares, dtype=np.float32))[node] - says, 1)
-        fits = np.log(np.einsum("al,akl->ak", by_others, chances))
-        scores = of_worker @ fits + log_prior
-        kind = softmax(scores[worker] - fits, axis=1)
-        truth = by_others * chances[:, CAREFUL]
+        fits = np.log(times(by_others, chances.transpose(0, 2, 1)))
+        scores = of_worker @ fits + np.log(prior)
+        # In small steps, or workers who judge the same tasks fall into suspecting each other.
+        kind += STEP * (softmax(scores[worker] - fits, axis=1) - kind)
+        truth = by_others * chances[:, CAREFUL].astype(np.float32)[answer]
         truth *= kind[:, [CAREFUL]] / truth.sum(axis=1, keepdims=True)
         counts = (of_answer @ truth).T + CROWD_PRIOR * start
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
     tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
-    return np.asarray((softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS))
+    is_out = (softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
+    # If nearly all seem careless, there is no standard to hold anyone to.
+    return np.asarray(is_out & (is_out[worker].mean() <= MOST_OUT))
+
+
+def _prior(no_side: Flags) -> Floats:
+    """Careful, guessing, and then a kind that favours each answer."""
+    alike = np.where(no_side, no_side.sum(), (~no_side).sum())
+    others = [GUESSING, *np.where(no_side, SHIRKING, PARTISAN) / alike]
+    return np.array([1 - sum(others), *others], np.float32)
 
 
 def _matrices(crowd: Floats, no_side: Flags) -> Floats:
-    """[kind of worker, true label, answer]. Where the truth is "no side", a shirker looks careful.
-    Otherwise a faultless worker who met few sided phrases would look like one."""
+    """[kind, true label, answer]. Where their favourite answer is right, a worker looks careful.
+    Otherwise a faultless worker who met few sided phrases would look like a shirker."""
     guessing = np.full_like(crowd, 1 / len(crowd))
-    careful = (1 - SLIPS) * crowd + SLIPS * guessing
-    shirking = careful.copy()
-    if no_side.any():
-        shirking[~no_side] = (1 - SHIRKED) * careful[~no_side] + SHIRKED * no_side / no_side.sum()
-    return np.stack([careful, guessing, shirking])
+    careful, eye = (1 - SLIPS) * crowd + SLIPS * guessing, np.eye(len(crowd))
+    favouring = (1 - SHIRKED) * careful + SHIRKED * eye[:, None, :]
+    is_right = eye.astype(bool) | np.outer(no_side, no_side)
+    return np.stack([careful, guessing, *np.where(is_right[:, :, None], careful, favouring)])
