@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from ibc_build.aggregation import adaptive
+from ibc_build.aggregation import assessment
 from ibc_build.server import admission, records
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
@@ -37,7 +37,7 @@ class ServerRun:
     def employ(self, worker: crowd.SimulatedWorker) -> bool:
         self._arrivals += 1
         job, database = self.sessions.job, self.sessions.database
-        if adaptive.learns(job.settings.vote) and self._arrivals >= self._refit_at:
+        if assessment.changes_with_answers(job.settings) and self._arrivals >= self._refit_at:
             job = Job.of(job.settings, job.tasks, job.key, records.read_answers(database))
             self.sessions, self._refit_at = Sessions(database, job, self.rng), 1.5 * self._arrivals
         visitor = admission.Visitor(f"w{self._arrivals}", "device", prolific=True)
