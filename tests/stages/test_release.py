@@ -107,6 +107,7 @@ def test_the_card_has_the_reports_figures_and_the_instructions_as_text(study):
     assert all(row in page for row in rows)
     assert "\n    <b>Which</b>\n    # side?\n" in card
     assert "SIMULATED" not in card
+    assert "The question was “&lt;b&gt;Which&lt;/b&gt;" in page
 
 
 def test_simulated_work_is_marked_and_then_replaced(tmp_path):

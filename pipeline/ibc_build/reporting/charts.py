@@ -71,12 +71,13 @@ def positions(estimate: Figures, axes: Axes) -> None:
     """A dot and its 95% interval for each group, in the colour of the group's side."""
     table = pd.DataFrame(estimate["positions"]).sort_values("position", ignore_index=True)
     is_named = len(table) <= MOST_NAMED
-    sides = table.groupby("side")["position"].mean().sort_values().index
+    in_order = table.groupby("side")["position"].mean().sort_values().index
+    sides = [side for side in dict.fromkeys([*estimate["poles"], *in_order]) if side in in_order]
     palette = distinct_colours(side for side in sides if side) | {"": INK}
     for number, side in enumerate(sides):
         rows, colour = table[table["side"] == side], palette[side]
-        bars = {"linewidth": 1.5} if is_named else {"linewidth": 0.7, "alpha": 0.35}
-        axes.hlines(rows.index, rows["low"], rows["high"], color=colour, **bars)
+        width, alpha = (1.5, 1.0) if is_named else (0.7, 0.35)
+        axes.hlines(rows.index, rows["low"], rows["high"], color=colour, lw=width, alpha=alpha)
         marker, size = _MARKERS[number % len(_MARKERS)], 6 if is_named else 2.5
         axes.plot(
             rows["position"], rows.index, marker, c=colour, ms=size, label=side or "no one side"
@@ -90,7 +91,7 @@ def positions(estimate: Figures, axes: Axes) -> None:
     axes.grid(axis="x", color=GREY, linewidth=0.4)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     low, high = map(_short, estimate["poles"])
-    axes.set_xlabel(f"← {low}      {high} →\nPosition, with 95% interval")
+    axes.set_xlabel(f"← {low}  |  {high} →\nPosition, with 95% interval")
 
 
 def funnel(selection: Figures, axes: Axes) -> None:
@@ -103,7 +104,7 @@ def funnel(selection: Figures, axes: Axes) -> None:
 def depths(counts: pd.DataFrame, palette: Mapping[str, str], axes: Axes) -> None:
     """The paper's Figure 4. If only sentences have labels, each label has a bar."""
     if len(counts) == 1:
-        colours = [palette[label] for label in counts]
+        colours = [palette[label] for label in counts.columns]
         axes.barh(range(len(colours)), counts.iloc[0], color=colours, edgecolor=INK, linewidth=0.4)
         _name_rows(axes, list(counts.columns))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

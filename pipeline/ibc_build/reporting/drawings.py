@@ -100,10 +100,3 @@ def payload(palette: Mapping[str, str], **data: object) -> str:
     it was `tested` on the labels of the `sentences`."""
     data["colours"] = list(palette.items())
     return htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"))
-
-
-def tree_page(sentences: Any, labels: Sequence[str], simulated: bool = False) -> str:
-    from ibc_build.reporting.predictions import Predicted, predictions_page
-
-    rows = (Predicted(*each, 0) for each in sentences)
-    return predictions_page(rows, labels, None, model="the model", simulated=simulated)
