@@ -517,6 +517,23 @@ def test_pages_follow_a_scale_of_twelve_with_examples_and_gold_ranges(study, qui
     assert "any of these: Liberal / A / B" in re.sub("<.*?>", "", ann.page.main)
 
 
+def test_a_sentence_is_shown_between_its_neighbours_and_politics_needs_no_sides(new_study):
+    ibc.init(new_study, template="scale")
+    configure(new_study, "workers", quiz_size=0, quiz_pass=0)
+    configure(new_study, batch=1, min_seconds=0, ask_politics="true")
+    sentences = [f"We will cut the tax on {thing} next year." for thing in ("oil", "tea", "gin")]
+    ibc.select(new_study, pd.DataFrame({"text": [" ".join(sentences)]}), filter="none")
+    ibc.export_tasks(new_study)
+    with ibc.serve(new_study, port=0) as server:
+        answer = new_study.settings.scheme.answers[0]
+        ann = Worker(server.opening.url, "worker=ann", {}, usual=answer).until("Sentence 1")
+        at = sentences.index(ann.page.phrase)
+        assert all(each in ann.page.main for each in sentences[max(at - 1, 0) : at + 2])
+        assert "Judge only the sentence in the box" in ann.page.main
+        offered = re.findall('name="politics" value="(.*?)"', ann.step().main)
+        assert offered == ["left", "centre", "right", "neither", ""]
+
+
 def test_a_language_without_text_is_refused(study):
     configure(study, "text", language='"it"')
     with pytest.raises(ibc.InputError, match="no text in the language 'it'"):
