@@ -227,12 +227,14 @@ def _missing(
     given += f" --model {model}" if model else ""
     steps = {f"evaluate{given}": ["accuracy", "trees"], f"train{given}": ["ngrams"]}
     if not other:
+        saved = [name for name in MODELS if (study.models / name / "model.json").exists()]
+        scorer = f" --model {model or saved[-1]}" if saved else ""
         steps = {
             "select CORPUS": ["selection"],
             **({} if study.tasks.exists() else {"export-tasks": ["tasks"]}),
             study.aggregate: ["agreement", "labels", "treebank"],
             **steps,
-            "estimate --by author": ["positions"],
+            f"estimate --by author{scorer}": ["positions"],
         }
         if study.settings.scheme.sides:
             steps["audit CORPUS --government-column NAME"] = ["audit"]
