@@ -166,7 +166,7 @@ class Study:
     @property
     def aggregate(self) -> str:
         """The arguments that make the treebank, by the method that it was last made with."""
-        if not (self.judgments.exists() or self.database.exists()):
+        if not any(map(Path.exists, (self.judgments, self.database, self.model_answers))):
             return "aggregate REPORT"
         method = self.treebank.exists() and read_provenance(self.treebank).options.get("method")
         return f"aggregate --method {method}" if method else "aggregate"
