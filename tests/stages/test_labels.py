@@ -104,7 +104,8 @@ def test_a_top_up_has_only_the_tasks_in_doubt_and_a_rerun_makes_no_second(study,
     again = ibc.top_up(study, format=format)
     assert (again.file, again.still_out) == (None, {file.name: 1})
     assert doubted in file.read_text()
-    assert file.read_text().count("\n") in (62, 63)  # with the gold
+    # With the gold, less the eight paths that Label Studio has as its quiz.
+    assert file.read_text().count("\n") == {"crowdflower": 62, "labelstudio": 55}[format]
     file.unlink()
     assert ibc.top_up(study, format=format).tasks == 1
 
