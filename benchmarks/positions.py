@@ -11,11 +11,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import ibc_build as ibc
 from ibc_build.corpus.readers import Columns, read_documents
 from ibc_build.evaluation.positions.corrected import corrected
+from ibc_build.evaluation.positions.pooling import from_scores
 from ibc_build.evaluation.scale import Scale
 from ibc_build.stages.shared.cross_fitting import SavedModel
 
@@ -60,8 +63,6 @@ def _trained(data: Path, study: ibc.Study, model: str) -> tuple[pd.DataFrame, pd
 
 
 def manifestos(data: Path, study: ibc.Study, *models: str) -> None:
-    from ibc_build.evaluation.positions.pooling import from_scores
-
     for model in models or ["lr-tfidf"]:
         rows, scores = _trained(data, study, model)
         scores = scores.assign(author=rows["author"], document=rows.index)
@@ -73,18 +74,19 @@ def manifestos(data: Path, study: ibc.Study, *models: str) -> None:
 
 
 def coverage(data: Path, study: ibc.Study) -> None:
-    from ppi_py import ppi_mean_ci
-
-    rows, fair = _trained(data, study, "lr-tfidf")
-    fair = fair[rows["crowd_economic"].notna()]
+    """The correction takes any model's scores, so these are a quick ridge regression's."""
+    rows = pd.read_csv(data / "manifestos/sentences.csv.gz").dropna(subset="crowd_economic")
+    words, codes = TfidfVectorizer(min_df=2).fit_transform(rows["text"]), rows["crowd_economic"]
+    score = cross_val_predict(Ridge(), words, codes, groups=rows["manifesto"], cv=GroupKFold(12))
+    fair = pd.DataFrame({"group": rows["manifesto"], "score": score, "weight": 1.0})
     people = pd.DataFrame({"answer": rows["crowd_economic"], "answer_weight": 1.0, "stratum": ""})
-    people = people.loc[fair.index].assign(inclusion=0.1)
+    people["inclusion"] = 0.1
     truth = people["answer"].groupby(fair["group"]).mean()
     tilt = np.where(fair["group"].str.startswith("Lab"), 1.0, -0.5)
     models = {
-        "labels alone": fair.assign(weight=0.0),
-        "lr-tfidf": fair,
         "biased": fair.assign(score=1.5 * fair["score"] + tilt),
+        "labels alone": fair.assign(weight=0.0),
+        "ridge": fair,
     }
     rng = np.random.default_rng(0)
     draws = [people.sample(frac=0.1, random_state=rng) for _ in range(DRAWS)]
@@ -93,6 +95,8 @@ def coverage(data: Path, study: ibc.Study) -> None:
         true = truth[found.index].to_numpy()
         covers = ((found["low"] <= true) & (true <= found["high"])).mean()
         print(name, len(found), f"{covers:.1%} width {(found['high'] - found['low']).mean():.3f}")
+
+    from ppi_py import ppi_mean_ci
 
     # ppi_py assumes an endless population, which is the same one a hundred times over.
     whole = pd.concat([fair.assign(group="all", weight=1.0)] * 100, ignore_index=True)

@@ -71,6 +71,7 @@ def test_a_corpus_with_its_own_trees_is_not_parsed(new_study, parsed):
 
 def test_the_english_parser_is_not_used_on_another_language_unasked(new_study):
     configure(new_study, "select", language='"fr"')
+    configure(new_study, "workers", quiz_size=0, quiz_pass=0)
     ibc.select(new_study, made_up_corpus())
     with pytest.raises(ibc.InputError, match=r"'fr', but the bundled parser is for English"):
         ibc.export_tasks(new_study, count=4)

@@ -10,6 +10,7 @@ import ibc_build as ibc
 from ibc_build.cli import app
 from ibc_build.parsing.parser import Parser
 from ibc_build.stages.shared.random_sample import TAKEN_BEFORE, random_sample
+from ibc_build.treebank.tokens import sentence_id
 
 LEANINGS = np.linspace(-0.9, 0.9, 12)
 
@@ -137,3 +138,13 @@ def test_ranked_tasks_are_no_random_sample(unfiltered):
     assert strata == pytest.approx({TAKEN_BEFORE: 1, "liberal": 0.1, "conservative": 0.1})
     ibc.select(unfiltered, speeches(each=31), filter="none")
     assert random_sample(unfiltered) is None
+
+
+def test_a_language_models_answers_place_the_candidates(unfiltered, monkeypatch):
+    corpus = speeches()
+    answers = pd.DataFrame({"id": corpus["text"].map(sentence_id), "answer": corpus["label"]})
+    answers = answers.assign(model="chat", probabilities=None)[:330]
+    monkeypatch.setattr("ibc_build.stages.estimate.read_sentence_answers", lambda *_: answers)
+    result = ibc.estimate(unfiltered, by="author", model="chat")
+    assert (result.rests_on, result.left_out["not_placed"]) == ("model", 30)
+    assert np.corrcoef(by_author(result)["position"], LEANINGS[:11])[0, 1] > 0.9

@@ -47,11 +47,12 @@ class TokenCounts:
     def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
         return by_tree([tree.spans() for tree in trees], softmax(self.scores(trees), axis=1))
 
-    def scores(self, trees: Sequence[Tree]) -> Floats:
-        """[span, label]: the logits for each span of each tree in turn."""
+    def scores(self, trees: Sequence[Tree], phrases: bool = True) -> Floats:
+        """[span, label]: the logits for each span of each tree in turn, or for the roots alone."""
         scores = [np.empty((0, len(self.labels)))]
         for chunk in in_chunks(trees, _TREES_AT_ONCE):
-            counts = self.count(chunk, [tree.spans() for tree in chunk], self.vocabulary)
+            spans = [tree.spans() if phrases else [tree.span] for tree in chunk]
+            counts = self.count(chunk, spans, self.vocabulary)
             scores.append(self._weigh(counts) @ self.weights + self.bias)
         return np.concatenate(scores)
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from ibc_build.corpus.words import Words
 from ibc_build.models.base import Model
-from ibc_build.models.linear import BagOfPseudoWords, BagOfWords
+from ibc_build.models.linear import BagOfPseudoWords, BagOfWords, TokenCounts
 from ibc_build.models.rnn.model import RecursiveNetwork
 from ibc_build.parsing.parser import unparsed_tree
 from ibc_build.treebank.trees import Tree, is_too_long
@@ -31,6 +32,10 @@ def of_trees(model: Model, trees: Sequence[Tree | None]) -> Floats:
     """[sentence, label]: the probabilities at each root, or NaN where there is no tree."""
     probabilities = np.full((len(trees), len(model.labels)), np.nan)
     present = {row: tree for row, tree in enumerate(trees) if tree}
+    if isinstance(model, TokenCounts):
+        scores = model.scores(list(present.values()), phrases=False)
+        probabilities[list(present)] = softmax(scores, axis=1)
+        return probabilities
     for row, nodes in zip(present, model.predict(list(present.values())), strict=True):
         probabilities[row] = nodes[present[row].span]
     return probabilities

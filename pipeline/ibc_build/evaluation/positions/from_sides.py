@@ -72,7 +72,7 @@ def from_sides(sentences: pd.DataFrame, used: csr_array, rng: np.random.Generato
     cells = _cells(sentences.assign(cell=cell, part=parts, intercept=intercept))
     slope = _slope(guess[side != 0], side[side != 0])
     table = intervals(pool(cells, ["group"]).set_index("group"))
-    return table.apply(lambda scores: np.tanh(slope * scores))
+    return pd.DataFrame(np.tanh(slope * table.to_numpy()), table.index, table.columns)
 
 
 def _numbers(table: pd.DataFrame, columns: list[str]) -> Integers:
@@ -115,7 +115,7 @@ def _parts(used: csr_array, shares: csr_array, cell: Integers, weights: Floats) 
     """Each sentence's part in its cell's score. A term is shared by the sentences that have it."""
     row, term = used.nonzero()
     share = shares[cell[row], term] if len(row) else 0
-    return np.bincount(row, share * weights[term], len(cell))
+    return np.bincount(row, share * weights[term], len(cell)).astype(float)
 
 
 def _cells(sentences: pd.DataFrame) -> pd.DataFrame:

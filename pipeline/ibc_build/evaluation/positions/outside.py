@@ -49,7 +49,7 @@ class OutsideScores:
         named = [column_name(column)] if column else []
         table = read_table(file, [*(by if len(by) > 1 else []), *named], "Rename its columns.")
         keys = list(by) if by[0] in table else list(table.columns[:1])
-        cells = {str(name): text_column(table, name) for name in table}
+        cells = {name: text_column(table, name) for name in table.columns}
         numbers = {name: pd.to_numeric(each, errors="coerce") for name, each in cells.items()}
         usable = [
             name
@@ -63,7 +63,7 @@ class OutsideScores:
         scores = pd.DataFrame({"score": numbers[usable[0]], "party": text_column(table, "party")})
         scores.index = _keys([cells[name] for name in keys])
         if (repeated := scores.index.duplicated()).any():
-            problem = f"{', '.join(scores.index[repeated][0])!r:.60} has two rows."
+            problem = f"{', '.join(map(str, scores.index[repeated][0]))!r:.60} has two rows."
             raise InputError(f"{problem} Keep one.", file, table.index[repeated][0])
         return cls(file, usable[0], scores.dropna())
 

@@ -1,6 +1,7 @@
 """The files that `predict` reads and writes, in parts so that they can be of any size."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -46,8 +47,8 @@ def write_parts(path: Path, tables: Iterable[pd.DataFrame]) -> None:
     bodies, columns, is_ascii = Spool[pd.DataFrame](), dict[str, None](), True
     for table in tables:  # A late row of JSON Lines can bring a new column.
         texts = table.select_dtypes(exclude=["number", "bool"])
-        cells = {name: list(map(as_text, texts[name].tolist())) for name in texts}
-        is_ascii &= all(str(cell).isascii() for each in (table, *cells.values()) for cell in each)
+        cells = {name: list(map(as_text, texts[name].tolist())) for name in texts.columns}
+        is_ascii &= all(str(cell).isascii() for cell in chain(table.columns, *cells.values()))
         bodies.append(
             table.assign(**{n: pd.Series(c, table.index, object) for n, c in cells.items()})
         )
