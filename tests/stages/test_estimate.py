@@ -148,3 +148,17 @@ def test_a_language_models_answers_place_the_candidates(unfiltered, monkeypatch)
     result = ibc.estimate(unfiltered, by="author", model="chat")
     assert (result.rests_on, result.left_out["not_placed"]) == ("model", 30)
     assert np.corrcoef(by_author(result)["position"], LEANINGS[:11])[0, 1] > 0.9
+
+
+def test_leaving_one_of_few_authors_out_does_not_reverse_them(new_study, tmp_path):
+    """The words say nothing, so any trend would come from who was left out."""
+    rng, sign = np.random.default_rng(0), np.repeat([-1, 1], 3)
+    corpus = speeches(sign * 0.8, each=40)
+    corpus["text"] = [" ".join(f"w{n}" for n in rng.integers(600, size=8)) for _ in corpus.index]
+    corpus["label"] = corpus["label"].map({"liberal": -1, "conservative": 1})
+    corpus.loc[::10, "label"] = 0
+    ibc.train(new_study, saved(corpus, tmp_path / "codes.csv"), held_out=0)
+    for method in {"model": "lr-tfidf"}, {"labels": "side"}:
+        result = ibc.estimate(new_study, corpus, by="author", **method)
+        assert abs((by_author(result)["position"] * sign).mean()) < 0.08
+    assert "no better than chance" in result.notes[0]

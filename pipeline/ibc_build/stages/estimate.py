@@ -290,10 +290,15 @@ def _by_sides(
     batches = in_chunks(rows["text"].tolist(), _SENTENCES_AT_ONCE)
     used = vstack(list(map_batches(terms, batches, scheduler)), format="csr")
     sign = (rows["side"] == ends[1]).astype(int) - (rows["side"] == ends[0])
-    table = from_sides(rows.assign(sign=sign), used, np.random.default_rng(seed))
+    table, works = from_sides(rows.assign(sign=sign), used, np.random.default_rng(seed))
     governments = rows[rows["government"] != ""].groupby("side")["government"].nunique()
     years = rows["date"].str.extract(r"(\d{4})")[0].nunique()
     notes = []
+    if not works:
+        notes.append(
+            "DO NOT RELY ON THESE POSITIONS: they tell the authors' sides no better than chance. "
+            "There may be too few authors, or they may differ more by period or topic than by side."
+        )
     if (governments > 1).any() or (governments.empty and years > 1):
         notes.append(
             f"The corpus {'may span' if governments.empty else 'spans'} a change of government, so "
@@ -329,7 +334,7 @@ def _by_labels(
         shares = _answered(rows, scorer, labels)
     score, weight = scale.score(np.nan_to_num(shares), labels)
     rows = rows.assign(score=score, weight=weight)
-    scored = rows[~np.isnan(shares).any(axis=1)]
+    scored = rows.iloc[np.flatnonzero(~np.isnan(shares).any(axis=1))]
     table = _described(from_scores(scored, scale.limits), scored, Method.MODEL, basis)
     placed = _Placed(table, scale.poles, notes, kind)
     if sample is not None:

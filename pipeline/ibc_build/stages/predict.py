@@ -194,7 +194,8 @@ def joined(
     """The tables of predictions, with the number of the input's `row` and its other columns."""
     rows = sentences = 0
     for result, part in parts:
-        table = result.table().assign(sentence=lambda each, n=sentences: each["sentence"] + n)
+        table = result.table()
+        table["sentence"] += sentences
         taken = {name: f"input_{name}" for name in (*table.columns, "row")}
         own = part.drop(columns=column).rename(columns=taken)
         own = own.loc[:, ~own.columns.duplicated()]
@@ -330,7 +331,12 @@ def _with_averages(
     labels, codebook = saved.model.labels, saved.codebook
     shares, notes = saved.cross_fitted(rows, seed=0)
     is_scored = ~np.isnan(shares).any(axis=1)
-    rows, shares, positions, poles = rows[is_scored], shares[is_scored], {}, None
+    rows, shares, positions, poles = (
+        rows.iloc[np.flatnonzero(is_scored)],
+        shares[is_scored],
+        {},
+        None,
+    )
     if codebook.is_scale or len(codebook.positions) == 2:
         scale = Scale.of(codebook)
         score, weight = scale.score(shares, labels)

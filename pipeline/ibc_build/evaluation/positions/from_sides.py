@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array, diags_array
+from scipy.stats import pearsonr
 from threadpoolctl import threadpool_limits
 
 from ibc_build.corpus.words import Words
@@ -45,8 +46,12 @@ def terms(sentences: Sequence[str]) -> csr_array:
     return csr_array(cells, (len(sentences), _COLUMNS))
 
 
-def from_sides(sentences: pd.DataFrame, used: csr_array, rng: np.random.Generator) -> pd.DataFrame:
-    """`sentences` has `group`, `author`, `document`, and a `sign` of -1, 1, or 0 for an author who
+def from_sides(
+    sentences: pd.DataFrame, used: csr_array, rng: np.random.Generator
+) -> tuple[pd.DataFrame, bool]:
+    """The positions, and whether they tell the authors' sides better than chance.
+
+    `sentences` has `group`, `author`, `document`, and a `sign` of -1, 1, or 0 for an author who
     is to be placed but not learnt from. `used` has their `terms`."""
     author, sign = pd.factorize(sentences["author"])[0], sentences["sign"].to_numpy()
     teacher = _numbers(sentences, ["author", "sign"])  # Someone who changed sides is two.
@@ -70,9 +75,11 @@ def from_sides(sentences: pd.DataFrame, used: csr_array, rng: np.random.Generato
         guess[held], intercept[rows] = known[held] @ weights + bias, bias
         parts[rows] = _parts(used[rows], shares, cell[rows], weights)
     cells = _cells(sentences.assign(cell=cell, part=parts, intercept=intercept))
-    slope = _slope(guess[side != 0], side[side != 0])
+    guess, side = guess[side != 0], side[side != 0]
+    works = bool(np.ptp(guess) and pearsonr(guess, side, alternative="greater").pvalue < 0.05)
+    slope = _slope(guess, side) if works else 1  # It would magnify noise.
     table = intervals(pool(cells, ["group"]).set_index("group"))
-    return pd.DataFrame(np.tanh(slope * table.to_numpy()), table.index, table.columns)
+    return pd.DataFrame(np.tanh(slope * table.to_numpy()), table.index, table.columns), works
 
 
 def _numbers(table: pd.DataFrame, columns: list[str]) -> Integers:
@@ -102,12 +109,13 @@ def _tf_idf(counts: csr_array, idf: Floats) -> csr_array:
 
 
 def _ridge(vectors: csr_array, side: Integers) -> tuple[Floats, float]:
-    """The sides count equally, so that leaving an author out does not tilt towards the other."""
+    """The targets sum to zero. With plain -1 and 1, leaving an author out would tilt every score
+    towards the other side, which among few authors is enough to reverse the positions."""
     from sklearn.linear_model import Ridge
 
-    weight = len(side) / np.bincount(side + 1)[side + 1] / 2
+    targets = side * len(side) / np.bincount(side + 1)[side + 1] / 2
     with threadpool_limits(1):
-        ridge = Ridge(PENALTY, solver="sparse_cg", tol=1e-3).fit(vectors, side * 1.0, weight)
+        ridge = Ridge(PENALTY, solver="sparse_cg", tol=1e-3).fit(vectors, targets)
     return ridge.coef_, float(ridge.intercept_)
 
 

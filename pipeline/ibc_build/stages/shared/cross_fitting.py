@@ -1,11 +1,13 @@
 """Scoring text with a saved model, or with copies that never learnt from the text's author."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,6 +38,13 @@ FOLDS = 12
 UNSEEN, UNFAIR = -1, -2
 """In place of a fold: the saved model may score this sentence, or no model may."""
 _SENTENCES_AT_ONCE = 2000
+
+
+class _Copy(NamedTuple):
+    model: Model
+    odds: Floats | float
+    """For each label, the factor that gives it the base rate of the whole treebank. Without an
+    author, their usual labels are rarer, which would push that author towards the other end."""
 
 
 class SavedModel:
@@ -79,7 +88,7 @@ class SavedModel:
             )
         seen = seen or Seen(sentences=[], authors=None)
         is_seen = (ids.isin(seen.sentences) | authors.isin(seen.authors or [])).to_numpy()
-        fold, models = np.where(is_seen, UNFAIR, UNSEEN), {UNSEEN: self.model}
+        fold, models = np.where(is_seen, UNFAIR, UNSEEN), {UNSEEN: _Copy(self.model, 1.0)}
         if is_seen.any() and (training := self._training(treebank)):
             own_fold = _deal(training[1], np.random.default_rng(seed))
             fold = _folds_of(ids, authors, training[1], own_fold)
@@ -97,7 +106,7 @@ class SavedModel:
             )
         return self._score(sentences["text"].tolist(), fold, models), notes
 
-    def _score(self, texts: list[str], fold: Integers, models: Mapping[int, Model]) -> Floats:
+    def _score(self, texts: list[str], fold: Integers, models: Mapping[int, _Copy]) -> Floats:
         order = np.argsort(fold, kind="stable")  # A batch then needs few of the models.
         inputs = [texts[row] for row in order]
         inputs = list(self.parser.brackets(inputs)) if self.needs_trees else inputs
@@ -160,28 +169,33 @@ def _folds_of(
 
 def _fit(
     trainer: Trainer, examples: Examples, kept: Iterable[bool], rng: np.random.Generator
-) -> Model:
+) -> _Copy:
     sentences = downsample(list(compress(examples.sentences, kept)), examples.rules, rng)
-    found = {each.label for each in sentences}
+    found = Counter(each.label for each in sentences)
     if len(found) < 2:
         raise InputError(
             "the model learnt from too few authors to be trained again without each of them. "
             "Train it on more, or give text by other authors."
         )
-    return trainer.fit(sentences, [x for x in examples.labels if x in found], rng).model
+    labels = [label for label in examples.labels if label in found]
+    whole = Counter(each.label for each in downsample(examples.sentences, examples.rules, rng))
+    odds = np.array([whole[label] / found[label] for label in labels])
+    return _Copy(trainer.fit(sentences, labels, rng).model, odds)
 
 
 def _probabilities(
-    models: Mapping[int, Model], labels: list[str], batch: Sequence[tuple[str, int]]
+    models: Mapping[int, _Copy], labels: list[str], batch: Sequence[tuple[str, int]]
 ) -> Floats:
     """`batch` has each sentence's text or brackets, and its fold. A copy may lack a rare label."""
     found = np.full((len(batch), len(labels)), np.nan)
     for number in {fold for _, fold in batch} & models.keys():
-        model, rows = models[number], [n for n, (_, fold) in enumerate(batch) if fold == number]
+        model, odds = models[number]
+        rows = [row for row, (_, fold) in enumerate(batch) if fold == number]
         inputs = [batch[row][0] for row in rows]
         if needs_trees(type(model)):
             own = of_trees(model, [read_tree(each) if each else None for each in inputs])
         else:
             own = of_texts(model, inputs)
+        own = own * odds / (own * odds).sum(axis=1, keepdims=True)
         found[rows] = own @ np.equal.outer(model.labels, labels)
     return found
