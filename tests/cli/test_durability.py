@@ -6,15 +6,17 @@ import sqlite3
 import subprocess
 import sys
 import zipfile
-from contextlib import closing
+from contextlib import chdir, closing
 from itertools import count
 
 import pytest
 from faults import run
 from support import contents, made_up_corpus, read_csv
+from typer.testing import CliRunner
 from visitors import work
 
 import ibc_build as ibc
+from ibc_build.cli import app
 
 FAULTS = pytest.mark.parametrize("fault", ["kill", "full"])
 RUN_EACH = """
@@ -48,16 +50,22 @@ def interrupt(study, line, fault):
     """
     folder = study.folder.with_name("copy")
 
-    def run_on_a_copy(*fault_and_write):
+    def fresh_copy():
         shutil.rmtree(folder, ignore_errors=True)
-        return run(line, shutil.copytree(study.folder, folder), *fault_and_write)
+        return shutil.copytree(study.folder, folder)
 
-    status, output = run_on_a_copy()
-    assert status == 0, output
+    def run_whole():
+        """In this process, which has its models and templates loaded already."""
+        with chdir(folder.parent):
+            result = CliRunner().invoke(app, [*line.split(), "--study", str(folder)])
+        assert result.exit_code == 0, result.output
+
+    fresh_copy()
+    run_whole()
     before, after = state(study.folder), state(folder)
     assert after != before
     for write in count():
-        status, output = run_on_a_copy(fault, write)
+        status, output = run(line, fresh_copy(), fault, write)
         if status == 0:
             break
         if fault == "kill":
@@ -65,7 +73,7 @@ def interrupt(study, line, fault):
         else:
             assert (status, "the disk is full" in output) == (2, True), output
         yield before, state(folder), after
-        assert run(line, folder)[0] == 0
+        run_whole()
         assert state(folder) == after
     assert write > 0
 
