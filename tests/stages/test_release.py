@@ -21,7 +21,8 @@ WORKERS = ["A3QXKZ71PLW9", "-5f8d0c1e77aa", "48151623"]
 
 
 def judged(study, workers=WORKERS):
-    set_setting(study, "screening", '"gold"')
+    if study.settings.workers.screening != "gold":
+        set_setting(study, "screening", '"gold"')
     crowd = Crowd(study).admit(*workers)
     crowd.quiz("SPAMMER99", "--------")
     for number, task in enumerate(crowd.tasks):
