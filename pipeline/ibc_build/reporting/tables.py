@@ -180,7 +180,7 @@ def workers(aggregation: Figures) -> Table:
     statuses = figures["statuses"]
     rows = [
         *([f"Workers: {_STATUSES.get(s, _plain(s))}", n] for s, n in statuses.items() if n),
-        ["Quiz pass rate", figures["quiz_pass_rate"]],
+        ["Quiz pass rate", figures["quiz_pass_rate"] if aggregation["gold"]["scored"] else None],
         *(
             [["Quiz pass rate at the first of two attempts", figures["first_attempt_pass_rate"]]]
             if "server" in sources
