@@ -54,6 +54,7 @@ class OfflineServer:
 
 
 def test_a_mixed_crowd_that_comes_and_goes_gives_each_task_three_trusted_workers(study):
+    configure(study, "workers", screening='"gold"')  # This server never assesses again.
     server = OfflineServer(study, batch=20)
     rng, crowd, stages = server.rng, {}, {}
     while server.sessions.queue.totals().judgments_needed or crowd:

@@ -11,6 +11,7 @@ from ibc_build.aggregation import adaptive
 from ibc_build.aggregation.assessment import assess
 from ibc_build.aggregation.judgments import JUDGMENTS, Judgment, Source, by_task
 from ibc_build.aggregation.worker_scores import GoldAnswer, gold_by_task
+from ibc_build.io.rendering import render
 from ibc_build.study.catalogue import Catalogue
 from ibc_build.study.settings import Settings
 from ibc_build.tasks.table import context_by_task
@@ -116,6 +117,17 @@ class Job:
     @cached_property
     def say(self) -> Catalogue:
         return self.settings.say
+
+    @cached_property
+    def wording(self) -> dict[str, str]:
+        scheme = self.settings.scheme
+        return {answer: scheme.shown(answer) for answer in scheme.answers}
+
+    @cached_property
+    def fragments(self) -> dict[str, str]:
+        """The HTML that is the same on every phrase's page, and so is rendered only once."""
+        values = {"scheme": self.settings.scheme, "say": self.say}
+        return {name: render(f"pages/{name}.html.j2", **values) for name in ("buttons", "guide")}
 
     @cached_property
     def consent_version(self) -> str:

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import urlencode
 
 from itsdangerous import BadData, Signer
@@ -42,6 +42,7 @@ class WorkerPages:
         self._sessions, self._commit, self._verifier = sessions, commit, verifier
         self._key = sessions().secrets["signing_key"]
         self._cookies = Signer(self._key, salt="device")
+        self._unsign = lru_cache(maxsize=4096)(self._cookies.unsign)
         # Browsers share cookies between a host's ports, and so between its studies.
         self._cookie = "device-" + self._cookies.get_signature("name").hex()[:8]
         self._workers, self._addresses = web.Throttle(20, burst=60), web.Throttle(20, burst=600)
@@ -118,7 +119,7 @@ class WorkerPages:
 
     def _device(self, request: Request) -> str | None:
         with suppress(BadData):
-            return self._cookies.unsign(request.cookies.get(self._cookie, "")).decode()
+            return self._unsign(request.cookies.get(self._cookie, "")).decode()
         return None
 
     def _forms(self, visitor: Visitor) -> Signer:
