@@ -40,6 +40,13 @@ def test_vectors_are_close_for_similar_meanings_even_outside_politics():
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.2
 
 
+def test_the_last_dimension_tells_loaded_wording_from_plain():
+    plain = "The council postponed its decision on the stadium until June."
+    loaded = "The spineless council ducked its decision on the ludicrous stadium yet again."
+    vectors = rank([plain, loaded]).vectors
+    assert vectors[0, -1] < 0 < vectors[1, -1]
+
+
 @pytest.mark.parametrize("cores", [1, 4])
 def test_a_score_depends_on_neither_other_sentences_nor_the_cores(cores, monkeypatch):
     alone = [rank([text]) for text in TEXTS]

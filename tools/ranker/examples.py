@@ -42,8 +42,8 @@ def real(**files: Path) -> pd.DataFrame:
     return found.dropna(subset="text")
 
 
-def written() -> pd.DataFrame:
-    return pd.read_csv(Path(__file__).with_name("written.tsv"), sep="\t", quoting=QUOTE_NONE)
+def written(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).with_name(f"{name}.tsv"), sep="\t", quoting=QUOTE_NONE)
 
 
 def selected(corpus: Path | pd.DataFrame, **options: object) -> pd.DataFrame:

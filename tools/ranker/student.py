@@ -1,9 +1,10 @@
-"""The ranker's network: all-MiniLM-L6-v2 with fewer neurons, and two small heads."""
+"""The ranker's network: all-MiniLM-L6-v2 with fewer neurons, and small heads."""
 
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import getitem
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -28,6 +29,15 @@ def batches(texts: Sequence[str], rng: random.Random) -> Iterator[tuple[list[int
         yield rows, nn.utils.rnn.pad_sequence([pieces[row] for row in rows], batch_first=True)
 
 
+class Outputs(NamedTuple):
+    """The first three are log odds."""
+
+    sided: Tensor
+    conservative: Tensor
+    loaded: Tensor
+    vectors: Tensor
+
+
 class Student(nn.Module):
     def __init__(self):
         super().__init__()
@@ -42,15 +52,16 @@ class Student(nn.Module):
         width = self.encoder.config.hidden_size
         self.sided = nn.Sequential(nn.Linear(2 * width, 128), nn.GELU(), nn.Linear(128, 1))
         self.which_side = nn.Linear(2 * width, 1)  # It helps training, and is not exported.
+        self.loaded = nn.Linear(2 * width, 1)
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The log odds of taking a side, the log odds that it is the right, and the vector."""
+    def forward(self, ids: Tensor) -> Outputs:
         mask = (ids > 0)[..., None]
         with torch.autocast("cpu", torch.bfloat16):
             pieces = self.encoder(ids, mask[..., 0]).last_hidden_state.float()
         mean = (pieces * mask).sum(1) / mask.sum(1)
         summary = torch.cat([pieces[:, 0], mean], 1)
-        return self.sided(summary)[:, 0], self.which_side(summary)[:, 0], functional.normalize(mean)
+        odds = (head(summary)[:, 0] for head in (self.sided, self.which_side, self.loaded))
+        return Outputs(*odds, functional.normalize(mean))
 
     @torch.no_grad()
     def predict(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
@@ -58,7 +69,7 @@ class Student(nn.Module):
         odds = torch.empty(len(texts))
         vectors = torch.empty(len(texts), self.encoder.config.hidden_size)
         for rows, ids in batches(texts, random.Random(0)):
-            odds[rows], _, vectors[rows] = self(ids)
+            odds[rows], _, _, vectors[rows] = self(ids)
         return odds, vectors
 
     @torch.no_grad()

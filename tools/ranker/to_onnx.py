@@ -13,9 +13,12 @@ from torch.nn import functional
 
 from ibc_build.selection.ranker import word_pieces
 
-IN_FLOATS = ("/sided", "/embeddings/position", "/embeddings/token_type")
-SLOPE, INTERCEPT = 0.5, -0.38
-"""Platt scaling for an unseen corpus: the mean of what the two `train.py --without` runs print."""
+IN_FLOATS = ("/sided", "/loaded", "/embeddings/position", "/embeddings/token_type")
+SLOPE, INTERCEPT = 0.40, -0.76
+"""Platt scaling for an unseen corpus: the mean of the four fits in data/ranker/README.md."""
+LOADED_SIZE, LOADED_ODDS = 0.5, 3.0
+"""The vector's last number grows with the log odds of loaded wording. It levels off at this size,
+beside a length of 1 for all the rest, once they are past about this value."""
 
 
 class OneSentence(nn.Module):
@@ -23,14 +26,18 @@ class OneSentence(nn.Module):
 
     def __init__(self, student: Student):
         super().__init__()
-        self.embeddings, self.sided = student.encoder.embeddings, student.sided
+        self.embeddings = student.encoder.embeddings
+        self.sided, self.loaded = student.sided, student.loaded
         self.layers = nn.Sequential(*map(Layer, student.encoder.encoder.layer))
 
     def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         pieces = self.layers(self.embeddings(ids[None], torch.zeros_like(ids)[None]))[0]
         mean = pieces.mean(0)
-        odds = self.sided(torch.cat([pieces[0], mean])[None])[0, 0]
-        return torch.sigmoid(SLOPE * odds + INTERCEPT), functional.normalize(mean, dim=0)
+        summary = torch.cat([pieces[0], mean])[None]
+        probability = torch.sigmoid(SLOPE * self.sided(summary)[0, 0] + INTERCEPT)
+        loaded = LOADED_SIZE * torch.tanh(self.loaded(summary)[0] / LOADED_ODDS)
+        vector = torch.cat([functional.normalize(mean, dim=0), loaded])
+        return probability, functional.normalize(vector, dim=0)
 
 
 def export(student: Student, file: Path) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 LANGUAGE = "en"
-DIMENSIONS = 384
+DIMENSIONS = 385
 MAX_PIECES = 128
 """A longer text is judged by its first word pieces, which hold about 100 words."""
 
@@ -34,7 +34,8 @@ class Ranking(NamedTuple):
     probability: Floats
     """[sentence]: that it is liberal or conservative. It does not say which."""
     vectors: Floats
-    """[sentence, dimension]: float32, of length 1, and close for sentences of similar meaning."""
+    """[sentence, dimension]: float32, of length 1, and close for sentences of similar meaning.
+    The last dimension is higher where the wording is loaded."""
 
 
 def rank(texts: Sequence[str], scheduler: str | None = None) -> Ranking:
