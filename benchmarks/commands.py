@@ -4,7 +4,8 @@
                                   [--against PYTHON]
 
 Each seed makes other inputs. A command's time includes its start-up, and a function's does not.
---against also times the commands of another installation, in a study of its own.
+--against also times the commands that another installation has, in a study of its own. For its
+server, see serve.py.
 """
 
 import argparse
@@ -38,6 +39,7 @@ STEPS = {
     ),
     "triage --words words.csv": "triage(study, words='words.csv')",
     "export-tasks --count {tasks}": "export_tasks(study, count={tasks})",
+    "gold": "gold_candidates(study)",
     "simulate --budget {tasks}": "forecast(study, {tasks})",
     "simulate --output report.csv": "simulate(study, output='report.csv')",
     "vote report.csv --label-column answer_1 --output votes.csv": (
@@ -47,14 +49,21 @@ STEPS = {
     "train": "train(study)",
     "evaluate --model lr1 --model lr2": "evaluate(study, models=['lr1', 'lr2'])",
     "predict rnn2 lines.txt": "predict(study, 'rnn2', open('lines.txt'))",
+    "estimate --by author --labels side --output positions.csv": (
+        "estimate(study, by='author', labels='side')"
+    ),
     "report": "report(study)",
     "release": "release(study)",
     "status": "status(study)",
     "serve": "serve(study, port=0).stop()",
     "pay": "pay(study)",
     "withdraw w0": "withdraw(study, 'w0')",
+    "annotate": None,
+    "backup study.zip": "backup(study, 'twin.zip')",
+    "restore study.zip": "restore(study, 'twin.zip')",
     "demo": None,
 }
+NOT_COMPARED = {"gold", "estimate", "serve", "pay", "withdraw", "annotate", "backup", "restore"}
 
 FUNCTION = """
 import time, ibc_build
@@ -72,26 +81,49 @@ open('lines.txt', 'w').write('\\n'.join(pandas.read_csv('lines.csv')['text'][:{l
 open('words.csv', 'w').write('word,label\\nfreedom,biased\\nwar,biased\\nfiscal,neutral')
 """
 
-# Prints how long the server took to listen, and then has workers answer for some seconds.
-SERVING = """
-import asyncio, time, ibc_build, load
+# These commands wait for someone. Each script plays that part, and prints its own figures.
+SCRIPTS = {
+    "gold": """
+import time, ibc_build, urllib.request
+began = time.perf_counter()
+with ibc_build.gold_in_browser(ibc_build.Study(), port=0) as page:
+    urllib.request.urlopen(page.url).read()
+    print(f'first page {time.perf_counter() - began:.2f} s')
+""",
+    "serve": """
+import asyncio, statistics, time, urllib.request, ibc_build, load, support
 study, port, began = ibc_build.Study(), load.free_port(), time.perf_counter()
+support.configure(study, min_seconds=0)
 async def work():
     crowd = load.Crowd(study, port)
     everyone = asyncio.gather(*(crowd.work() for _ in range(20)))
     await asyncio.sleep(5)
     crowd.stopping = True
     await everyone
+    return statistics.median(crowd.latencies)
 with load.serving(study, port):
-    print(time.perf_counter() - began)
-    asyncio.run(work())
-"""
+    print(f'start {time.perf_counter() - began:.2f} s, answer {1000 * asyncio.run(work()):.0f} ms')
+with ibc_build.serve(study, port=0) as server:
+    began = time.perf_counter()
+    urllib.request.urlopen(server.opening.researcher_url).read()
+    print(f"researcher's page {time.perf_counter() - began:.2f} s")
+""",
+    "annotate": """
+import time, ibc_build
+from chat_stand_in import StandIn, gold_answers, last_text
+gold = gold_answers(study := ibc_build.Study())
+with StandIn(lambda body: gold.get(last_text(body), 'neutral')) as endpoint:
+    began = time.perf_counter()
+    ibc_build.annotate(study, endpoint=endpoint.url, model='stand-in')
+    print(f'{time.perf_counter() - began:.2f} s for {len(endpoint.bodies):,} requests')
+""",
+}
 
 
-def python(code: str, folder: Path, executable: str = sys.executable) -> Run:
+def python(code: str, folder: Path) -> Run:
     """Run code in another process, since a child's peak memory starts from its parent's."""
     paths = [str(HERE), str(HERE.parent / "tests")]
-    return run(executable, "-c", f"import sys; sys.path += {paths}\n{code}", folder=folder)
+    return run(sys.executable, "-c", f"import sys; sys.path += {paths}\n{code}", folder=folder)
 
 
 def own_time(timed: Run) -> Run:
@@ -99,8 +131,10 @@ def own_time(timed: Run) -> Run:
 
 
 def time_command(executable: str, words: list[str], folder: Path) -> str:
-    if words == ["serve"]:
-        return f"{own_time(python(SERVING, folder, executable)).seconds:.2f} s"
+    if executable != sys.executable and words[0] in NOT_COMPARED:
+        return ""
+    if words[0] in SCRIPTS:
+        return ", ".join(python(SCRIPTS[words[0]], folder).output.splitlines())
     return str(run(executable, "-m", "ibc_build", *words, folder=folder))
 
 
