@@ -5,7 +5,7 @@ from pathlib import Path
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parent.parent
-PAGES = ("README.md", "CHANGELOG.md", "docs/**/*.*", "data/**/README.md", "gold/README.md")
+PAGES = ("*.md", "docs/**/*.*", "data/**/README.md", "data/text/*.toml", "gold/README.md")
 
 
 def on_files(files: Files, config) -> Files:
