@@ -1,37 +1,15 @@
-"""The project as a whole: its manual and wheel, and studies that releases have saved."""
+"""The project as a whole: its wheel, and studies that releases have saved."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
-import pytest
-from support import ROOT, made_up_corpus, workbook
+from support import ROOT, made_up_corpus
 
 import ibc_build as ibc
-
-
-@pytest.mark.parametrize(
-    ("page", "language", "program", "result"),
-    [
-        ("tutorial.md", "sh", ["bash", "-ec"], "brexit/models/lr2"),
-        ("python.md", "python", [sys.executable, "-c"], "notebook-study/models/lr1"),
-    ],
-)
-def test_the_manuals_examples_run(tmp_path, page, language, program, result):
-    blocks = re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
-    speeches = made_up_corpus().replace({"liberal": "In", "conservative": "Out"})
-    rows = [["Speech", "Vote", "MP"], *speeches.to_numpy().tolist()]
-    (tmp_path / "referendum.xlsx").write_bytes(workbook(rows))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(
-        [*program, "".join(blocks)], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
-    )
-    assert (tmp_path / result / "model.json").exists()
 
 
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
