@@ -113,7 +113,9 @@ def _waiting(steps: list[StageStatus]) -> str | None:
     return next((step.command for step in steps if step.state != "done"), None)
 
 
-def _collecting(study: Study, treebank: Provenance, has_people: bool, asked: _Answers) -> str | None:
+def _collecting(
+    study: Study, treebank: Provenance, has_people: bool, asked: _Answers
+) -> str | None:
     """The command that gets the answers without which the study can have no labels, if any."""
     source = study.settings.vote.labels_from
     if source != LabelsFrom.PEOPLE and not (asked.given or treebank.summary.get("model_judgments")):
@@ -165,7 +167,9 @@ def _asking(study: Study) -> tuple[list[StageStatus], _Answers, str | None]:
     latest = "SELECT model FROM replies WHERE question = 'sentence' ORDER BY rowid DESC LIMIT 1"
     try:
         with closing(sqlite3.connect(study.model_answers, timeout=60)) as store:
-            replies = Counter(dict(store.execute("SELECT question, count(*) FROM replies GROUP BY 1")))
+            replies = Counter(
+                dict(store.execute("SELECT question, count(*) FROM replies GROUP BY 1"))
+            )
             screener = scalar(store, latest)
     except sqlite3.DatabaseError as error:
         remedy = "Restore the study from a backup."
