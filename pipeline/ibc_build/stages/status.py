@@ -46,7 +46,7 @@ class Progress:
     steps: list[StageStatus]
     next: str
     alternatives: dict[str, str]
-    """Other commands that would collect real answers, and what each is for, while there are none."""
+    """Until there are real answers, the other commands that collect them, with their uses."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def status(study: Study) -> Progress:
         *([_step(study, "audit CORPUS", study.audit)] if study.audit.exists() else []),
         _step(study, "select CORPUS", study.candidates),
         *([_step(study, "triage --no-browser", study.triage)] if study.is_triaged else []),
-        *([] if has_people else _too_little_gold(study)),
+        *([] if has_people or study.judgments.exists() else _too_little_gold(study)),
         _step(study, "export-tasks", study.tasks),
         *serving,
         *asking,
