@@ -103,7 +103,7 @@ def test_help_imports_no_heavy_library():
 def test_the_manual_has_every_command_and_option():
     pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/reference.md"}
     manual = "".join(page.read_text() for page in pages)
-    documented = set(re.findall(r"`(--[\w-]+)", manual))
+    documented = set(re.findall(r"--[\w-]+", " ".join(re.findall(r"`[^`\n]+`", manual))))
     for name, command in get_command(app).commands.items():
         assert f"\n## {name}\n" in manual
         flags = [(each.secondary_opts or each.opts)[0] for each in command.params]
