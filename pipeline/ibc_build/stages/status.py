@@ -46,7 +46,7 @@ class Progress:
     steps: list[StageStatus]
     next: str
     alternatives: dict[str, str]
-    """Until there are real answers, the other commands that collect them, with their uses."""
+    """Until people have answered, the other commands that collect answers, with their uses."""
 
 
 @dataclass(frozen=True)
@@ -95,17 +95,16 @@ def status(study: Study) -> Progress:
         or _waiting(using)
         or f"predict {models[0].parent.name} FILE"
     )
-    is_collected = has_people or (
-        bool(asked.given) and study.settings.vote.labels_from == LabelsFrom.MODELS
-    )
-    ways = {} if unprepared or is_collected else WAYS_TO_COLLECT
+    needs_people = study.settings.vote.labels_from != LabelsFrom.MODELS and not has_people
+    ways = WAYS_TO_COLLECT if needs_people and not unprepared else {}
+    taken = {command, ANNOTATE} if asked.given else {command}
     return Progress(
         study=str(study.folder),
         sides=study.settings.scheme.sides,
         simulated=any(step.simulated for step in using),
         steps=preparing + using,
         next=study.command(command),
-        alternatives={study.command(way): use for way, use in ways.items() if way != command},
+        alternatives={study.command(way): use for way, use in ways.items() if way not in taken},
     )
 
 
