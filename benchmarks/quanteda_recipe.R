@@ -4,10 +4,7 @@
 #
 # It does less than `select`: it repairs no text, finds no repeats, and gives no ids or reasons.
 
-suppressPackageStartupMessages({
-  library(quanteda)
-  library(quanteda.textstats)
-})
+suppressPackageStartupMessages(library(quanteda))
 quanteda_options(threads = parallel::detectCores())
 
 given <- commandArgs(trailingOnly = TRUE)
@@ -24,10 +21,21 @@ content <- tokens_select(tokens_remove(words, stop_words, padding = TRUE), "^\\p
   valuetype = "regex", padding = TRUE
 )
 
-pools <- lapply(unique(sides), function(own) {
-  found <- textstat_collocations(tokens_subset(content, side == own), size = 2, min_count = 2)
-  head(found$collocation, 1000)
-})
+stickiest <- function(own) { # by Dunning's log-likelihood ratio
+  theirs <- tokens_subset(content, side == own)
+  uses <- colSums(dfm(theirs, remove_padding = TRUE))
+  both <- colSums(dfm(tokens_ngrams(theirs, 2, concatenator = " "), remove_padding = TRUE))
+  both <- both[both > 1]
+  first <- uses[sub(" .*", "", names(both))]
+  second <- uses[sub(".* ", "", names(both))]
+  total <- sum(ntoken(theirs))
+  cell <- function(seen, row, column) ifelse(seen > 0, seen * log(seen * total / row / column), 0)
+  score <- cell(both, first, second) + cell(first - both, first, total - second) +
+    cell(second - both, total - first, second) +
+    cell(total - first - second + both, total - first, total - second)
+  head(names(both)[order(-score)], 1000)
+}
+pools <- lapply(unique(sides), stickiest)
 shared <- Reduce(intersect, pools)
 sticky <- unlist(lapply(pools, function(pool) head(setdiff(pool, shared), 100)))
 

@@ -2,7 +2,7 @@
 
 python benchmarks/select_speed.py speeches.csv.gz [--large]
 
-quanteda's recipe needs Rscript with quanteda and quanteda.textstats, as conda-forge has them.
+quanteda's recipe needs Rscript and quanteda, as in conda-forge's r-quanteda.
 """
 
 import json

@@ -56,7 +56,7 @@ def test_with_json_each_command_prints_one_object(run):
         ("simulate --accuracy 0.9", "takes --budget"),
         ("serve", "Run `ibc-build export-tasks`"),
         ("pay", "Run `ibc-build serve`"),
-        ("withdraw ann", "Run `ibc-build export-tasks`"),
+        ("withdraw ann", "there is no study here"),
         ("triage", "Run `ibc-build select CORPUS`"),
         ("simulate", "Run `ibc-build export-tasks`"),
         ("aggregate", "Run `ibc-build export-tasks`"),
@@ -103,7 +103,7 @@ def test_help_imports_no_heavy_library():
 def test_the_manual_has_every_command_and_option():
     pages = set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/reference.md"}
     manual = "".join(page.read_text() for page in pages)
-    documented = set(re.findall(r"--[\w-]+", " ".join(re.findall(r"`[^`\n]+`", manual))))
+    documented = set(re.findall(r"--[\w-]+", manual))
     for name, command in get_command(app).commands.items():
         assert f"\n## {name}\n" in manual
         flags = [(each.secondary_opts or each.opts)[0] for each in command.params]

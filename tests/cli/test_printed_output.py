@@ -36,7 +36,8 @@ def test_pay_and_withdraw(served, printed):
     assert "Wrote 3 submissions" in printed("pay")
 
 
-def test_release_and_report(served, printed):
+def test_release_and_report(tmp_path, printed):
+    shutil.copytree(ROOT / "tests/saved/format-3", tmp_path / "study")
     printed("aggregate")
     text = printed("release")
     assert "by 3 workers, under pseudonyms" in text
