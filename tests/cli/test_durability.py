@@ -11,20 +11,36 @@ from itertools import count
 
 import pytest
 from faults import run
-from support import contents, made_up_corpus, read_csv
+from support import configure, contents, made_up_corpus, read_csv
 from typer.testing import CliRunner
 from visitors import work
 
 import ibc_build as ibc
 from ibc_build.cli import app
 
-FAULTS = pytest.mark.parametrize("fault", ["kill", "full"])
 RUN_EACH = """
 import sys
 from ibc_build.cli import app
 for line in sys.argv[1:]:
     assert not app(line.split(), standalone_mode=False)
 """
+
+
+@pytest.fixture(scope="module")
+def _small(tmp_path_factory):
+    study = ibc.Study(tmp_path_factory.mktemp("small"))
+    configure(study, "select", partisan_words='["none"]')
+    configure(study, min_seconds=0)
+    ibc.select(study, made_up_corpus()[::3])
+    ibc.export_tasks(study, count=24, draw="random")
+    return study
+
+
+@pytest.fixture
+def study(_small, new_study):
+    """Each command runs many times, so this study is smaller than the usual one."""
+    shutil.copytree(_small.folder, new_study.folder)
+    return new_study
 
 
 def state(folder):
@@ -43,7 +59,7 @@ def state(folder):
     return files
 
 
-def interrupt(study, line, fault):
+def interrupt(study, line):
     """Yields the study's state before the command, after each interruption, and after a whole run.
 
     Running the command again must then finish the work.
@@ -64,50 +80,49 @@ def interrupt(study, line, fault):
     run_whole()
     before, after = state(study.folder), state(folder)
     assert after != before
-    for write in count():
-        status, output = run(line, fresh_copy(), fault, write)
-        if status == 0:
-            break
-        if fault == "kill":
-            assert status == -signal.SIGKILL, output
-        else:
-            assert (status, "the disk is full" in output) == (2, True), output
-        yield before, state(folder), after
-        run_whole()
-        assert state(folder) == after
-    assert write > 0
+    for fault in "kill", "full":
+        for write in count():
+            status, output = run(line, fresh_copy(), fault, write)
+            if status == 0:
+                break
+            if fault == "kill":
+                assert status == -signal.SIGKILL, output
+            else:
+                assert (status, "the disk is full" in output) == (2, True), output
+            yield before, state(folder), after
+            run_whole()
+            assert state(folder) == after
+        assert write > 0
 
 
-def check_whole_files(study, line, fault):
-    for before, left, after in interrupt(study, line, fault):
+def check_whole_files(study, line):
+    for before, left, after in interrupt(study, line):
         assert left.keys() >= before.keys()
         assert not [name for name in left if left[name] not in (before.get(name), after.get(name))]
 
 
-@FAULTS
 @pytest.mark.parametrize(
     "line",
     [
         "select corpus.csv --seed 1",
-        "export-tasks --count 124 --draw random",
+        "export-tasks --count 26 --draw random",
         "simulate --seed 2",
         "aggregate other.csv",
         "train --dimensions 4 --iterations 3 --seed 1",
     ],
 )
-def test_an_interrupted_stage_leaves_whole_files(study, tmp_path, line, fault):
+def test_an_interrupted_stage_leaves_whole_files(study, tmp_path, line):
     made_up_corpus()[5:].to_csv(tmp_path / "corpus.csv")
     if line.startswith("aggregate"):
         ibc.simulate(study, output=tmp_path / "other.csv", seed=1)
     ibc.aggregate(study, ibc.simulate(study).file)
     if line.startswith("train"):
         ibc.train(study, dimensions=4, iterations=3)
-    check_whole_files(study, line, fault)
+    check_whole_files(study, line)
 
 
-@FAULTS
 @pytest.mark.parametrize("line", ["pay export.csv", "withdraw bob", "backup copy/backup.zip"])
-def test_an_interrupted_command_on_paid_work_leaves_whole_files(study, write, line, fault):
+def test_an_interrupted_command_on_paid_work_leaves_whole_files(study, write, line):
     work(study, "ann", "bob")
     ibc.aggregate(study)
     ibc.pay(study)
@@ -116,27 +131,25 @@ def test_an_interrupted_command_on_paid_work_leaves_whole_files(study, write, li
     work(study, "cat")
     rows = "Submission id,Participant id,Status\n1,ann,REJECTED\n2,bob,APPROVED\n3,cat,APPROVED\n"
     write("export.csv", rows)
-    check_whole_files(study, line, fault)
+    check_whole_files(study, line)
 
 
-@FAULTS
-def test_an_interrupted_release_is_the_old_one_or_the_new_one(study, fault):
+def test_an_interrupted_release_is_the_old_one_or_the_new_one(study):
     ibc.aggregate(study, ibc.simulate(study).file)
     ibc.release(study)
-    for before, left, after in interrupt(study, "release --seed 1", fault):
+    for before, left, after in interrupt(study, "release --seed 1"):
         assert left in (before, after)
 
 
-@FAULTS
 @pytest.mark.parametrize("source", ["backup.zip", "older.sqlite"])
-def test_an_interrupted_restore_is_all_or_nothing_and_loses_nothing(study, tmp_path, source, fault):
+def test_an_interrupted_restore_is_all_or_nothing_and_loses_nothing(study, tmp_path, source):
     shutil.rmtree(study.export)
     work(study, "ann")
     ibc.backup(study, tmp_path / "backup.zip")
     shutil.copy(study.database, tmp_path / "older.sqlite")
     work(study, "bob")
     ibc.pay(study)
-    for before, left, after in interrupt(study, f"restore {source}", fault):
+    for before, left, after in interrupt(study, f"restore {source}"):
         assert left in (before, after)
         if left == after:
             [aside] = (tmp_path / "copy/set-aside").iterdir()
