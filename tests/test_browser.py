@@ -199,6 +199,6 @@ def test_a_researcher_makes_gold_with_keys_and_without_scripts(new_study, browse
         page.get_by_role("button", name="Finish").click()
         site.wait()
     assert read_csv(new_study.gold)[["phrase", "answer", "reason"]].to_numpy().tolist() == [
-        [first, "leave", "These words are typical of one side: Leave."],
+        [first, "leave", "The wording suggests an author on this side."],
         [sentence, "neutral", "It is <b>plain</b>."],
     ]

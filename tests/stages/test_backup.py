@@ -3,13 +3,16 @@
 import errno
 import json
 import os
+import re
 import shutil
 import sqlite3
+import tomllib
 import zipfile
 from contextlib import closing
 
 import pandas as pd
 import pytest
+import tomlkit
 from support import ROOT, configure, contents, read_csv
 from typer.testing import CliRunner
 from visitors import Worker, eventually, gold_by_phrase, work
@@ -18,6 +21,7 @@ import ibc_build as ibc
 from ibc_build.cli import app
 from ibc_build.io.disk import database_error
 from ibc_build.io.files import replacing, write_text
+from ibc_build.platforms.language_models import store
 from ibc_build.server import records, snapshots
 from ibc_build.server.database import checkpoint, connect, opened, scalar
 from ibc_build.stages import serve
@@ -188,6 +192,63 @@ def test_settings_that_are_gone_or_cut_short_are_refused(study, keep):
         with pytest.raises(ibc.InputError, match=r"study\.toml: .* from a backup"):
             command(study)
     assert study.toml.exists() == (keep is not None)
+
+
+def test_every_cut_that_loses_a_setting_is_refused(new_study):
+    new_study.create()
+    text = new_study.toml.read_text()
+    for end in range(0, text.rindex('"'), 7):
+        new_study.toml.write_text(text[:end])
+        with pytest.raises(ibc.InputError, match="from a backup"):
+            _ = new_study.settings
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: re.sub(r"(?s)(\n\[pay\].*?)(\n\[.*)", r"\2\1", text),
+        lambda text: text.rpartition("# End")[0],
+        lambda text: text.partition("\n[serve]")[0] + "\n[serve]\nbudget = 20\n",
+        lambda text: tomlkit.dumps(tomllib.loads(text)),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda _: "[serve]\nbudget = 20",
+    ],
+)
+def test_an_edit_is_not_taken_for_a_cut(new_study, edit):
+    new_study.create()
+    configure(new_study, budget=20)
+    new_study.toml.write_text(edit(new_study.toml.read_text()))
+    assert new_study.settings.serve.budget == 20
+
+
+def test_a_model_s_answers_are_backed_up_while_it_works(study, file):
+    add = "INSERT INTO notes VALUES (?)"
+    with store.opened(study.model_answers, create=True) as answers:
+        answers.execute("CREATE TABLE notes (text)")
+        answers.execute(add, ["before"])
+        answers.commit()
+        ibc.backup(study, file)
+        answers.execute(add, ["after"])
+        answers.commit()
+    aside = ibc.Study(ibc.restore(study, file).set_aside)
+    for each, notes in (study, 1), (aside, 2):
+        with store.opened(each.model_answers) as answers:
+            assert scalar(answers, "SELECT count(*) FROM notes") == notes
+
+
+def test_restore_leaves_no_newer_trees_behind(study, file):
+    ibc.backup(study, file)
+    write_text(study.brackets(simulated=False), "(newer)")
+    ibc.restore(study, file)
+    assert not study.brackets(simulated=False).exists()
+
+
+def test_an_upgraded_database_has_the_columns_of_a_new_one(tmp_path):
+    old = shutil.copy(ROOT / "tests/saved/format-2/judgments.sqlite", tmp_path)
+    columns = """SELECT m.name, c.name, c.type, c."notnull", c.dflt_value
+        FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.name NOT LIKE 'sqlite%'"""
+    with opened(tmp_path / old) as upgraded, opened(None) as new:
+        assert set(upgraded.execute(columns)) == set(new.execute(columns))
 
 
 def test_a_mistyped_study_is_not_made(new_study, file):

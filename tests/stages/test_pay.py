@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from submissions import add_submission
 from support import configure, contents, read_csv
+from typer.testing import CliRunner
 from visitors import Worker, eventually, gold_by_phrase, work
 
 import ibc_build as ibc
+from ibc_build.cli import app
 from ibc_build.server.database import opened
 
 
@@ -205,6 +207,51 @@ def test_restoring_an_older_backup_lists_nothing_again(study, export, tmp_path):
         ibc.restore(study, tmp_path / backup)
         assert not lists(study)
         assert (ibc.pay(study, file).paid, lists(study)) == (1, {})
+
+
+@pytest.mark.parametrize("backup", ["unlisted.zip", "listed.zip"])
+def test_a_backup_restored_elsewhere_lists_nothing_unasked(study, export, tmp_path, backup):
+    add_submission(study, "ann", 15)
+    file, elsewhere = export("s-ann,ann,APPROVED"), ibc.Study(tmp_path / "elsewhere")
+    ibc.backup(study, tmp_path / "unlisted.zip")
+    ibc.pay(study, file)
+    ibc.backup(study, tmp_path / "listed.zip")
+    ibc.pay(study, paid="bonuses-1")
+    for _ in range(2):
+        ibc.restore(elsewhere, tmp_path / backup)
+        payroll = ibc.pay(elsewhere, file)
+        assert (payroll.ledger_in_doubt, payroll.lists) == (True, {})
+    line = ["pay", str(file), "--study", str(elsewhere.folder)]
+    assert "No bonus is listed" in CliRunner().invoke(app, line).output
+    assert "bonuses-1.csv" in CliRunner().invoke(app, [*line, "--list-again"]).output
+    assert lists(elsewhere) == {"bonuses-1.csv": "ann,1.00\n"}
+    assert not ibc.pay(elsewhere, file).ledger_in_doubt
+
+
+def test_a_restore_in_place_holds_no_list_back(study, export, tmp_path):
+    add_submission(study, "ann", 15)
+    ibc.backup(study, tmp_path / "backup.zip")
+    ibc.restore(study, tmp_path / "backup.zip")
+    assert ibc.pay(study, export("s-ann,ann,APPROVED")).lists
+
+
+def test_what_an_earlier_release_listed_is_not_listed_again_unasked(study, export):
+    add_submission(study, "ann", 15)
+    file = export("s-ann,ann,APPROVED")
+    study.pay.write_text("worker,reward,bonus,consent\nann,2.0,1.0,abc\n")
+    for _ in range(2):
+        assert (ibc.pay(study, file).ledger_in_doubt, lists(study)) == (True, {})
+    assert ibc.pay(study, file, list_again=True).lists
+
+
+def test_a_list_whose_ledger_is_gone_is_not_made_again(study, export):
+    add_submission(study, "ann", 15)
+    ibc.pay(study, file := export("s-ann,ann,APPROVED"))
+    with pytest.raises(ibc.InputError, match="both paid and unpaid"):
+        ibc.pay(study, paid="bonuses-1", unpaid="bonuses-1.csv")
+    (study.payments / "ledger.json").unlink()
+    with pytest.raises(ibc.InputError, match="would be paid again"):
+        ibc.pay(study, file)
 
 
 def test_a_withdrawal_leaves_no_id_in_the_ledger_or_on_a_list(study, export):

@@ -283,7 +283,7 @@ def test_fifty_workers_from_draft_to_payment_get_exactly_what_they_earned(
     prolific.is_slow = True
     with monkeypatch.context() as patch:
         patch.setattr(prolific_api, "TIMEOUT_SECONDS", 1)
-        patch.setattr("ibc_build.stages.pay.MOST_IN_A_BATCH", 20)
+        patch.setattr("ibc_build.server.payout.MOST_IN_A_BATCH", 20)
         prolific.faults = lambda _, path: (
             429 if next(calls) % 3 == 0 else "timeout" if path.endswith("/pay/") else None
         )

@@ -6,14 +6,17 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import httpx
 import pandas as pd
 import pytest
-from support import Crowd, configure, contents, read_csv
+from support import Crowd, configure, contents, made_up_corpus, read_csv
 from visitors import Page, Worker, eventually, gold_by_phrase
 
 import ibc_build as ibc
+from ibc_build.server.job import Job
+from ibc_build.stages import serve
 from ibc_build.study.catalogue import shipped
 from ibc_build.tasks.table import phrases_by_task
 
@@ -532,6 +535,25 @@ def test_a_sentence_is_shown_between_its_neighbours_and_politics_needs_no_sides(
         assert "Judge only the sentence in the box" in ann.page.main
         offered = re.findall('name="politics" value="(.*?)"', ann.step().main)
         assert offered == ["left", "centre", "right", "neither", ""]
+
+
+def test_a_full_study_reopens_as_soon_as_a_worker_is_found_to_disagree(new_study, monkeypatch):
+    def doubting_ann(settings, tasks, key, *collected, of=Job.of):
+        has_worked = any("ann" in {*answers["worker"]} for answers in collected)
+        return replace(of(settings, tasks, key), disagreeing={"ann"} if has_worked else ())
+
+    monkeypatch.setattr(Job, "of", doubting_ann)
+    monkeypatch.setattr(serve, "REFIT_SECONDS", 10**6)
+    configure(new_study, "tasks", path='"sentence"')
+    configure(new_study, "workers", quiz_size=0, quiz_pass=0)
+    configure(new_study, gold_every=10**9, min_seconds=0)
+    ibc.select(new_study, made_up_corpus()[107:109], filter="none")
+    ibc.export_tasks(new_study)
+    with ibc.serve(new_study, port=0) as server:
+        for name in "ann", "bob", "cat":
+            Worker(server.opening.url, f"worker={name}", {}).until()
+        dan = Worker(server.opening.url, "worker=dan", {})
+        eventually(lambda: dan.open().turn)
 
 
 def test_a_language_without_text_is_refused(study):

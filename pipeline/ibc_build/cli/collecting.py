@@ -93,6 +93,9 @@ def pay(
     unpaid: Annotated[
         list[str] | None, Option(metavar="BATCH", help="It was never paid, so it is owed again.")
     ] = None,
+    list_again: Annotated[
+        bool, Option("--list-again", help="List bonuses after a restore or an upgrade.")
+    ] = False,
     yes: Yes = False,
     encoding: Encoding = "utf-8",
     folder: Folder = STUDY,
@@ -112,6 +115,7 @@ def pay(
             drop=drop or [],
             paid=paid or [],
             unpaid=unpaid or [],
+            list_again=list_again,
             confirm=yes or _asking("Approve and pay these?", "pay", as_json, study),
             encoding=encoding,
         )

@@ -23,6 +23,7 @@ from ibc_build.server.dashboard import dashboard
 from ibc_build.server.database import Committer, checkpoint, connect, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
+from ibc_build.server.submissions import ENDS
 from ibc_build.server.verification import Verifier
 from ibc_build.server.worker_pages import WorkerPages
 from ibc_build.tasks.gold import GoldPath
@@ -38,8 +39,8 @@ class StudyFiles(Protocol):
 
     job: Job
 
-    def reload(self) -> None:
-        """Replace `job` if it may be out of date."""
+    def reload(self, reassess: bool = False) -> None:
+        """Replace `job` if it may be out of date. New answers wait a while, unless `reassess`."""
 
     def add_gold(self, gold: GoldPath) -> None: ...
 
@@ -53,6 +54,7 @@ class AnnotationApp:
         self._path, self._files = path, files
         self._offered: dict[str, GoldPath] = {}
         self._reloading = asyncio.Lock()
+        self._departed = 0
         self._database = connect(path)
         self._commit = Committer(self._database)
         self._start_sessions()
@@ -140,9 +142,17 @@ class AnnotationApp:
     async def _follow_changes(self) -> None:
         """Reload after the study is edited, or `pay` or `withdraw` changes the database."""
         async with self._reloading:
-            await asyncio.to_thread(self._files.reload)
+            await asyncio.to_thread(self._files.reload, self._may_seem_full())
         if self._files.job is not self.sessions.job or self._changes() != self._changes_seen:
             self._start_sessions()
+
+    def _may_seem_full(self) -> bool:
+        """Whether no task is left, but someone has just gone whose answers may not count."""
+        if self.sessions.queue.task_for("") is not None:
+            return False
+        gone = "SELECT count(*) FROM submissions WHERE away OR stage IN (?, ?, ?)"
+        before, self._departed = self._departed, scalar(self._database, gone, *ENDS)
+        return self._departed != before
 
     def _start_sessions(self) -> None:
         with transaction(self._database):

@@ -9,7 +9,7 @@ It holds ids only as hashes, so a worker who withdraws leaves nothing in it to e
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -105,6 +105,23 @@ class Payments(Record):
     def cancel(self, batch: str) -> None:
         """What is not known to have been paid in this batch is owed again."""
         self.entries = [e for e in self.entries if e.batch != batch or e.state == State.PAID]
+
+    def settle(self, paid: Sequence[str], unpaid: Sequence[str]) -> None:
+        """Take the researcher's word on batches, each given by its name or its file.
+
+        Marking one as paid twice does no harm, as after an interruption.
+        """
+        if both := {Path(name).stem for name in paid} & {Path(name).stem for name in unpaid}:
+            raise InputError(f"{min(both)!r} is both paid and unpaid. Choose one.")
+        for name in *paid, *unpaid:
+            batch, pending = Path(name).stem, self.by_batch(*UNSETTLED)
+            if batch not in (self.by_batch(*State) if name in paid else pending):
+                known = ", ".join(pending) or "none"
+                raise InputError(f"{name!r} is not a batch that waits. Those that do: {known}.")
+            if name in paid:
+                self.mark(batch, State.PAID)
+            else:
+                self.cancel(batch)
 
     def reconcile(self, listed: Iterable[Bonus], now: float) -> None:
         """Bring the ledger in line with the sum that Prolific lists for each of some submissions.

@@ -1,44 +1,38 @@
 """`pay`: check the server's submissions against Prolific, and pay each worker once."""
 
-import csv
 import sqlite3
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from ibc_build.aggregation import judgments
-from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus, worker_hash
+from ibc_build.aggregation.judgments import VOID, SubmissionStatus, worker_hash
 from ibc_build.io.files import AnyPath, paths, write_text
 from ibc_build.io.tables import write_csv
 from ibc_build.platforms import prolific as prolific_lists
 from ibc_build.platforms.prolific import Listing, SubmissionList
-from ibc_build.platforms.prolific_api import (
-    MOST_IN_A_BATCH,
-    TOKEN_VARIABLE,
-    Prolific,
-    ProlificError,
-    RemoteStudy,
-    bulk_format,
-    connected,
-)
-from ibc_build.server import reconciliation, records
+from ibc_build.platforms.prolific_api import TOKEN_VARIABLE, Prolific, RemoteStudy, connected
+from ibc_build.server import payout, reconciliation, records
 from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.database import opened
 from ibc_build.server.pay import Hold
-from ibc_build.server.payments import UNSETTLED, Bonus, Payments, State, server_id
+from ibc_build.server.payments import UNSETTLED, Payments, State, server_id
 from ibc_build.server.payroll import Accounts
 from ibc_build.server.recruitment import Recruitment
 from ibc_build.server.submissions import Submission, submissions
 from ibc_build.stages.shared.database import check_database
 from ibc_build.stages.shared.erasure import erase_from_database
-from ibc_build.stages.shared.payments import ledger_file, sole_payer
+from ibc_build.stages.shared.locks import sole_payer
+from ibc_build.stages.shared.payments import (
+    doubt_file,
+    has_lost_ledger,
+    ledger_file,
+    predates_ledger,
+    update_stored_statuses,
+)
 from ibc_build.study.choices import Others
 from ibc_build.study.folder import Study
-from ibc_build.study.outputs import write_parquet
-from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
 
 Ids = str | Sequence[str]
@@ -72,6 +66,8 @@ class Payroll:
     order: Order | None
     lists: dict[str, float]
     """The files of bonuses that wait to be paid by hand, with their sums."""
+    ledger_in_doubt: bool
+    """Whether there are no new lists, because some bonuses may have been paid off the ledger."""
     unconfirmed: dict[str, float]
     """The batches that were sent to Prolific, and that it does not list yet."""
     held: dict[str, list[str]]
@@ -96,6 +92,7 @@ def pay(
     drop: Ids = (),
     paid: Ids = (),
     unpaid: Ids = (),
+    list_again: bool = False,
     confirm: bool | Callable[[Payroll], bool] = False,
     encoding: str = "utf-8",
 ) -> Payroll:
@@ -104,7 +101,8 @@ def pay(
     Given `exports`, it lists bonuses in a file. Otherwise it uses the API if PROLIFIC_TOKEN is set,
     but approves and pays only if `confirm` is True, or is a function that returns True for the
     payroll. `keep` and `drop` decide on workers whom Prolific does not list, and `others` on all
-    who are still undecided. `paid` and `unpaid` say what became of earlier batches.
+    who are still undecided. `paid` and `unpaid` say what became of earlier batches. `list_again`
+    lists bonuses even though the study was restored or upgraded, and its ledger may lack some.
     """
     check_database(study)
     if not study.database.exists():
@@ -122,12 +120,14 @@ def pay(
         if confirm is True and not prolific:
             raise InputError(f"Paying needs {TOKEN_VARIABLE}, and no export. Or leave out --yes.")
         run = _Run(study, database, lists)
-        run.settle(_names(paid), _names(unpaid))
+        run.ledger.settle(_names(paid), _names(unpaid))
         if prolific:
             run.fetch(prolific)
         run.check(decisions, others)
         if prolific:
             run.reconcile(prolific)
+        if list_again:
+            doubt_file(study).unlink(missing_ok=True)
         payroll = run.write()
         if not (prolific and payroll.order):
             return payroll
@@ -161,25 +161,15 @@ class _Run:
         self._remote: dict[str, RemoteStudy] = {}
         self._matches: Mapping[int, Listing] = {}
         self._checked: Sequence[Submission] = ()
-        if not ledger_file(study).exists() and _shows_payments(study.pay):
+        if has_lost_ledger(study):
             raise InputError(
                 "this is gone, so workers would be paid again. Copy it out of your latest backup. "
-                f"If you have none, move pay.csv aside and pay with {TOKEN_VARIABLE} set.",
+                f"If you have none, move pay.csv and payments/ aside and set {TOKEN_VARIABLE}.",
                 ledger_file(study),
             )
-        self._ledger = Payments.read(ledger_file(study))
-
-    def settle(self, paid: Sequence[str], unpaid: Sequence[str]) -> None:
-        """Marking a batch as paid twice does no harm, as after an interruption."""
-        for name in *paid, *unpaid:
-            batch, pending = Path(name).stem, self._ledger.by_batch(*UNSETTLED)
-            if batch not in (self._ledger.by_batch(*State) if name in paid else pending):
-                known = ", ".join(pending) or "none"
-                raise InputError(f"{name!r} is not a batch that waits. Those that do: {known}.")
-            if name in paid:
-                self._ledger.mark(batch, State.PAID)
-            else:
-                self._ledger.cancel(batch)
+        if predates_ledger(study):
+            write_text(doubt_file(study), "")
+        self.ledger = Payments.read(ledger_file(study))
 
     def fetch(self, prolific: Prolific) -> None:
         now, sent = time.time(), submissions(self._database, "worker NOT NULL AND prolific")
@@ -204,59 +194,42 @@ class _Run:
             self._matches = found.matches
             records.mark(database, found, self._remote)
             self._checked = self._everyone()
-            _update_stored_statuses(study, database, self._participants(void=True))
+            update_stored_statuses(study, database, self._participants(void=True))
 
     def reconcile(self, prolific: Prolific) -> None:
         """Ask what Prolific has paid to each worker who seems to be owed, or is being paid."""
-        unsettled = self._ledger.by_worker(*UNSETTLED)
+        unsettled = self.ledger.by_worker(*UNSETTLED)
         owed = {bonus.worker for bonus in self._accounts().through_prolific()}
-        listed = []
-        for each in self._checked:
-            match = self._matches.get(each.id)
-            if match and (each.worker in owed or unsettled[worker_hash(each.worker)]):
-                if not (remote := prolific.submission(match.id)):
-                    raise ProlificError(f"Prolific does not show submission {match.id}. Try again.")
-                cents = round(sum(remote.bonus_payments))
-                listed.append(Bonus(each.worker, match.study, match.id, each.worker, cents))
-        self._ledger.reconcile(listed, time.time())
+        listed = [
+            payout.paid_on_prolific(prolific, each.worker, self._matches[each.id])
+            for each in self._checked
+            if each.id in self._matches
+            if each.worker in owed or unsettled[worker_hash(each.worker)]
+        ]
+        self.ledger.reconcile(listed, time.time())
 
     def send(self, prolific: Prolific) -> None:
         accounts = self._accounts()
         prolific.approve([self._matches[each.id].id for each in accounts.approvals()])
-        by_study = defaultdict(list)
-        for bonus in accounts.through_prolific():
-            by_study[bonus.study].append(bonus)
-        for study, bonuses in by_study.items():
-            for start in range(0, len(bonuses), MOST_IN_A_BATCH):
-                self._send_batch(prolific, study, bonuses[start : start + MOST_IN_A_BATCH])
-
-    def _send_batch(self, prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> None:
-        prepared = prolific.prepare_bonuses(study, {e.submission: e.cents for e in bonuses})
-        batch = self._ledger.add("sent", bonuses, State.SENDING, time.time())
-        self._save_ledger()
-        try:
-            prolific.pay_bonuses(prepared)
-            self._ledger.mark(batch, State.ACCEPTED)
-        except ProlificError as error:
-            if error.refused:
-                self._ledger.cancel(batch)
-                raise
-        finally:
-            self._save_ledger()
+        payout.send_bonuses(prolific, accounts.through_prolific(), self.ledger, self._save_ledger)
 
     def write(self) -> Payroll:
         """Put what is not paid through the API on lists, and write those and pay.csv."""
-        study, ledger, accounts = self._study, self._ledger, self._accounts()
-        by_hand = {"bonuses": [] if self._remote else accounts.through_prolific()}
-        for kind, due in (by_hand | {"direct": accounts.direct()}).items():
-            if due:
+        study, ledger, accounts = self._study, self.ledger, self._accounts()
+        through_form = [] if self._remote else accounts.through_prolific()
+        by_hand = {"bonuses": through_form, "direct": accounts.direct()}
+        is_listing = any(by_hand.values()) or bool(ledger.by_batch(State.WAITING))
+        in_doubt = is_listing and doubt_file(study).exists()
+        for kind, due in by_hand.items():
+            if due and not in_doubt:
                 ledger.add(kind, due, State.WAITING)
         self._save_ledger()
         with study.locked():
             withdrawn = study.withdrawals()
             self._checked = [e for e in self._checked if worker_hash(e.worker) not in withdrawn]
             accounts = self._accounts()
-            lists, table = self._write_lists(), accounts.table()
+            lists = payout.write_lists(study.payments, ledger, self._checked)
+            table = accounts.table()
             write_csv(study.pay, table, private=True)
         rewards, bonuses, paid, owed = (
             round(float(table[name].sum()), 2) for name in ("reward", "bonus", "paid", "owed")
@@ -275,7 +248,8 @@ class _Run:
             paid=paid,
             owed=owed,
             order=self._order(accounts),
-            lists=lists,
+            lists={} if in_doubt else _money(lists),
+            ledger_in_doubt=in_doubt,
             unconfirmed=_money(ledger.by_batch(State.SENDING, State.ACCEPTED)),
             held=held,
             to_review=awaiting.loc[awaiting["outcome"] != "finished", "worker"].tolist(),
@@ -297,37 +271,18 @@ class _Run:
         total = (rewards + cents.total() / 100) * (1 + self._rules.fee)
         return Order(len(approvals), rewards, _money(cents), round(total, 2))
 
-    def _write_lists(self) -> dict[str, float]:
-        """A list never changes while it waits, and is deleted once it is settled."""
-        folder, ledger = self._study.payments, self._ledger
-        waiting = {
-            folder / f"{batch}.csv": n for batch, n in ledger.by_batch(State.WAITING).items()
-        }
-        for kind in "bonuses", "direct":
-            for settled in set(folder.glob(f"{kind}-[0-9]*.csv")) - waiting.keys():
-                settled.unlink()
-        ids = {worker_hash(id): id for each in self._checked for id in (each.worker, each.session)}
-        for file in waiting:
-            if not file.exists():
-                cents = Counter[str]()
-                for each in ledger.entries:
-                    if (each.batch, each.state) == (file.stem, State.WAITING) and each.payee in ids:
-                        cents[ids[each.payee]] += each.cents
-                write_text(file, f"{bulk_format(cents)}\n", private=True)
-        return _money({str(file): cents for file, cents in waiting.items()})
-
     def _save_ledger(self) -> None:
-        if self._ledger.batches:
-            self._ledger.server = server_id(self._database)
+        if self.ledger.batches:
+            self.ledger.server = server_id(self._database)
             with self._study.locked():
-                self._ledger.write(ledger_file(self._study))
+                self.ledger.write(ledger_file(self._study))
 
     def _everyone(self) -> list[Submission]:
         return submissions(self._database, "worker NOT NULL")
 
     def _accounts(self) -> Accounts:
         """As at the check, so that what is paid is what was shown, though workers go on."""
-        return Accounts(self._checked, self._rules, self._ledger, self._matches)
+        return Accounts(self._checked, self._rules, self.ledger, self._matches)
 
     def _participants(self, void: bool) -> set[str]:
         """Those whose submissions on Prolific are all void, or else the rest."""
@@ -336,30 +291,5 @@ class _Run:
         return {each.participant for each in listings} - valid if void else valid
 
 
-def _shows_payments(pay_list: Path) -> bool:
-    lines = pay_list.read_text("utf-8", "replace").splitlines() if pay_list.exists() else []
-    return any((row.get("paid") or "").strip("0.,") for row in csv.DictReader(lines))
-
-
 def _money(cents: Mapping[str, int]) -> dict[str, float]:
     return {name: amount / 100 for name, amount in cents.items()}
-
-
-def _update_stored_statuses(
-    study: Study, database: sqlite3.Connection, returned: Collection[str]
-) -> None:
-    """Update the stored judgments if some stopped or started counting. The treebank goes stale.
-
-    Answers that a restored database lacks are voided too, if their worker is among the `returned`.
-    """
-    if study.judgments.exists():
-        stored, served = judgments.read_judgments(study.judgments), records.read_answers(database)
-        key = ["judgment", "worker", "task"]
-        now = stored[key].join(served.groupby(key)["listing"].first(), on=key)["listing"]
-        is_returned = stored["worker"].astype("str").str.casefold().isin(returned)
-        now = now.mask(now.isna() & is_returned, str(SubmissionStatus.RETURNED))
-        now = now.where(stored["source"] == Source.SERVER).fillna(stored["listing"])
-        if (now.isin(VOID) != stored["listing"].isin(VOID)).any():
-            origin = read_provenance(study.judgments)
-            stored["listing"] = now
-            write_parquet(study.judgments, stored, judgments.JUDGMENTS, origin, private=True)

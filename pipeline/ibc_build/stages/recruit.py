@@ -23,7 +23,7 @@ from ibc_build.server.payments import server_id
 from ibc_build.server.recruitment import COUNTRY_FILTER, Recruitment, Terms
 from ibc_build.server.submissions import submissions
 from ibc_build.stages.shared.database import check_database
-from ibc_build.stages.shared.payments import sole_payer
+from ibc_build.stages.shared.locks import sole_payer
 from ibc_build.study.costs import Steps, Work, wage
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from ibc_build.io.files import PRIVATE, AnyPath
+from ibc_build.io.files import PRIVATE, AnyPath, write_text
 from ibc_build.io.swap import Swap
 from ibc_build.platforms.language_models.store import store_logs
 from ibc_build.server.database import copy_database, opened, transaction
@@ -16,12 +16,17 @@ from ibc_build.server.snapshots import pages_answered, snapshots, timestamp
 from ibc_build.stages.shared.database import (
     AnswerKey,
     served_answers,
-    sole_server,
     stored_answers,
     without_withdrawn,
 )
 from ibc_build.stages.shared.erasure import erase_workers
-from ibc_build.stages.shared.payments import exclusive, ledger_file, sole_payer
+from ibc_build.stages.shared.locks import sole_annotator, sole_payer, sole_server
+from ibc_build.stages.shared.payments import (
+    doubt_file,
+    has_lost_ledger,
+    ledger_file,
+    predates_ledger,
+)
 from ibc_build.study.archive import read_manifest, unpack_archive
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
@@ -55,7 +60,7 @@ def restore(study: Study, file: AnyPath) -> Restoration:
     with (
         sole_server(study),
         sole_payer(study),
-        exclusive(study, ".annotating", "`annotate` is running on this study. Stop it first."),
+        sole_annotator(study),
         study.locked(),
         swap.staging() as folder,
     ):
@@ -68,6 +73,8 @@ def restore(study: Study, file: AnyPath) -> Restoration:
         now = timestamp()
         names = (study.set_aside / f"{now}-{number}" for number in count(1))
         aside = next(name for name in names if not name.exists())
+        if predates_ledger(study) or not (database_only or _knows_payments(study, new)):
+            write_text(doubt_file(study), "")
         swap.commit(outgoing, aside)
     kept = str(aside) if outgoing else None
     return Restoration(str(study.folder), database_only, len(restored), len(newer), kept)
@@ -112,6 +119,23 @@ def _keep_later_records(study: Study, new: Study) -> None:
         shutil.copytree(study.payments, new.payments)
     if is_later(study.prolific, new.prolific):
         shutil.copy(study.prolific, new.prolific)
+
+
+def _knows_payments(study: Study, new: Study) -> bool:
+    """Whether nothing can have been paid since the backup that `study` has no record of."""
+    if not new.database.exists():
+        return True
+    with opened(new.database) as database:
+        server = server_id(database)
+        if not pages_answered(database):
+            return True
+    with suppress(InputError):
+        if ledger_file(study).exists():
+            return Record.read(ledger_file(study)).server == server
+        if study.database.exists() and not (ledger_file(new).exists() or has_lost_ledger(study)):
+            with opened(study.database) as database:
+                return server_id(database) == server
+    return False
 
 
 def _stage_database(file: Path, study: Study, new: Study) -> list[Path]:

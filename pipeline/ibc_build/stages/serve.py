@@ -26,8 +26,9 @@ from ibc_build.server.qualification import check_gold
 from ibc_build.server.snapshots import take_snapshot
 from ibc_build.server.submissions import Stage
 from ibc_build.server.verification import verifying
-from ibc_build.stages.shared.database import check_database, lost_judgments, sole_server
+from ibc_build.stages.shared.database import check_database, lost_judgments
 from ibc_build.stages.shared.erasure import erase_from_database
+from ibc_build.stages.shared.locks import sole_server
 from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
@@ -151,9 +152,9 @@ class _StudyFiles:
         self._last_good: dict[Callable[..., object], Any] = {}
         self.job = self._load()
 
-    def reload(self) -> None:
+    def reload(self, reassess: bool = False) -> None:
         before, self._stamps = self._stamps, self._file_stamps(self._study)
-        is_old = time.monotonic() > self._loaded + REFIT_SECONDS
+        is_old = reassess or time.monotonic() > self._loaded + REFIT_SECONDS
         if self._stamps == before and not (is_old and changes_with_answers(self.job.settings)):
             return
         old, self.job = self.job, self._load()

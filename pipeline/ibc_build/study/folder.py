@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -13,7 +14,7 @@ from ibc_build.io.swap import Swap
 from ibc_build.study.languages import ENGLISH
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.scheme import Scheme
-from ibc_build.study.settings import Settings, read_settings
+from ibc_build.study.settings import ServeSettings, Settings, read_settings
 from ibc_build.util.errors import InputError
 
 _FIRST_LINE = "# Keep this file's last line, which shows that it has not been cut short."
@@ -22,6 +23,24 @@ _RESTORE = (
     "Put it back from a backup. If you have none, run `ibc-build init --study NEW`, copy its "
     "study.toml here, and enter your sides, pay and budget again."
 )
+
+
+def _is_cut_short(text: str) -> bool:
+    """Whether study.toml stops partway through what `init` wrote, which ends with [serve].
+
+    An edit may lose the last line too, so its absence alone proves nothing.
+    """
+    if _FIRST_LINE not in text or _LAST_LINE in text:
+        return False
+    try:
+        section = tomllib.loads(text).get("serve", {})
+    except tomllib.TOMLDecodeError:
+        return True
+    written, whole = (
+        list(section) if isinstance(section, dict) else [],
+        [*ServeSettings.model_fields],
+    )
+    return written == whole[: len(written)] != whole
 
 
 class Study:
@@ -58,7 +77,8 @@ class Study:
         self.figures = self.folder / "figures"
         self.release = self.folder / "release"
         self.contents = [path for path in vars(self).values() if path != self.folder]
-        """All of the above, which is what a backup holds."""
+        """All of the above and the bracketed trees, which is what a backup holds."""
+        self.contents += [self.brackets(simulated=False), self.brackets(simulated=True)]
         self.database_logs = [Path(f"{self.database}-{end}") for end in ("wal", "shm", "journal")]
         self.snapshots = self.folder / "snapshots"
         self.set_aside = self.folder / "set-aside"
@@ -84,8 +104,10 @@ class Study:
         text = read_text(self.toml)
         if not any(line.strip()[:1] not in ("", "#") for line in text.splitlines()):
             raise InputError(f"this has no settings. {_RESTORE}", self.toml)
-        if _FIRST_LINE in text and _LAST_LINE not in text:
-            problem = f"this is cut short, for it lacks the line {_LAST_LINE!r}."
+        if _is_cut_short(text):
+            problem = (
+                f"this is cut short. If you shortened it yourself, end it with {_LAST_LINE!r}."
+            )
             raise InputError(f"{problem} {_RESTORE}", self.toml)
         return read_settings(self.toml)
 

@@ -2,8 +2,6 @@
 
 import csv
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 
 from ibc_build.server.database import opened, scalar
 from ibc_build.server.snapshots import pages_answered, snapshots
@@ -13,20 +11,6 @@ from ibc_build.util.errors import InputError
 
 AnswerKey = tuple[str, str, int]
 """An answer's judgment, worker and step."""
-
-
-@contextmanager
-def sole_server(study: Study) -> Iterator[None]:
-    """Refuse if a server is running on the study, and let no other start."""
-    from filelock import FileLock, Timeout
-
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(study.folder / ".serving", 0, thread_local=False))
-        except Timeout:
-            problem = "a server is running on this study. Stop it first."
-            raise InputError(problem, study.folder) from None
-        yield
 
 
 def check_database(study: Study) -> None:

@@ -1,18 +1,21 @@
-"""What several commands must know about paying: the lock, the lists, and who is unchecked."""
+"""What several commands must know about paying: the ledger, and who is unchecked."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+import csv
+import sqlite3
+from collections.abc import Collection
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from ibc_build.aggregation import judgments
 from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus
+from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.server.payments import LEDGER
 from ibc_build.server.submissions import submissions
 from ibc_build.stages.shared.database import check_database
+from ibc_build.stages.shared.locks import exclusive as exclusive
 from ibc_build.study.folder import Study
+from ibc_build.study.outputs import write_parquet
+from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
 
 _UNSETTLED = (SubmissionStatus.UNCHECKED, SubmissionStatus.ACTIVE, SubmissionStatus.UNKNOWN)
@@ -22,21 +25,47 @@ def ledger_file(study: Study) -> Path:
     return study.payments / LEDGER
 
 
-def sole_payer(study: Study) -> AbstractContextManager[None]:
-    """Let one command at a time spend money or move the ledger. Take it before the study's lock."""
-    problem = "`pay`, `recruit` or `restore` is running on this study. Let it finish."
-    return exclusive(study, ".paying", problem)
+def doubt_file(study: Study) -> Path:
+    """While this exists, bonuses may have been paid that the ledger lacks, and none is listed."""
+    return study.folder / ".ledger-in-doubt"
 
 
-@contextmanager
-def exclusive(study: Study, lock: str, problem: str) -> Iterator[None]:
-    """Hold one of the study's lock files, or refuse at once if another command does."""
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(study.folder / lock, 0))
-        except Timeout:
-            raise InputError(problem, study.folder) from None
-        yield
+def has_lost_ledger(study: Study) -> bool:
+    """Whether the ledger is gone, though pay.csv or a list of bonuses shows that there was one."""
+    if ledger_file(study).exists():
+        return False
+    shows_payments = any((row.get("paid") or "").strip("0.,") for row in _pay_rows(study))
+    return shows_payments or any(study.payments.glob("*-[0-9]*.csv"))
+
+
+def predates_ledger(study: Study) -> bool:
+    """Whether pay.csv is from a release that kept no ledger, so that it may have been paid."""
+    return not ledger_file(study).exists() and any("paid" not in row for row in _pay_rows(study))
+
+
+def _pay_rows(study: Study) -> list[dict[str, str]]:
+    lines = study.pay.read_text("utf-8", "replace").splitlines() if study.pay.exists() else []
+    return list(csv.DictReader(lines))
+
+
+def update_stored_statuses(
+    study: Study, database: sqlite3.Connection, returned: Collection[str]
+) -> None:
+    """Update the stored judgments if some stopped or started counting. The treebank goes stale.
+
+    Answers that a restored database lacks are voided too, if their worker is among the `returned`.
+    """
+    if study.judgments.exists():
+        stored, served = judgments.read_judgments(study.judgments), records.read_answers(database)
+        key = ["judgment", "worker", "task"]
+        now = stored[key].join(served.groupby(key)["listing"].first(), on=key)["listing"]
+        is_returned = stored["worker"].astype("str").str.casefold().isin(returned)
+        now = now.mask(now.isna() & is_returned, str(SubmissionStatus.RETURNED))
+        now = now.where(stored["source"] == Source.SERVER).fillna(stored["listing"])
+        if (now.isin(VOID) != stored["listing"].isin(VOID)).any():
+            origin = read_provenance(study.judgments)
+            stored["listing"] = now
+            write_parquet(study.judgments, stored, judgments.JUDGMENTS, origin, private=True)
 
 
 def require_checked(study: Study) -> None:
