@@ -35,6 +35,20 @@ def test_nobody_is_out_for_finding_neutral_phrases_neutral_or_on_very_few_tasks(
     assert not any(outliers(np.zeros((1, 50), int)))
 
 
+def test_one_worker_alone_is_no_standard_for_the_others():
+    truth = np.tile([0, 1, 3, 0, 1], 6)
+    assert not any(outliers(np.array([truth, np.full(30, 3)])))
+
+
+@pytest.mark.parametrize("tasks", [6, 12, 40])
+def test_three_careful_workers_of_a_small_study_seldom_lose_one(tasks):
+    rng, out = np.random.default_rng(tasks), []
+    for _ in range(30):
+        slips = rng.integers(1, 4, (3, tasks)) * (rng.random((3, tasks)) > 0.85)
+        out += outliers((rng.choice([0, 1, 3], tasks) + slips) % 4)
+    assert np.mean(out) < 0.1
+
+
 @pytest.mark.parametrize(
     ("marks", "now", "by_the_paper"),
     [

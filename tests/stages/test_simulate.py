@@ -39,6 +39,7 @@ def test_spammers_are_removed_and_planted_labels_recovered(study):
     assert screened > 0.95 * result.treebank.labelled_nodes > 500
     set_setting(study, "quiz_pass", 0)
     set_setting(study, "gold_accuracy", 0)
+    set_setting(study, "screening", '"gold"')  # Or their disagreement alone gives them away.
     ibc.aggregate(study)
     assert recovered() < screened
 

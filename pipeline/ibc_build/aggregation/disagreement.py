@@ -25,6 +25,7 @@ ROUNDS = 8
 STEP = 0.15
 MOST_OUT = 0.75
 FEWEST_TASKS = 5
+FEWEST_KEPT = 2
 GUESSING, SHIRKING, PARTISAN = 0.02, 0.1, 0.02
 """The prior probability of each kind."""
 SHIRKED = 0.75
@@ -82,8 +83,9 @@ def disagreeing(
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
     tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
     is_out = (softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
-    # If nearly all seem careless, there is no standard to hold anyone to.
-    return np.asarray(is_out & (is_out[worker].mean() <= MOST_OUT))
+    # If nearly all seem careless, or only one does not, there is no standard to hold anyone to.
+    has_standard = is_out[worker].mean() <= MOST_OUT and sum(~is_out[tasks > 0]) >= FEWEST_KEPT
+    return np.asarray(is_out & has_standard)
 
 
 def _prior(no_side: Flags) -> Floats:
