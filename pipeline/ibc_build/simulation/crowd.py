@@ -101,12 +101,15 @@ def _plant_sentence(side: str, sided: float, scheme: Scheme, rng: Random) -> str
 
 def _plant_path(steps: int, root: str, scheme: Scheme, rng: Random) -> list[str]:
     """Going down from the sentence, phrases keep its label, turn neutral, or at times switch."""
-    labels = [root]
+    labels, no_side = [root], scheme.no_side
     while len(labels) < steps:
         above = labels[-1]
-        opposite = next(
-            (p for p in scheme.positions if scheme.opposed(p, above)), scheme.positions[0]
-        )
-        below = rng.choices([above, (above, *scheme.no_side)[-1], opposite], [0.7, 0.25, 0.05])
-        labels += [above] if above in scheme.no_side else below
+        turn = rng.choices(["keep", "neutral", "switch"], cum_weights=[0.7, 0.95, 1])[0]
+        if above in no_side or turn == "keep":
+            labels.append(above)
+        elif turn == "neutral":
+            labels.append(no_side[-1] if no_side else above)
+        else:
+            opposed = (each for each in scheme.positions if scheme.opposed(each, above))
+            labels.append(next(opposed, scheme.positions[0]))
     return labels[::-1]

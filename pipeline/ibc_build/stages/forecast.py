@@ -7,7 +7,7 @@ from random import Random
 from ibc_build.aggregation import labelling
 from ibc_build.aggregation.judgments import count_judgments
 from ibc_build.server import records
-from ibc_build.server.database import opened
+from ibc_build.server.database import opened, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import check_gold
 from ibc_build.server.sessions import Sessions
@@ -78,7 +78,7 @@ def forecast(
     check_gold(len(key), settings.workers, study.gold)
     tasks, sided = with_sided(study, tasks)
     truth = crowd.plant_truth(tasks, key, scheme, rng)
-    with opened(None) as database:
+    with opened(None) as database, transaction(database):
         job = ServerRun(Sessions(database, Job.of(settings, tasks, key), rng), truth, rng)
         mix = {"spammer": spammers, "careful": 1 - spammers}
         list(track(crowd.send_workers(job, mix, accuracy, scheme, rng), "Simulating workers"))

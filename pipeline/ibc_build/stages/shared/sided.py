@@ -17,6 +17,8 @@ ASSUMED_SHARE = 0.25
 """In four real corpora, 19% to 28% of unranked candidates took a side (model-labelled)."""
 ENOUGH_SENTENCES = 30
 """This many judged sentences count for more than the ranker."""
+MOST_RANKED = 1000
+"""Of tasks that came with no probability. The rest get the mean of these."""
 
 Basis = Literal["judgments", "ranker", "assumption"]
 
@@ -38,8 +40,9 @@ def with_sided(study: Study, tasks: pd.DataFrame) -> tuple[pd.DataFrame, SidedSh
         sided.isna().any()
         and Encoder(study.settings.language, codebook=study.settings.scheme).has_ranker
     ):
-        texts = ordinary.loc[sided.isna(), "text"]
-        sided = sided.fillna(pd.Series(ranker.rank(texts.tolist()).probability, texts.index))
+        texts = ordinary.loc[sided.isna(), "text"].sort_index()[:MOST_RANKED]  # Ids are hashes.
+        ranked = pd.Series(ranker.rank(texts.tolist()).probability, texts.index)
+        sided = sided.fillna(ranked).fillna(ranked.mean())
     basis: Basis = "assumption" if sided.isna().any() else "ranker"
     sided, judged = sided.fillna(ASSUMED_SHARE), _judged(study)
     judged = judged[judged.index.isin(sided.index)]
