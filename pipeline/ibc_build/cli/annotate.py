@@ -60,6 +60,6 @@ def annotate(
             dry_run=dry_run,
             on_estimate=lambda it: note(render("terminal/annotate-cost.txt", **vars(it)).strip()),
         )
-        show(result, "annotate", as_json, study=study)
+        show(result, "annotate", as_json, study=study, status=ibc_build.status)
     if result.stopped and not dry_run:
         raise Exit(1)

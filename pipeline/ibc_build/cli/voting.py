@@ -41,7 +41,7 @@ def aggregate(
         )
         for problem in result.problems[:_PROBLEMS_SHOWN]:
             note(problem)
-        show(result, "aggregate", as_json, study=study)
+        show(result, "aggregate", as_json, study=study, status=ibc_build.status)
 
 
 def vote(
