@@ -21,9 +21,11 @@ from ibc_build.platforms.language_models.store import (
     read_runs,
     read_sentence_answers,
 )
-from ibc_build.study.outputs import read_output
+from ibc_build.study.outputs import read_output, write_parquet
+from ibc_build.study.provenance import read_provenance
 from ibc_build.tasks.gold import read_key
-from ibc_build.tasks.table import phrases_by_task, read_tasks
+from ibc_build.tasks.table import TASKS, phrases_by_task, read_tasks
+from ibc_build.treebank.columns import with_metadata
 
 KEY = "sk-stand-in-0123456789"
 
@@ -107,6 +109,15 @@ def test_a_model_takes_the_gold_and_then_sees_paths_one_phrase_at_a_time(study, 
     }
     server.bodies.clear()
     assert (run(model="M").finished, server.bodies) == (3, [])
+
+
+def test_it_sees_the_context_that_workers_see(study, server, run):
+    tasks = read_tasks(study.tasks).assign(context_before="Before.", context_after="")
+    schema = with_metadata(TASKS, tasks.columns)
+    write_parquet(study.tasks, tasks, schema, read_provenance(study.tasks))
+    assert run().finished == 3
+    shown = {(each["before"], each["after"]) for body in server.bodies for each in pieces(body)}
+    assert shown == {("Before.", "")}
 
 
 def test_its_answers_reach_aggregate_and_a_backup_but_make_no_label(study, run, tmp_path):

@@ -105,17 +105,18 @@ def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     copies = pd.concat(tables, ignore_index=True)
     key = [*_IDENTITY, "step"]
     copies["answer"] = copies["answer"].mask(copies["answer"] == "")
-    copies["answer"] = copies.groupby(key)["answer"].ffill()
-    copies["before"] = copies.groupby(key)["answer"].shift()
+    node = copies.groupby(key, sort=False).ngroup()
+    copies["answer"] = copies["answer"].groupby(node).ffill()
+    copies["before"] = copies["answer"].groupby(node).shift()
     changes = copies[copies["before"].notna() & (copies["before"] != copies["answer"])]
-    answers = copies.drop_duplicates(key, keep="last").fillna({"answer": ""})
+    answers = copies.loc[~node.duplicated(keep="last"), JUDGMENTS.names].fillna({"answer": ""})
     # The rows of one page share a time, and their ids are numbers that count up.
     order = answers[["judgment", "worker", "task", "step"]]
     order.insert(0, "digits", answers["judgment"].str.len())
     order = order.mask(answers["source"] == Source.TABLE, axis=0)  # A table keeps its own order.
     order.insert(0, "time", answers["time"])
     rows = order.sort_values(list(order.columns)).index
-    return answers.loc[rows, JUDGMENTS.names].reset_index(drop=True), changes
+    return answers.loc[rows].reset_index(drop=True), changes
 
 
 def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
@@ -126,7 +127,7 @@ def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:
     """Each worker's nth judgment of each task. Only on the first is the sentence new to them."""
-    return answers[answers.groupby(["worker", "task", "step"]).cumcount() == n - 1]
+    return answers[answers.groupby(["worker", "task", "step"], sort=False).cumcount() == n - 1]
 
 
 def by_task(answers: pd.DataFrame) -> dict[str, list[Judgment]]:
@@ -149,4 +150,4 @@ def without(answers: pd.DataFrame, hashes: Collection[str]) -> pd.DataFrame:
 
 
 def count_judgments(answers: pd.DataFrame) -> int:
-    return len(answers.drop_duplicates(_IDENTITY))
+    return int((~answers.duplicated(_IDENTITY)).sum())

@@ -1,6 +1,5 @@
 """From the votes on a study's paths to the labels of its treebank."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,12 +10,9 @@ from ibc_build.aggregation import scales
 from ibc_build.aggregation.assessment import Assessment, assess
 from ibc_build.aggregation.judgments import NODE, Kind, by_task
 from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, SPLIT, TIE, majority, tally
-from ibc_build.aggregation.statistics import depth
 from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings, VoteSettings
-from ibc_build.treebank.columns import spans
-from ibc_build.treebank.trees import Tree, read_tree
 
 MIXED = "mixed"
 """What a label rests on if people and a model voted. Otherwise it is their `Kind`."""
@@ -29,7 +25,6 @@ class Labelling(NamedTuple):
     nodes: pd.DataFrame
     """A row for every step of every task that is not gold, with its vote counts and label."""
     assessment: Assessment
-    trees: dict[str, Tree]
 
 
 def label_tasks(
@@ -37,14 +32,13 @@ def label_tasks(
 ) -> Labelling:
     """Score the workers, and label each node by the votes of those who are trusted."""
     assessed, ordinary = assess(answers, tasks, key, settings), tasks[~tasks["gold"]]
-    trees = dict(zip(ordinary["id"], map(read_tree, ordinary["tree"]), strict=True))
     rows = [
-        (task, step, *span, step == len(path), depth(trees[task], span))
-        for task, path in zip(ordinary["id"], map(spans, ordinary["path"]), strict=True)
+        (task, step, span["start"], span["end"], step == len(path))
+        for task, path in zip(ordinary["id"].tolist(), ordinary["path"], strict=True)
         for step, span in enumerate(path, 1)
     ]
-    nodes = pd.DataFrame(rows, columns=[*NODE, "start", "end", "root", "depth"])
-    return Labelling(assessed.workers, assessed.votes, _vote(nodes, assessed), assessed, trees)
+    nodes = pd.DataFrame(rows, columns=[*NODE, "start", "end", "root"])
+    return Labelling(assessed.workers, assessed.votes, _vote(nodes, assessed), assessed)
 
 
 def label_rules(assessed: Assessment) -> VoteSettings:
@@ -156,23 +150,6 @@ def correct(nodes: pd.DataFrame, corrections: pd.DataFrame, by: Kind) -> pd.Data
 def judgments_needed(labelled: Labelling, rules: VoteSettings) -> pd.DataFrame:
     """Each `task` that is unfinished, with its `judgments_needed`."""
     needed, judged = labelled.assessment.rule(rules), by_task(labelled.votes)
-    rows = ((task, needed(judged.get(task, ()), task)) for task in sorted(labelled.trees))
+    tasks = sorted(labelled.nodes["task"].unique().tolist())
+    rows = ((task, needed(judged.get(task, ()), task)) for task in tasks)
     return pd.DataFrame([row for row in rows if row[1]], columns=["task", "judgments_needed"])
-
-
-def build_treebank(tasks: pd.DataFrame, nodes: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """The tasks whose root has a label, each with its labels. "Unsure" is not a label."""
-    labelled = nodes[nodes["label"].isin(settings.scheme.labels)][::-1]
-    fields = ["start", "end", "label", "votes", "judgments", "rests_on", "mean", "median"]
-    if settings.vote.method == "bayes":
-        fields.append("probability")
-    cells = labelled.filter(fields).astype(object)
-    labels = defaultdict(list)
-    rows = cells.where(cells.notna(), None).to_numpy().tolist()
-    names = list(cells.columns)
-    for task, row in zip(labelled["task"].tolist(), rows, strict=True):
-        labels[task].append(dict(zip(names, row, strict=True)))
-    kept = tasks[tasks["id"].isin(labelled.loc[labelled["root"], "task"])]
-    theirs = kept["id"].map(labels).astype(object)
-    bases = [rests_on(label["rests_on"] for label in each) for each in theirs]
-    return kept.assign(labels=theirs, rests_on=pd.array(bases, dtype="str"))

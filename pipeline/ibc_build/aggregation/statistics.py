@@ -12,7 +12,6 @@ from ibc_build.aggregation.scales import values_of
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import VoteSettings
-from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.trees import Span, Tree
 
 
@@ -87,9 +86,10 @@ class AgreementFigures:
     @classmethod
     def of(cls, nodes: pd.DataFrame, counts: pd.DataFrame, scheme: Scheme) -> "AgreementFigures":
         table, task, values = counts.to_numpy(), pd.factorize(nodes["task"])[0], values_of(scheme)
-        levels, depths = by_level(table, values, task), nodes["depth"].to_numpy()
-        overall, deepest = next(iter(levels.values())), depths[table.sum(axis=1) > 1].max(initial=0)
-        rows = (depths == each for each in range(deepest + 1))
+        levels, at_depth = by_level(table, values, task), nodes["depth"].to_numpy()
+        overall = next(iter(levels.values()))
+        deepest = at_depth[table.sum(axis=1) > 1].max(initial=0)
+        rows = (at_depth == each for each in range(deepest + 1))
         by_depth = [Alpha.of(table[at], task[at], overall.level, values) for at in rows]
         return cls(overall, by_depth, levels)
 
@@ -103,30 +103,36 @@ class TreebankFigures:
     """Figure 4. Depth 0 is the sentence."""
 
     @classmethod
-    def of(cls, treebank: Sequence[Sentence], labels: Sequence[str]) -> "TreebankFigures":
-        counts = Counter(
-            (depth(sentence.tree, span), label)
-            for sentence in treebank
-            for span, label in sentence.labels.items()
-        )
+    def of(cls, labels: pd.DataFrame, switches: int, names: Sequence[str]) -> "TreebankFigures":
+        """`labels` has the `depth` and `label` of each labelled node in the treebank."""
+        counts = Counter(zip(labels["depth"].tolist(), labels["label"].tolist(), strict=True))
         deepest = max((level for level, _ in counts), default=0)
         return cls(
-            labelled_nodes=counts.total(),
-            polarity_switches=sum(each.switches for each in treebank),
+            labelled_nodes=len(labels),
+            polarity_switches=switches,
             labels_by_depth=[
-                {label: counts[level, label] for label in labels} for level in range(deepest + 1)
+                {name: counts[level, name] for name in names} for level in range(deepest + 1)
             ],
         )
 
 
 def depth(tree: Tree, span: Span) -> int:
     """How far a node is from the root. Nodes over the same words count as one."""
-    steps = 0
-    while tree.span != span:
-        child = next(child for child in tree.children if child.span.covers(span))
-        steps += child.span != tree.span
-        tree = child
-    return steps
+    return depths(tree, [span])[0]
+
+
+def depths(tree: Tree, path: Sequence[Span]) -> list[int]:
+    """The `depth` of each node of a path, which starts with the deepest."""
+    found, steps = [], 0
+    for span in reversed(path):
+        while tree.span != span:
+            for child in tree.children:
+                if child.span.end >= span.end:
+                    break
+            steps += child.span != tree.span
+            tree = child
+        found.append(steps)
+    return found[::-1]
 
 
 def _share(which: "pd.Series[bool]", among: "pd.Series[bool]") -> float | None:

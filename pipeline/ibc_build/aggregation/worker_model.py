@@ -36,12 +36,13 @@ class WorkerModel:
         own = names.get_indexer(labels)
         meaning = np.array([labels.isin(scheme.stands_for(each)) for each in names], float).T
         steps = steps_between(values_of(scheme))[own]
-        is_theirs = answers["task"].isin(key["task"]) & answers["worker"].isin(votes["worker"])
+        voters = votes["worker"].unique()
+        is_theirs = answers["task"].isin(key["task"]) & answers["worker"].isin(voters)
         gold = nth_tries(answers[is_theirs], 1).merge(key[key["correct"].isin(labels)])
         given = pd.concat([votes[[*NODE, "worker", "answer"]], gold], join="inner")
         given = given[given["answer"] != ""]
-        item = given.groupby(NODE).ngroup().to_numpy()
-        nodes = given.groupby(NODE).size().index
+        by_node = given.groupby(NODE)
+        item, nodes = by_node.ngroup().to_numpy(), by_node.size().index
         worker, workers = pd.factorize(given["worker"])
         answer = names.get_indexer(pd.Index(given["answer"]))
         gold_label = labels.get_indexer(pd.Index(key.set_index(NODE)["correct"].reindex(nodes)))

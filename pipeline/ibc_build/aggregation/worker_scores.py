@@ -186,9 +186,11 @@ def _score(
     gold_answers = answers[answers["task"].isin({*gold_tasks, *key})]
     on_gold = _by_worker(gold_answers, "task", "step", "answer")
     on_platform = _by_worker(first[first["expected"] != ""], "answer", "expected")
-    tasks = Counter(first["worker"][(first["step"] == 1) & ~first["task"].isin(gold_tasks)])
+    tasks = Counter(
+        first["worker"][(first["step"] == 1) & ~first["task"].isin(gold_tasks)].tolist()
+    )
     submitted = set(answers["worker"][~answers["listing"].isin(VOID)].unique())
-    flagged = set() if rules.keep_flagged else set(answers["worker"][answers["flagged"]])
+    flagged = set() if rules.keep_flagged else set(answers["worker"][answers["flagged"]].unique())
     by_worker = answers.groupby("worker")
     attempts, seconds = by_worker["attempt"].max(), by_worker["seconds"].median()
     kinds = by_worker["kind"].first()
@@ -198,9 +200,8 @@ def _score(
         worker, countries = str(name), sorted(filter(None, places))
         marks = GoldMarks.of(on_gold[worker], key)
         status = by_gold = marks.status(rules)
-        if (
-            worker in flagged and status == WorkerStatus.TRUSTED
-        ):  # They get no benefit of the doubt.
+        if worker in flagged and status == WorkerStatus.TRUSTED:
+            # They get no benefit of the doubt.
             status = by_gold = gold_status(marks.first, rules, marks.retired)
         if worker not in submitted:
             status = WorkerStatus.NOT_SUBMITTED

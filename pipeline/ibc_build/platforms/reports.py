@@ -4,8 +4,10 @@ import html
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source
@@ -69,29 +71,20 @@ def read_report(
             "place": text_column(table, "_place"),
         }
     )
-    given, shown, gold = (_by_step(table, f) for f in ("answer_{}", "phrase_{}", "answer_{}_gold"))
-    rows, problems, foreign = [], [], 0
-    for line, where, task, *ids in judgments[["place", "task", "worker", "judgment"]].itertuples():
-        if not all([task, *ids]):
-            problems.append(f"{where}: task_id, _worker_id or _id is empty. Download it again.")
-            foreign += 1
-        elif mismatch := _mismatch(task, given[line], shown[line], phrases.get(task)):
-            problems.append(f"{where}: {mismatch}. Check --study.")
-            foreign += 1
-        else:
-            for step in range(1, len(phrases[task]) + 1):
-                answer = given[line].get(step, "")
-                if answer.lower() not in choices:
-                    problems.append(
-                        f"{where}: answer_{step} is {answer!r}, not one of {', '.join(choices)}. "
-                        "Correct it and aggregate again."
-                    )
-                    answer = ""
-                rows.append((line, step, answer.lower(), gold[line].get(step, "").lower()))
-    steps = pd.DataFrame(rows, columns=["line", "step", "answer", "expected"])
-    answers = steps.join(judgments, on="line")
+    misfits = _misfits(table, judgments, phrases)
+    steps = judgments["task"].drop(list(misfits)).map({t: len(p) for t, p in phrases.items()})
+    answers = _by_step(table, steps.astype(int))
+    given, answers["answer"] = answers["answer"], answers["answer"].str.lower()
+    is_unread = ~answers["answer"].isin(choices)
+    unread = answers.assign(answer=given).loc[is_unread, ["line", "step", "answer"]].to_numpy()
+    remedy = f"not one of {', '.join(choices)}. Correct it and aggregate again."
+    faults = [*misfits.items()]
+    faults += [(line, f"answer_{step} is {answer!r}, {remedy}") for line, step, answer in unread]
+    places = judgments["place"]
+    problems = [f"{places[line]}: {fault}" for line, fault in sorted(faults, key=itemgetter(0))]
+    answers = answers.assign(answer=answers["answer"].mask(is_unread, "")).join(judgments, "line")
     answers["seconds"] = _seconds_each(answers, table)
-    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, foreign)
+    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, len(misfits))
 
 
 def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
@@ -108,28 +101,57 @@ def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
         raise InputError(f"{problem}: {cells.iloc[0]!r}. {remedy}", table["_place"][cells.index[0]])
 
 
-def _by_step(table: pd.DataFrame, field: str) -> dict[int, dict[int, str]]:
-    """The non-empty cells of numbered columns such as `answer_{}`, by line and then by step."""
-    cells: dict[int, dict[int, str]] = {line: {} for line in table.index}
-    for name in table.columns:
-        if found := re.fullmatch(field.format(r"(\d+)"), name):
-            column = text_column(table, name)
-            filled = column[column != ""]
-            for line, cell in zip(filled.index.tolist(), filled.tolist(), strict=True):
-                cells[line][int(found[1])] = cell
-    return cells
+def _by_step(table: pd.DataFrame, steps: "pd.Series[int]") -> pd.DataFrame:
+    """A row for each `step` of each `line` in `steps`, with its `answer` and the `expected` one."""
+    parts = []
+    for step in range(1, steps.to_numpy().max(initial=1) + 1):
+        answer, gold = f"answer_{step}", f"answer_{step}_gold"
+        rows = table.filter([answer, gold]).loc[steps.index[steps >= step]]
+        cells = {"answer": text_column(rows, answer), "expected": text_column(rows, gold)}
+        parts.append(pd.DataFrame({"line": rows.index, "step": step, **cells}))
+    answers = pd.concat(parts).sort_values("line", kind="stable", ignore_index=True)
+    return answers.assign(expected=answers["expected"].str.lower())
+
+
+def _misfits(
+    table: pd.DataFrame, judgments: pd.DataFrame, phrases: Mapping[str, Sequence[str]]
+) -> dict[int, str]:
+    """Why each row that is no judgment of one of the study's tasks is not, by line."""
+    tasks = judgments["task"]
+    is_unnamed = (judgments[["task", "worker", "judgment"]] == "").any(axis=1)
+    last = pd.Series(0, table.index)
+    for step in _numbered(table, "answer"):
+        last = last.mask(text_column(table, f"answer_{step}") != "", step)
+    shown = {step: text_column(table, f"phrase_{step}") for step in _numbered(table, "phrase")}
+    # A task's rows are mostly alike, so each different one is checked once.
+    rows = pd.DataFrame({"task": tasks, "last": last, **shown})
+    kind = rows.groupby(list(rows.columns), sort=False).ngroup()
+    reasons = [
+        _mismatch(task, answered, dict(zip(shown, cells, strict=True)), phrases.get(task))
+        for task, answered, *cells in rows[~kind.duplicated()].to_numpy().tolist()
+    ]
+    why = pd.Series(np.array(reasons, object)[kind], table.index).dropna()
+    unnamed = "task_id, _worker_id or _id is empty. Download it again."
+    misfits = {line: f"{why[line]}. Check --study." for line in why.index}
+    return misfits | dict.fromkeys(table.index[is_unnamed], unnamed)
+
+
+def _numbered(table: pd.DataFrame, field: str) -> list[int]:
+    """The numbers of columns such as `answer_1` and `answer_2`, in order."""
+    found = (re.fullmatch(rf"{field}_(\d+)", name) for name in table.columns)
+    return sorted(int(each[1]) for each in found if each)
 
 
 def _mismatch(
-    task: str, given: dict[int, str], shown: dict[int, str], ours: Sequence[str] | None
+    task: str, last: int, shown: dict[int, str], ours: Sequence[str] | None
 ) -> str | None:
-    """Why a row of the report does not fit the study's task, or None if it does."""
+    """Why a row whose `last` answer is to that step does not fit the study's task, if so."""
     if ours is None:
         return f"task {task!r} is not in this study"
-    if (last := max(given, default=0)) > len(ours):
+    if last > len(ours):
         return f"there is an answer_{last}, but task {task} has {len(ours)} steps"
     for step, phrase in enumerate(ours, 1):
-        cell = shown.get(step, phrase)
+        cell = shown.get(step) or phrase
         theirs = html.unescape(cell)
         if phrase not in (cell, theirs) and _ascii_letters(theirs) != _ascii_letters(phrase):
             return f"phrase_{step} is {theirs!r}, but this study's is {phrase!r}"

@@ -10,6 +10,7 @@ import pandas as pd
 from ibc_build.aggregation import judgments, labelling, statistics
 from ibc_build.aggregation.alt_test import AltTest
 from ibc_build.aggregation.judgments import NODE, Kind, Source
+from ibc_build.aggregation.labelled_trees import LabelledTrees, build_treebank
 from ibc_build.aggregation.majority_vote import tally
 from ibc_build.aggregation.review import doubtful, read_review, write_review
 from ibc_build.aggregation.worker_scores import WorkerStatus
@@ -30,9 +31,7 @@ from ibc_build.study.settings import Settings, VoteSettings
 from ibc_build.tasks.gold import answer_key, read_gold
 from ibc_build.tasks.table import phrases_by_task
 from ibc_build.treebank.columns import with_metadata
-from ibc_build.treebank.formats import TREEBANK, bracketed
-from ibc_build.treebank.sentence import Sentence
-from ibc_build.treebank.trees import Span
+from ibc_build.treebank.formats import TREEBANK
 from ibc_build.util.errors import InputError, check_choice
 
 
@@ -94,11 +93,9 @@ class _Inputs(NamedTuple):
 
 class _Outputs(NamedTuple):
     workers: pd.DataFrame
-    nodes: pd.DataFrame
     review: pd.DataFrame
     unfinished: pd.DataFrame
-    treebank: pd.DataFrame
-    sentences: list[Sentence]
+    treebank: LabelledTrees
 
 
 def aggregate(
@@ -152,49 +149,33 @@ def _compute(
     inputs: _Inputs, settings: Settings, budget: VoteSettings
 ) -> tuple[_Outputs, Aggregation]:
     """Make every output table and figure from the input tables, without touching a file."""
-    tasks, key, scheme, simulated = (
-        inputs.tasks,
-        inputs.key,
-        settings.scheme,
-        inputs.origin.simulated,
-    )
+    tasks, key, scheme = inputs.tasks, inputs.key, settings.scheme
+    simulated = inputs.origin.simulated
     labelled = labelling.label_tasks(inputs.answers, tasks, key, settings)
-    workers, votes, voted, assessed, trees = labelled
+    workers, votes, voted, assessed = labelled
     by_model, rules = inputs.answers["kind"] == Kind.MODEL, labelling.label_rules(assessed)
     answers, people = inputs.answers[~by_model], workers[workers["kind"] != Kind.MODEL]
     _check_screening(answers, people, settings)
-    nodes = labelling.correct(
-        voted, inputs.corrections, Kind.SIMULATED if simulated else Kind.HUMAN
-    )
+    corrector = Kind.SIMULATED if simulated else Kind.HUMAN
+    corrected = labelling.correct(voted, inputs.corrections, corrector)
     review = doubtful(voted, inputs.corrections, inputs.phrases, rules)
     unfinished = labelling.judgments_needed(labelled, budget)
-    treebank = labelling.build_treebank(tasks[~tasks["gold"]], nodes, settings)
-    treebank["simulated"] = simulated
-    sentences = [
-        Sentence(
-            task,
-            trees[task],
-            {Span(n["start"], n["end"]): n["label"] for n in labels},
-            codebook=scheme,
-        )
-        for task, labels in zip(treebank["id"], treebank["labels"], strict=True)
-    ]
-    bases = Counter(label["rests_on"] for labels in treebank["labels"] for label in labels)
+    treebank = build_treebank(tasks[~tasks["gold"]], corrected, settings)
+    nodes = treebank.nodes
     counts = tally(votes, NODE, scheme.answers)
-    counts = counts.reindex(pd.MultiIndex.from_frame(nodes[NODE]), fill_value=0).set_axis(
-        nodes.index
-    )
+    counts = counts.reindex(pd.MultiIndex.from_frame(nodes[NODE]), fill_value=0)
+    counts = counts.set_axis(nodes.index)
     first, total = judgments.nth_tries(inputs.answers, 1), judgments.count_judgments(answers)
     summary = Aggregation(
         simulated=simulated,
         method=rules.method,
         labels_from=rules.labels_from,
-        rests_on=labelling.rests_on(bases),
-        labels_by_basis=dict(bases),
+        rests_on=labelling.rests_on(treebank.labels_by_basis),
+        labels_by_basis=treebank.labels_by_basis,
         models=assessed.alt_tests,
         model_judgments=judgments.count_judgments(inputs.answers[by_model]),
         partner=assessed.partner,
-        sentences=len(sentences),
+        sentences=len(treebank.table),
         judgments=total,
         repeated_judgments=total - judgments.count_judgments(first[first["kind"] != Kind.MODEL]),
         counted_judgments=judgments.count_judgments(votes),
@@ -212,16 +193,16 @@ def _compute(
         workers=statistics.WorkerFigures.of(people),
         votes=statistics.VoteFigures.of(nodes, counts, unfinished["task"], settings.vote, scheme),
         agreement=statistics.AgreementFigures.of(nodes, counts, scheme),
-        treebank=statistics.TreebankFigures.of(sentences, scheme.labels),
+        treebank=treebank.figures,
     )
     workers = workers.merge(worker_stats(first, votes, scheme), how="left")
-    return _Outputs(workers, nodes, review, unfinished, treebank, sentences), summary
+    return _Outputs(workers, review, unfinished, treebank), summary
 
 
 def _codebooks(votes: pd.DataFrame, inputs: _Inputs) -> list[dict[str, Any]]:
     """A platform shows the codebook of a task's batch. The server records what it shows."""
     tasks, is_served = inputs.tasks, votes["source"] == Source.SERVER
-    numbers = set(tasks.loc[tasks["id"].isin(votes.loc[~is_served, "task"]), "batch"])
+    numbers = set(tasks.loc[tasks["id"].isin(votes["task"][~is_served].unique()), "batch"])
     schemes = [inputs.batches[number - 1].scheme for number in sorted(numbers)]
     schemes += inputs.served.codebooks if is_served.any() else []
     distinct = (each for n, each in enumerate(schemes) if each and each not in schemes[:n])
@@ -237,12 +218,12 @@ def _write(
     write_parquet(study.judgments, inputs.answers, judgments.JUDGMENTS, inputs.origin, private=True)
     for path, rows in (
         (study.workers, outputs.workers.merge(inputs.served.profiles, how="left")),
-        (study.votes, outputs.nodes),
+        (study.votes, outputs.treebank.nodes),
         (study.unfinished, outputs.unfinished),
     ):
         write_csv(path, rows.assign(simulated=simulated), private=path == study.workers)
     write_review(study.review, outputs.review.assign(simulated=simulated), inputs.corrections)
-    write_text(study.brackets(simulated), "".join(f"{bracketed(s)}\n" for s in outputs.sentences))
+    write_text(study.brackets(simulated), outputs.treebank.brackets)
     study.brackets(not simulated).unlink(missing_ok=True)
     provenance = study.provenance(
         ["workers", "vote"],
@@ -255,7 +236,8 @@ def _write(
         summary={name: value for name, value in asdict(summary).items() if name != "problems"},
     )
     schema = with_metadata(TREEBANK, inputs.tasks.columns)
-    write_parquet(study.treebank, outputs.treebank, schema, provenance)
+    table = outputs.treebank.table.assign(simulated=simulated)
+    write_parquet(study.treebank, table, schema, provenance)
 
 
 def _served(study: Study) -> _Served:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.aggregation.judgments import JUDGMENTS
+from ibc_build.aggregation.judgments import JUDGMENTS, MODEL_PREFIX, Kind, Source
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.io.disk import database_error
 from ibc_build.io.files import replacing
@@ -23,8 +23,6 @@ from ibc_build.platforms.language_models.replies import Reply
 from ibc_build.study.provenance import FORMAT, check_format
 from ibc_build.util.errors import InputError
 
-WORKER_PREFIX = "model:"
-"""A model's worker id is this and its name, so that it cannot be taken for a person's."""
 FAILED = (WorkerStatus.FAILED_QUIZ, WorkerStatus.REMOVED)
 _RESTORE = "Restore the study from a backup."
 _TABLES = f"""
@@ -91,9 +89,8 @@ def opened(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
             check_format(store.execute("PRAGMA user_version").fetchone()[0], path)
             if create:
                 store.execute("PRAGMA journal_mode=WAL")
-                store.execute(
-                    "PRAGMA synchronous=NORMAL"
-                )  # A flush per reply would stall the rest.
+                # A flush per reply would stall the rest.
+                store.execute("PRAGMA synchronous=NORMAL")
             yield store
             if create:
                 # A database in WAL mode cannot be read from a read-only folder.
@@ -123,12 +120,12 @@ def read_model_answers(path: Path) -> pd.DataFrame:
     with opened(path) as store:
         query = """SELECT ? || model AS worker, task, step, answer, time, attempt
             FROM replies WHERE question = ? ORDER BY rowid"""
-        answers = pd.read_sql(query, store, params=(WORKER_PREFIX, Question.PATH))
+        answers = pd.read_sql(query, store, params=(MODEL_PREFIX, Question.PATH))
     table = answers.assign(
         judgment="1",
         time=pd.to_datetime((answers["time"] * 1e6).astype("int64"), unit="us", utc=True),
-        kind="model",
-        source="annotate",
+        kind=str(Kind.MODEL),
+        source=str(Source.ANNOTATE),
         expected="",
         country="",
         listing="",
