@@ -15,7 +15,7 @@ from ibc_build.platforms.language_models.replies import Outcome
 from ibc_build.platforms.language_models.store import Question, Run, opened
 from ibc_build.platforms.language_models.worker import ModelWorker
 from ibc_build.server.qualification import quiz_order
-from ibc_build.stages.shared.payments import exclusive
+from ibc_build.stages.shared.locks import sole_annotator
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output
 from ibc_build.tasks.gold import read_key
@@ -102,7 +102,7 @@ def annotate(
     items = _candidates(study, limit) if screen else tasks[: limit or None]
     # Two runs at once would pay for the same answers, and each spend the whole cap.
     with (
-        exclusive(study, ".annotating", "`annotate` is already running here. Wait, or stop it."),
+        sole_annotator(study),
         opened(study.model_answers, create=not dry_run) as store,
     ):
         run = Run(store, model, target.url)
