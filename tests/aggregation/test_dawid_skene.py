@@ -19,7 +19,8 @@ def softmax(scores):
 def slow_matrices(counts, meaning, steps, of_kind):
     """`counts[worker][label, answer]`. Each kind of worker is built and weighed one at a time."""
     labels, answers = meaning.shape
-    typical = [[r * (ds.MATRIX_PRIOR + 1) / (ds.MATRIX_PRIOR + r.sum()) for r in c] for c in counts]
+    weight = ds.SMALL_MATRIX_PRIOR if len(counts[0]) <= ds.FEW_LABELS else ds.LARGE_MATRIX_PRIOR
+    typical = [[r * (weight + 1) / (weight + r.sum()) for r in c] for c in counts]
     crowd = np.sum(typical, axis=0) + 1 + 2 * meaning / meaning.sum(axis=0)
     if labels > ds.FEW_LABELS or not np.isnan(steps).all():
         cells = list(product(range(labels), range(answers)))
@@ -38,7 +39,7 @@ def slow_matrices(counts, meaning, steps, of_kind):
     prior, matrices, now = np.log(of_kind + ds.KIND_PRIOR * unit(expected)), [], 0
     for theirs, like in zip(counts, typical, strict=True):
         weights = softmax([(np.log(kind) * like).sum() for kind in kinds] + prior)
-        matrices.append(theirs + ds.MATRIX_PRIOR * np.tensordot(weights, kinds, 1))
+        matrices.append(theirs + weight * np.tensordot(weights, kinds, 1))
         now = now + weights
     return matrices, now
 

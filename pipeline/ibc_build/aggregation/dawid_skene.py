@@ -23,7 +23,7 @@ from ibc_build.util.arrays import Flags, Floats, Integers
 
 # docs/voting.md says how these were chosen.
 ROUNDS = 25
-MATRIX_PRIOR = 30
+SMALL_MATRIX_PRIOR, LARGE_MATRIX_PRIOR = 30, 100
 KIND_PRIOR = 5
 SKILLS = np.linspace(0, 3, 7)
 LEAN = 3
@@ -123,19 +123,25 @@ def _crowd(counts: Floats, share: Floats, alike: Integers | None) -> Floats:
     return _normalised(counts, axis=1)
 
 
+def _matrix_prior(labels: int) -> int:
+    """How many answers the prior is worth in each row of a worker's matrix. With many labels, a
+    weak prior lets each worker's few answers to a rare label confirm the model's own mistakes."""
+    return SMALL_MATRIX_PRIOR if labels <= FEW_LABELS else LARGE_MATRIX_PRIOR
+
+
 def _matrices(
     counts: Floats, share: Floats, alike: Integers | None, of_kind: Floats
 ) -> tuple[Floats, Floats]:
     """Each worker's matrix from their `counts[label, answer, worker]`, and how many workers now
     seem to be of each kind."""
-    seen = counts.sum(axis=1, keepdims=True)
+    seen, weight = counts.sum(axis=1, keepdims=True), _matrix_prior(len(counts))
     # Past a point, more answers describe the worker, and say no more about their kind.
-    typical = counts * (MATRIX_PRIOR + 1) / (MATRIX_PRIOR + seen)
+    typical = counts * (weight + 1) / (weight + seen)
     kinds, expected = _kinds(_crowd(typical.sum(axis=2), share, alike))
     fits = np.log(kinds).T @ typical.reshape(len(kinds), -1)
     kind = _softmax(fits + np.log(of_kind + expected)[:, None])
-    prior = MATRIX_PRIOR * (kinds @ kind).reshape(counts.shape)
-    return (counts + prior) / (seen + MATRIX_PRIOR), kind.sum(axis=1)
+    prior = weight * (kinds @ kind).reshape(counts.shape)
+    return (counts + prior) / (seen + weight), kind.sum(axis=1)
 
 
 def _kinds(crowd: Floats) -> tuple[Floats, Floats]:
@@ -170,9 +176,9 @@ def _self_support(
 ) -> Floats:
     """The leave-one-out correction, [label, item]: the part of a score that is there only because
     the task's own answers shaped their workers' matrices. Left in, a rare mistake looks typical."""
-    _, answers, workers = counts.shape
+    labels, answers, workers = counts.shape
     support = np.zeros_like(posterior)
-    for label, totals in enumerate(counts.sum(axis=1) + MATRIX_PRIOR):
+    for label, totals in enumerate(counts.sum(axis=1) + _matrix_prior(labels)):
         own = own_alike = posterior[label, item]
         if task is not None:
             judgment = task * workers + worker
