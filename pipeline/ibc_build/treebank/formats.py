@@ -11,7 +11,8 @@ import pyarrow as pa
 from ibc_build.io.files import AnyPath, kind, read_text
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
-from ibc_build.study.provenance import read_provenance
+from ibc_build.study.migrations import upgrade_treebank
+from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.columns import CANDIDATES, SPAN_FIELDS, read_labels, read_probabilities
 from ibc_build.treebank.ibc_pickle import read_pickle
@@ -59,8 +60,8 @@ def read_treebank(path: AnyPath) -> list[Sentence]:
     if kind(path) in _BRACKETS:
         return _read_brackets(path)
     table = read_table(path, ["id", "tree", "labels"], "A treebank needs id, tree and labels.")
-    recorded = read_provenance(path).codebook if path.suffix == ".parquet" else None
-    return sentences(table, path, recorded or USUAL)
+    made = read_provenance(path) if path.suffix == ".parquet" else Provenance()
+    return sentences(upgrade_treebank(table, made.format), path, made.codebook or USUAL)
 
 
 def _read_brackets(path: Path) -> list[Sentence]:
