@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from ibc_build.confound.speakers import SPEAKER
+from ibc_build.confound.speeches import prepare
 from ibc_build.confound.svm import FOLDS, speaker_folds
 from ibc_build.corpus.readers import Columns, read_documents
 from ibc_build.selection.liwc import built_in_lexicon
-from ibc_build.stages.audit import prepare
 from ibc_build.stages.select import find_candidates
 from ibc_build.study.settings import SelectSettings, Settings
 

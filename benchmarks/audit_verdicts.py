@@ -30,7 +30,7 @@ CHAMBERS = [
 
 def verdict(seed: int, **plan: object) -> str:
     speeches = parliament(seed=seed, **plan).rename(columns={"ruling": "government"})
-    speakers = Documents.of(speeches, None, "en").by_speaker()
+    speakers = Documents.of(speeches, [speeches["text"]], None, "en").by_speaker()
     rng = np.random.default_rng(seed)
     return judge(run_experiments(speakers, SIDES, "en", rng, [VectorizerConfig()])).name
 

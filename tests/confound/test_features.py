@@ -3,14 +3,16 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from ibc_build.confound.features import VectorizerConfig
+from ibc_build.confound.features import VECTORIZERS, Vectorizer, VectorizerConfig
 
 COUNTS = np.array([[3, 1, 0]] * 2 + [[1, 0, 0]] * 3 + [[2, 2, 4]], np.float32)
 PERIOD = np.arange(6) < 5
 
 
 def vectors(counts=COUNTS, **config):
-    return VectorizerConfig(**config).vectors(sparse.csr_array(counts), PERIOD).toarray()
+    return (
+        Vectorizer(sparse.csr_array(counts), PERIOD).vectors(VectorizerConfig(**config)).toarray()
+    )
 
 
 @pytest.mark.parametrize(
@@ -29,3 +31,12 @@ def test_rare_and_common_words_can_be_dropped():
     assert vectors(weighting="tf")[0].tolist() == [3, 0, 0]
     counts = np.tile(np.arange(1, 504, dtype=np.float32), (6, 1))
     assert np.flatnonzero(vectors(counts, common_words=False)[0]).tolist() == [0, 1, 2]
+
+
+def test_every_kernel_holds_the_inner_products_of_its_vectors():
+    counts = np.random.default_rng(0).poisson(30 / np.arange(1, 2001), (90, 2000))
+    period = np.arange(90) < 60
+    vectorizer = Vectorizer(sparse.csr_array(counts.astype(np.float32)), period)
+    for config in VECTORIZERS:
+        plain = vectorizer.vectors(config).toarray()
+        np.testing.assert_allclose(vectorizer.kernel(config), plain @ plain[period].T, rtol=1e-4)

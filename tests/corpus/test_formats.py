@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 import ibc_build as ibc
 from ibc_build.corpus.folder import Omissions
 from ibc_build.corpus.readers import Columns, read_documents
-from ibc_build.corpus.sample import even_sample
 
 TEI = '<TEI xmlns="http://www.tei-c.org/ns/1.0" xml:lang="es">{}</TEI>'
 LISTS = """
@@ -132,9 +131,3 @@ def test_word_and_pdf_are_read_and_other_files_named(write, tmp_path):
     write("left/d.docx", "nonsense")
     with pytest.raises(ibc.InputError, match=r"d\.docx: cannot read"):
         read(tmp_path)
-
-
-def test_a_sample_takes_from_those_who_speak_most():
-    table = pd.DataFrame({"text": [f"{n:010}" for n in range(52)], "author": [*"ab", *"c" * 50]})
-    sample, left_out = even_sample([table[:30], table[30:]], ["author"], 100)
-    assert (sample["author"].tolist(), left_out) == ([*"ab", *"c" * 8], 42)

@@ -8,9 +8,9 @@ import pytest
 from support import configure, made_up_corpus, read_csv
 
 import ibc_build as ibc
+from ibc_build.confound.speeches import prepare
 from ibc_build.corpus import readers
 from ibc_build.corpus.readers import Columns, read_documents
-from ibc_build.stages.audit import prepare
 from ibc_build.tasks.lean_paths import lean
 from ibc_build.tasks.table import context_by_task
 from ibc_build.treebank.trees import Span

@@ -5,25 +5,27 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ibc_build.confound import svm
 from ibc_build.confound.features import (
     VECTORIZERS,
+    Vectorizer,
     VectorizerConfig,
     lexicon_features,
-    standardised,
+    standardised_kernel,
 )
 from ibc_build.confound.resemblance import Resemblance, resemblance
 from ibc_build.confound.speakers import Documents, headcount
 from ibc_build.confound.svm import FOLDS, SpeakerAccuracy
-from ibc_build.util.arrays import Flags
+from ibc_build.util.arrays import Flags, Floats
 from ibc_build.util.progress import track
 
 TOP_WORDS = 10
 
-Vectorizer = Callable[[Flags], sparse.csr_array]
-"""Every document's vector, given which documents are of the training period."""
+Kernel = Callable[[str], Floats]
+"""Given the training period, every document's inner products with that period's."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Findings:
     """Table 9."""
 
 
+@threadpool_limits.wrap(limits=1)  # The matrices are too small to gain from threads.
 def run_experiments(
     everyone: Documents,
     sides: tuple[str, str],
@@ -90,11 +93,16 @@ def run_experiments(
     by_status = _experiment(everyone, governs, periods, rng)
 
     forms = {False: documents, True: documents.stemmed(language)}
+    kernels = {stemmed: _word_kernels(form, periods) for stemmed, form in forms.items() if form}
     variants = {
-        config: by_side(partial(config.vectors, form.counts), config.is_raw)
+        config: by_side(partial(kernels[config.stemmed], config), config.is_raw)
         for config in track(configs, "Cross-validating")
-        if (form := forms[config.stemmed])
+        if config.stemmed in kernels
     }
+
+    def lexicon_kernel(features: pd.DataFrame, government: str) -> Floats:
+        return standardised_kernel(features, documents.marked("government", government))
+
     changed = len(periods) == 2
     return Findings(
         speakers,
@@ -103,31 +111,43 @@ def run_experiments(
         variants=[Variant(*each) for each in variants.items()],
         top_words=_top_words(documents, sides, periods),
         pooled=_pooled(documents, sides, rng) if changed else {},
-        all_opposition=by_status(partial(VectorizerConfig().vectors, everyone.counts), False),
+        all_opposition=by_status(
+            partial(_word_kernels(everyone, periods), VectorizerConfig()), False
+        ),
         lexicon={
-            name: by_side(partial(standardised, features), False)
+            name: by_side(partial(lexicon_kernel, features), False)
             for name, features in lexicon_features(documents).items()
         },
     )
 
 
+def _word_kernels(
+    documents: Documents, periods: Sequence[str]
+) -> Callable[[VectorizerConfig, str], Floats]:
+    vectorizers = {
+        government: Vectorizer(documents.counts, documents.marked("government", government))
+        for government in periods
+    }
+    return lambda config, government: vectorizers[government].kernel(config)
+
+
 def _experiment(
     documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
-) -> Callable[[Vectorizer, bool], list[Transfer]]:
+) -> Callable[[Kernel, bool], list[Transfer]]:
     """A function that trains on each period and tests on both, always with the same folds.
     Its second argument says whether the vectors are raw counts."""
     folds, authors = svm.speaker_folds(documents.table, rng), documents.table["author"]
 
-    def transfer(government: str, vectors: Vectorizer, raw: bool) -> Transfer:
+    def transfer(government: str, kernel: Kernel, raw: bool) -> Transfer:
         period = documents.marked("government", government)
-        margins = svm.margins(vectors(period), labels, folds, period, raw)
+        margins = svm.margins(kernel(government), labels, folds, period, raw)
 
         def score(tested: Flags) -> SpeakerAccuracy:
             return SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
 
         return Transfer(government, score(period), None if period.all() else score(~period))
 
-    return lambda vectors, raw: [transfer(government, vectors, raw) for government in periods]
+    return lambda kernel, raw: [transfer(government, kernel, raw) for government in periods]
 
 
 def _top_words(
@@ -136,7 +156,7 @@ def _top_words(
     top = {}
     for government in periods:
         period = documents.marked("government", government)
-        vectors = VectorizerConfig().vectors(documents.counts, period)
+        vectors = Vectorizer(documents.counts, period).vectors(VectorizerConfig())
         labels = documents.marked("side", sides[0])[period]
         weights, _ = svm.fit(svm.inner_products(vectors, period)[period], labels)
         leaning = weights @ vectors[period]
@@ -165,7 +185,7 @@ def _pooled(
         labels, authors = group.marked("side", sides[0]), group.table["author"]
         if min(authors[labels].nunique(), authors[~labels].nunique()) >= FOLDS:
             everything = np.ones_like(labels)
-            vectors = VectorizerConfig().vectors(group.counts, everything)
-            margins = svm.margins(vectors, labels, svm.speaker_folds(group.table, rng), everything)
+            kernel = Vectorizer(group.counts, everything).kernel(VectorizerConfig())
+            margins = svm.margins(kernel, labels, svm.speaker_folds(group.table, rng), everything)
             scores[name] = SpeakerAccuracy.of(margins, labels, authors)
     return scores

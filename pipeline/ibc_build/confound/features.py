@@ -6,16 +6,19 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import StandardScaler
 
 from ibc_build.confound.speakers import Documents
-from ibc_build.util.arrays import Flags
+from ibc_build.confound.svm import inner_products
+from ibc_build.util.arrays import Flags, Floats
 
 WEIGHTINGS = ("boolean", "tf", "tf-norm", "tf-idf")
 COMMON_WORDS = 500
 RARE_BELOW = 5
 """A word is rare if fewer documents than this have it."""
+
+Band = tuple[bool, bool]
+"""A class of words: whether they are common, and whether they are rare."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +35,62 @@ class VectorizerConfig:
         """Whether its vectors grow with a document's length."""
         return self.weighting in ("boolean", "tf")
 
-    def vectors(self, counts: sparse.csr_array, period: Flags) -> sparse.csr_array:
-        """Vectorise every document, with vocabulary and idf taken from the training `period`."""
-        uses, documents = counts[period].sum(axis=0), (counts[period] > 0).sum(axis=0)
-        kept = documents >= (1 if self.rare_words else RARE_BELOW)
-        if not self.common_words:
-            kept[np.argsort(-uses, kind="stable")[:COMMON_WORDS]] = False
-        vectors = (counts.sign() if self.weighting == "boolean" else counts) * kept
-        if self.weighting == "tf-norm":
-            vectors = vectors * reciprocal(counts.sum(axis=1))[:, None]
-        if self.weighting == "tf-idf":
-            vectors = TfidfTransformer().fit(counts[period]).transform(vectors)
-        return sparse.csr_array(vectors)
+    def keeps(self, common: bool, rare: bool) -> bool:
+        return (self.common_words or not common) and (self.rare_words or not rare)
+
+
+class Vectorizer:
+    """Turns documents into vectors, with the vocabulary and idf of the training `period`."""
+
+    def __init__(self, counts: sparse.csr_array, period: Flags):
+        self._counts, self._period = counts, period
+        uses, users = counts[period].sum(axis=0), (counts[period] > 0).sum(axis=0)
+        self._idf = (np.log((1 + period.sum()) / (1 + users)) + 1).astype(np.float32)
+        is_common = np.zeros(len(uses), bool)
+        is_common[np.argsort(-uses, kind="stable")[:COMMON_WORDS]] = True
+        self._bands = {
+            (common, rare): (users > 0) & (is_common == common) & ((users < RARE_BELOW) == rare)
+            for common, rare in product((False, True), repeat=2)
+        }
+        self._parts: dict[tuple[str, Band], tuple[Floats, Floats]] = {}
+
+    def vectors(self, config: VectorizerConfig) -> sparse.csr_array:
+        kept = np.any([words for band, words in self._bands.items() if config.keeps(*band)], axis=0)
+        vectors = self._weighted(config.weighting, kept)
+        return sparse.csr_array(vectors * self._scale(config, _squares(vectors))[:, None])
+
+    def kernel(self, config: VectorizerConfig) -> Floats:
+        """The inner products of every document's vector with those of the training period.
+
+        They are sums over words, so each band's share is computed once for all configurations.
+        """
+        weighting = config.weighting.removesuffix("-norm")
+        parts = [self._part(weighting, band) for band in self._bands if config.keeps(*band)]
+        products, squares = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        scale = self._scale(config, squares)
+        return np.asarray(products * np.outer(scale, scale[self._period]))
+
+    def _part(self, weighting: str, band: Band) -> tuple[Floats, Floats]:
+        if (weighting, band) not in self._parts:
+            vectors = self._weighted(weighting, self._bands[band])
+            self._parts[weighting, band] = inner_products(vectors, self._period), _squares(vectors)
+        return self._parts[weighting, band]
+
+    def _weighted(self, weighting: str, words: Flags) -> sparse.csr_array:
+        vectors = self._counts.sign() if weighting == "boolean" else self._counts.copy()
+        vectors.data *= (words * self._idf if weighting == "tf-idf" else words)[vectors.indices]
+        vectors.eliminate_zeros()
+        return vectors
+
+    def _scale(self, config: VectorizerConfig, squares: Floats) -> Floats:
+        """What each document's weighted counts are multiplied by, given their sum of squares."""
+        if config.weighting == "tf-norm":
+            return reciprocal(self._counts.sum(axis=1))
+        return np.ones_like(squares) if config.is_raw else reciprocal(np.sqrt(squares))
+
+
+def _squares(vectors: sparse.csr_array) -> Floats:
+    return np.asarray(vectors.power(2).sum(axis=1))
 
 
 VECTORIZERS = [
@@ -63,10 +110,10 @@ def lexicon_features(documents: Documents) -> dict[str, pd.DataFrame]:
     return features
 
 
-def standardised(features: pd.DataFrame, period: Flags) -> sparse.csr_array:
-    """Z-scores by the training period, so that a few large categories do not dominate."""
-    values = features.to_numpy()
-    return sparse.csr_array(StandardScaler().fit(values[period]).transform(values))
+def standardised_kernel(features: pd.DataFrame, period: Flags) -> Floats:
+    """Inner products of z-scores by the training period, so that no large category dominates."""
+    scores = StandardScaler().fit(features.to_numpy()[period]).transform(features.to_numpy())
+    return np.asarray(scores @ scores[period].T)
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:

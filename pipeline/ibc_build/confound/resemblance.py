@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.preprocessing import KernelCenterer
 
-from ibc_build.confound.features import VectorizerConfig, reciprocal
+from ibc_build.confound.features import Vectorizer, VectorizerConfig, reciprocal
 from ibc_build.confound.speakers import Documents
 from ibc_build.confound.svm import inner_products
 from ibc_build.util.arrays import Flags, Floats
@@ -46,7 +46,7 @@ def _cosines(documents: Documents) -> Floats:
     With tf-idf, the noise in a few very common words would hide much of the difference.
     """
     everyone = np.ones(len(documents), bool)
-    shares = VectorizerConfig("tf-norm").vectors(documents.counts, everyone)
+    shares = Vectorizer(documents.counts, everyone).vectors(VectorizerConfig("tf-norm"))
     vectors = shares * reciprocal(np.sqrt(shares.mean(axis=0)))
     products = KernelCenterer().fit_transform(inner_products(vectors.tocsr(), everyone))
     lengths = np.sqrt(products.diagonal().clip(min=_NEGLIGIBLE))

@@ -39,15 +39,31 @@ class Documents:
     """How often each document uses each of the lexicon's categories."""
 
     @classmethod
-    def of(cls, speeches: pd.DataFrame, lexicon: Lexicon | None, language: str) -> Self:
-        """A document for each speech."""
-        tokens = Words.of(speeches["text"])
-        words = tokens.split(lambda token: _words_in(token, language))
-        shape = len(speeches), len(words.vocabulary)
-        ones = np.ones(len(words.ids), np.float32)
-        counts = sparse.csr_array((ones, (words.sentence, words.ids)), shape)
-        categories = pd.DataFrame(lexicon.counts(tokens) if lexicon else {}, range(len(speeches)))
-        return cls(speeches[SPEAKER].reset_index(drop=True), words.vocabulary, counts, categories)
+    def of(
+        cls,
+        speeches: pd.DataFrame,
+        texts: Iterable["pd.Series[str]"],
+        lexicon: Lexicon | None,
+        language: str,
+    ) -> Self:
+        """A document for each speaker and any `section`. The speeches' `texts` come in batches."""
+        groups = speeches.groupby(list(speeches.filter([*SPEAKER, "section"])))
+        document_of, size = groups.ngroup(), groups.ngroups
+        numbers: dict[str, int] = {}
+        counts = sparse.csr_array((size, 0), dtype=np.float32)
+        categories = pd.DataFrame(0.0, range(size), sorted(lexicon.categories if lexicon else ()))
+        for batch in texts:
+            tokens, documents = Words.of(batch), document_of[batch.index].to_numpy()
+            words = Words.each(tokens.vocabulary).split(lambda token: _words_in(token, language))
+            ids = np.array([numbers.setdefault(w, len(numbers)) for w in words.vocabulary], int)
+            in_token = _tally(words.sentence, ids[words.ids], words.sentence_count, len(numbers))
+            uses = _tally(documents[tokens.sentence], tokens.ids, size, len(tokens.vocabulary))
+            counts.resize(size, len(numbers))
+            counts += (uses @ in_token).sorted_indices()
+            for name, hits in (lexicon.counts(tokens) if lexicon else {}).items():
+                categories[name] += np.bincount(documents, hits, size)
+        vocabulary, table = sorted(numbers), groups.size().index.to_frame(index=False)
+        return cls(table, vocabulary, counts[:, [numbers[w] for w in vocabulary]], categories)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -65,7 +81,7 @@ class Documents:
         )
 
     def by_speaker(self) -> Self:
-        """Join each speaker's speeches in each period. A speaker who changed side counts twice."""
+        """Join each speaker's documents in each period. A speaker who changed side counts twice."""
         speakers = self.table.groupby(SPEAKER)
         join = _indicator(speakers.ngroup().to_numpy(), speakers.ngroups).T.tocsr()
         table = speakers.size().reset_index().filter(SPEAKER)
@@ -108,7 +124,12 @@ def _words_in(token: str, language: str) -> Iterable[str]:
     return filter(is_word, [token] if language == "en" else _PIECE.findall(token))
 
 
+def _tally(rows: Integers, columns: Integers, height: int, width: int) -> sparse.csr_array:
+    """How often each pair of a row and a column occurs."""
+    cells, counts = np.unique(rows.astype(np.int64) * width + columns, return_counts=True)
+    return sparse.csr_array((counts.astype(np.float32), np.divmod(cells, width)), (height, width))
+
+
 def _indicator(groups: Integers, size: int) -> sparse.csr_array:
     """A row for each item, with a 1 in its group's column."""
-    rows = np.arange(len(groups))
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, groups)), (len(rows), size))
+    return _tally(np.arange(len(groups)), groups, len(groups), size)

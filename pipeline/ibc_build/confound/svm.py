@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.metrics import roc_auc_score
+from scipy import sparse, stats
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from ibc_build.evaluation.accuracy import interval
@@ -18,6 +18,7 @@ from ibc_build.util.folds import assign_folds
 
 FOLDS = 5
 _WORDS_AT_ONCE = 4096
+_DENSE = 0.05
 _NEGLIGIBLE = 1e-6
 _SHORT = 0.1
 """The quantile of length at which a document counts as short."""
@@ -37,12 +38,14 @@ class SpeakerAccuracy:
     @classmethod
     def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str]") -> Self:
         right, (speaker, names) = (margins > 0) == labels, pd.factorize(authors)
+        first, second = labels.sum(), (~labels).sum()
+        pairs_in_order = stats.rankdata(margins)[labels].sum() - first * (first + 1) / 2
         return cls(
             speakers=len(names),
             accuracy=float(right.mean()),
             interval=interval(right, speaker),
             baseline=float(max(labels.mean(), 1 - labels.mean())),
-            auc=float(roc_auc_score(labels, margins)),
+            auc=float(pairs_in_order / (first * second)),
         )
 
 
@@ -56,12 +59,17 @@ def speaker_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
 
 
 def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:
-    """The linear kernel between all documents and those in `columns`, in dense blocks for speed."""
+    """The linear kernel between all documents and those in `columns`.
+
+    Words that many of them use are multiplied in dense blocks, which is faster.
+    """
     by_word = vectors.tocsc()
-    used = np.flatnonzero(abs(vectors[columns]).sum(axis=0))
-    products = np.zeros((len(columns), columns.sum()))
-    for start in range(0, len(used), _WORDS_AT_ONCE):
-        block = by_word[:, used[start : start + _WORDS_AT_ONCE]].toarray()
+    users = np.bincount(vectors[columns].indices, minlength=vectors.shape[1])
+    is_dense = users > _DENSE * columns.sum()
+    seldom, often = by_word[:, (users > 0) & ~is_dense].tocsr(), np.flatnonzero(is_dense)
+    products: Floats = (seldom @ seldom[columns].T).toarray().astype(float)
+    for start in range(0, len(often), _WORDS_AT_ONCE):
+        block = by_word[:, often[start : start + _WORDS_AT_ONCE]].toarray()
         products += block @ block[columns].T
     return products
 
@@ -77,7 +85,9 @@ def fit(products: Floats, labels: Flags, raw: bool = False) -> tuple[Floats, flo
     if (variance := _variance(products)) <= _NEGLIGIBLE * products.diagonal().mean():
         return weights, 0.0
     variance = (_variance_of_short(products) if raw else None) or variance
-    svm = SVC(kernel="precomputed", class_weight="balanced").fit(products / variance, labels)
+    balanced = dict(enumerate(len(labels) / (2 * np.bincount(labels))))
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        svm = SVC(kernel="precomputed", class_weight=balanced).fit(products / variance, labels)
     weights[svm.support_] = svm.dual_coef_[0] / variance
     return weights, float(svm.intercept_[0])
 
@@ -100,10 +110,13 @@ def _variance_of_short(products: Floats) -> float | None:
 
 
 def margins(
-    vectors: sparse.csr_array, labels: Flags, folds: Integers, training: Flags, raw: bool = False
+    products: Floats, labels: Flags, folds: Integers, training: Flags, raw: bool = False
 ) -> Floats:
-    """For every document, the margin of an SVM fitted to the `training` ones of the other folds."""
-    products, result = inner_products(vectors, training), np.zeros(len(labels))
+    """For every document, the margin of an SVM fitted to the `training` ones of the other folds.
+
+    `products` is the kernel between all documents and the `training` ones.
+    """
+    result = np.zeros(len(labels))
     for fold in range(FOLDS):
         seen, tested = training & (folds != fold), folds == fold
         weights, intercept = fit(products[np.ix_(seen, seen[training])], labels[seen], raw)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from ibc_build.confound.speakers import SPEAKER, headcount
+from ibc_build.confound.speeches import SpooledCorpus
 from ibc_build.confound.svm import SpeakerAccuracy
 from ibc_build.confound.verdict import Verdict, judge_model, untestable
 from ibc_build.corpus.sentences import split_sentences
@@ -33,6 +34,7 @@ def across_periods(
     model: Model,
     training: Seen | None,
     speeches: pd.DataFrame,
+    corpus: SpooledCorpus,
     parser: Parser,
     rng: np.random.Generator,
 ) -> ModelTest:
@@ -43,7 +45,10 @@ def across_periods(
     seen, known = set[str](), set[str]()
     if training is not None:
         seen, known = set(training.sentences), set(training.authors or ())
-    sentences = _sample(speeches[speeches["side"] != ""], seen, settings, rng)
+    some = speeches[speeches["side"] != ""].sample(frac=1, random_state=rng)
+    some = some.groupby(SPEAKER).head(SENTENCES)
+    some = some.assign(text=pd.concat(corpus.texts(some.index)) if len(some) else "")
+    sentences = _sample(some, seen, settings, rng)
     strangers = sentences[~sentences["author"].map(author_id).isin(known)]
     if not untestable(headcount(strangers, sides)):
         sentences = strangers
@@ -64,7 +69,6 @@ def _sample(
     speeches: pd.DataFrame, seen: Collection[str], settings: Settings, rng: np.random.Generator
 ) -> pd.DataFrame:
     rules = settings.select
-    speeches = speeches.sample(frac=1, random_state=rng).groupby(SPEAKER).head(SENTENCES)
     rows = [
         (*speaker, sentence)
         for *speaker, text in speeches[[*SPEAKER, "text"]].itertuples(index=False)

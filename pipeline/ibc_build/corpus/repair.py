@@ -1,10 +1,13 @@
 """Removing what printers, scanners and transcribers did to a text. It is done once, on entry."""
 
+import gzip
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container
 from functools import cache
+from importlib import resources
 
 import regex
 
@@ -159,6 +162,6 @@ def _hyphen(found: "regex.Match[str]", language: str) -> str:
 
 @cache
 def _dictionary(language: str) -> Container[str]:
-    from spellchecker import SpellChecker
-
-    return SpellChecker(language) if language in SpellChecker.languages() else ()
+    """pyspellchecker's word list. Its own loader takes five times as long, to prepare guesses."""
+    listed = resources.files("spellchecker") / "resources" / f"{language}.json.gz"
+    return json.loads(gzip.decompress(listed.read_bytes())) if listed.is_file() else ()

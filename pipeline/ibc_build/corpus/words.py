@@ -13,7 +13,7 @@ from pyarrow import compute
 from ibc_build.io.files import bundled, read_text
 from ibc_build.study.languages import ENGLISH
 from ibc_build.treebank.tokens import fold, is_word, tokenize
-from ibc_build.util.arrays import Flags, Integers, offsets
+from ibc_build.util.arrays import Flags, Integers, offsets, ranges
 
 _STOP_LIST_CODES = {"nb": "no", "nn": "no", "fil": "tl", "bs": "hr"}
 
@@ -71,6 +71,11 @@ class Words:
         unsplit = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
         return unsplit._replaced(fold(" ".join(tokens)).split(), firsts)
 
+    @classmethod
+    def each(cls, vocabulary: list[str]) -> "Words":
+        """Each word as a sentence of its own."""
+        return cls(vocabulary, np.arange(len(vocabulary)), np.arange(len(vocabulary) + 1))
+
     def split(self, parts_of: Callable[[str], Iterable[str]]) -> "Words":
         """The same sentences, with each token replaced by its parts."""
         parts = pa.array(map(list, map(parts_of, self.vocabulary)), pa.large_list(pa.string()))
@@ -79,9 +84,19 @@ class Words:
     def _replaced(self, parts: Sequence[str] | pa.Array, firsts: Integers) -> "Words":
         """Replace each word with `parts[firsts[word] : firsts[word + 1]]`."""
         vocabulary, numbers = numbered(pa.array(parts, pa.string()))
-        lists = pa.LargeListArray.from_arrays(firsts, numbers).take(self.ids)
-        starts = lists.offsets.to_numpy()[self.starts]
-        return Words(vocabulary.to_pylist(), lists.values.to_numpy(), starts)
+        # Most words stay whole, so only the others are expanded one by one.
+        sizes = np.diff(firsts)
+        is_whole = (sizes == 1).take(self.ids)
+        others = np.flatnonzero(~is_whole)
+        cut = self.ids[others]
+        added = offsets(sizes[cut] - 1)
+        is_part = np.zeros(len(self.ids) + added[-1], bool)
+        is_part[ranges(others + added[:-1], sizes[cut])] = True
+        ids = np.empty(len(is_part), np.int32)
+        ids[is_part] = numbers[ranges(firsts[cut], sizes[cut])]
+        ids[~is_part] = np.append(numbers, np.int32(0))[firsts].take(self.ids)[is_whole]
+        starts = self.starts + added[np.searchsorted(others, self.starts)]
+        return Words(vocabulary.to_pylist(), ids, starts)
 
     @property
     def sentence_count(self) -> int:
