@@ -1,12 +1,11 @@
 """Removing what printers, scanners and transcribers did to a text. It is done once, on entry."""
 
 import gzip
-import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 
 import regex
@@ -57,15 +56,21 @@ _ASIDE = re.compile(
     r"\[(?:(?<![^\n]\[)|(?<=[.?!\]\0] \[))[^\[\]]{3,120}\](?=\s*(?:[A-Z\[\"“\n]|$))"
     r"|\((?<=\n\()[A-Z][^()\n]{3,120}\)(?=\n|$)"
 )
-_INTERJECTION = re.compile(
-    r"(?:Audience [Mm]embers?|AUDIENCE(?: MEMBERS?)?|(?:Some|An) [Hh]on\. [Mm]embers?)[.:] .*"
-)
+# It takes the rest of its line, unless that is so long that the speaker must have gone on.
+_INTERJECTIONS = [
+    re.compile(rf"{who}[.:] (?:.{{0,160}}(?=\n|$)|[^.?!\n]{{0,160}}[.?!]+)")
+    for who in (
+        r"A(?:udience [Mm]embers?|UDIENCE(?: MEMBERS?)?|n [Hh]on\. [Mm]ember)",
+        r"Some [Hh]on\. [Mm]embers",
+    )
+]
 _LABEL = re.compile(
     r"\n[ \t]*(?:The (?:Vice )?President[.:]|THE (?:VICE )?PRESIDENT[.:]"
     r"|M(?:rs?|s)\. (?:Mc|De|La)?[A-Z'-]{3,}(?: of [A-Z][a-z]+(?: [A-Z][a-z]+)?)?\.) "
 )
 _AROUND_GAP = re.compile(r"[ \t]*\0[\0 \t]*")
 
+_WRAPPED = re.compile(r"-[ \t]*\n")
 _HYPHEN_AT_WRAP = regex.compile(r"(?<=(\p{L}+))[-\u2010][ \t]*\n[ \t]*(?=(\p{L}+))")
 _BEFORE_A_SECOND_HALF = {"and", "or", "to", "und", "oder", "bis", "en", "of", "og", "och"}
 
@@ -96,23 +101,22 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
             marks += remove("headings", _HEADING, _GAP)
     if marks:
         text = "\n" + "\n".join(filter(None, map(str.strip, text.split(_GAP))))
-    if _has(text, ("Audience ", "AUDIENCE", "Some hon. ", "Some Hon. ", "An hon. ", "An Hon. ")):
-        text, count = _INTERJECTION.subn(_unless_mid_sentence, text)
-        counts["notes"] += count
+    for pattern in _INTERJECTIONS:
+        text = pattern.sub(partial(_unless_mid_sentence, counts), text)
     remove("speaker_labels", _LABEL, "\n")
     if _has(text, "[("):
         remove("notes", _NOTE, _GAP)
         remove("notes", _ASIDE, _GAP)
     if _GAP in text:
         text = _AROUND_GAP.sub(_closed, text)
-    if "\n" in clean and _has(text, ("-\n", "- \n", "\u2010")):
+    if "\n" in clean and ("\u2010" in text or _WRAPPED.search(text)):
         text, count = _HYPHEN_AT_WRAP.subn(lambda found: _hyphen(found, language), text)
         counts["hyphens"] += count
     return text.strip()
 
 
-def _has(text: str, parts: str | tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, parts))
+def _has(text: str, characters: str) -> bool:
+    return any(map(text.__contains__, characters))
 
 
 def _characters(text: str) -> str:
@@ -130,9 +134,12 @@ def _characters(text: str) -> str:
     return visible(_COLOUR.sub("", text) if "\x1b" in text else text)
 
 
-def _unless_mid_sentence(found: re.Match[str]) -> str:
+def _unless_mid_sentence(counts: Counter[str], found: re.Match[str]) -> str:
     before = found.string[max(found.start() - 9, 0) : found.start()].rstrip(" ")
-    return _GAP if before[-1:] in ".?!]\n" else found[0]
+    if before[-1:] not in ".?!]\n" + _GAP:
+        return found[0]
+    counts["notes"] += 1
+    return _GAP
 
 
 def _closed(gap: re.Match[str]) -> str:
@@ -162,6 +169,7 @@ def _hyphen(found: "regex.Match[str]", language: str) -> str:
 
 @cache
 def _dictionary(language: str) -> Container[str]:
-    """pyspellchecker's word list. Its own loader takes five times as long, to prepare guesses."""
+    """pyspellchecker's word list. Its own loader takes several times as long, to prepare guesses."""
     listed = resources.files("spellchecker") / "resources" / f"{language}.json.gz"
-    return json.loads(gzip.decompress(listed.read_bytes())) if listed.is_file() else ()
+    packed = listed.read_bytes() if listed.is_file() else b""
+    return frozenset(gzip.decompress(packed).decode().split('"')[1::2])  # A JSON object's keys

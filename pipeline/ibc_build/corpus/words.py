@@ -12,10 +12,20 @@ from pyarrow import compute
 
 from ibc_build.io.files import bundled, read_text
 from ibc_build.study.languages import ENGLISH
-from ibc_build.treebank.tokens import fold, is_word, tokenize
+from ibc_build.treebank.tokens import PLAIN_WORD, fold, is_word, tokenize
 from ibc_build.util.arrays import Flags, Integers, offsets, ranges
 
 _STOP_LIST_CODES = {"nb": "no", "nn": "no", "fil": "tl", "bs": "hr"}
+# The Stopwords ISO lists have these too, but in politics they carry meaning. Model-labelled.
+_NOT_STOP_WORDS = {
+    "es": "acuerdo empleo emplear estado estados general gran grandes mayor medio nueva nuevas "
+    "nuevo nuevos pais poder trabaja trabajamos trabajan trabajar trabajo valor verdad",
+    "fr": "droite état force gens juste naturel naturelle naturelles nouveau nouveaux ouvert "
+    "ouverte parole personnes valeur",
+    "de": "gott mann mensch menschen mittel offen ordnung recht rechte rechten rechter rechtes",
+    "it": "cittadino consiglio diritto forza governo lavoro ministro paese persone stato vita",
+    "pt": "apoio conselho direita estado grupo pessoas poder sistema trabalhar trabalho valor",
+}
 
 
 @cache
@@ -28,13 +38,16 @@ def stop_words(language: str, extra: Iterable[str] = ()) -> frozenset[str]:
 
     >>> "sin" in stop_words("es"), "sin" in stop_words("en"), "sin" in stop_words("en", ["sin"])
     (True, False, True)
+    >>> "trabajo" in stop_words("es")
+    False
     """
     if language == ENGLISH:
         return english_stop_words().union(extra)
     import stopwordsiso
 
     listed = stopwordsiso.stopwords(_STOP_LIST_CODES.get(language, language))
-    return frozenset([*map(fold, listed), *extra])
+    meaningful = _NOT_STOP_WORDS.get(language, "").split()
+    return frozenset(map(fold, listed)).difference(meaningful).union(extra)
 
 
 def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
@@ -44,6 +57,28 @@ def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
     place = np.empty(len(order), np.int32)
     place[order] = np.arange(len(order))
     return encoded.dictionary.take(order), place[encoded.indices.to_numpy()]
+
+
+def _tokenised(chunks: pa.Array) -> tuple[Integers, list[str], Integers]:
+    """An order for these chunks of text, their folded tokens in it, and where each chunk's start.
+
+    No token crosses a space, so the chunks can be tokenised as one text. Most are a plain word,
+    perhaps with a comma or a full stop, and need no tokeniser.
+    """
+    is_plain = compute.match_substring_regex(chunks, PLAIN_WORD)
+    is_plain = compute.and_not(is_plain, compute.starts_with(compute.ascii_lower(chunks), "cannot"))
+    plain, others = (
+        " ".join(chunks.filter(m).to_pylist()) for m in (is_plain, compute.invert(is_plain))
+    )
+    tokens = tokenize(others) + plain.replace(",", " ,").replace(".", " .").split()
+    # The tokens cover all but the spaces, so lengths tell which token is from which chunk.
+    order = np.argsort(np.asarray(is_plain), kind="stable")
+    pieces = compute.utf8_split_whitespace(chunks.take(order))
+    firsts = np.searchsorted(
+        offsets(np.fromiter(map(len, tokens), int, len(tokens))),
+        offsets(compute.utf8_length(pieces.flatten()).to_numpy())[pieces.offsets.to_numpy()],
+    )
+    return order, fold(" ".join(tokens)).split(), firsts
 
 
 @dataclass(frozen=True)
@@ -59,17 +94,11 @@ class Words:
     def of(cls, sentences: Iterable[str] | pa.Array) -> "Words":
         if not isinstance(sentences, pa.Array):
             sentences = pa.array(list(sentences), pa.large_string())
-        chunks = compute.utf8_split_whitespace(sentences)
+        chunks = compute.ascii_split_whitespace(sentences)
         encoded = compute.dictionary_encode(chunks.flatten())
-        # No token crosses a space, so the distinct chunks can be tokenised once, as one text.
-        # Their tokens cover them exactly, so lengths tell which token is from which chunk.
-        tokens = tokenize(" ".join(encoded.dictionary.to_pylist()))
-        firsts = np.searchsorted(
-            offsets(np.fromiter(map(len, tokens), int, len(tokens))),
-            offsets(compute.utf8_length(encoded.dictionary).to_numpy()),
-        )
-        unsplit = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
-        return unsplit._replaced(fold(" ".join(tokens)).split(), firsts)
+        order, tokens, firsts = _tokenised(encoded.dictionary)
+        ids = np.argsort(order).astype(np.int32).take(encoded.indices.to_numpy())
+        return cls([], ids, chunks.offsets.to_numpy())._replaced(tokens, firsts)
 
     @classmethod
     def each(cls, vocabulary: list[str]) -> "Words":

@@ -34,7 +34,8 @@ def delimited_rows(path: Path, required: Sequence[str], encoding: str) -> Iterat
     top = list(islice(lines, ROWS_ABOVE_HEADER))
     above, header, delimiter = _find_header(top, required)
     width = len(_cells(header, delimiter))
-    rows = _Rows(chain(top[above:], lines), header, delimiter if width > 1 else _NO_DELIMITER)
+    read = _quoted_rows if width > 1 and delimiter in ",;" else _LooseRows
+    rows = read(chain(top[above:], lines), header, delimiter if width > 1 else _NO_DELIMITER)
     number = above + 1
     try:
         for cells, line_count in rows:
@@ -55,12 +56,23 @@ def delimited_rows(path: Path, required: Sequence[str], encoding: str) -> Iterat
         raise InputError(problem, path, number) from None
 
 
-class _Rows:
-    """Each row's cells, and how many lines it takes.
+def _quoted_rows(
+    lines: Iterator[str], header: str, delimiter: str
+) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and how many lines it takes. Quotes follow RFC 4180."""
+    is_spaced, count = f"{delimiter} " in header, 0
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    for cells in reader:
+        yield cells, reader.line_num - count
+        count = reader.line_num
 
-    With commas and semicolons, quotes follow RFC 4180. Other files often come with no quoting at
-    all, so there a quotation mark is only text if reading it as a quote would fail, or would
-    swallow the cells of a line that is a whole row as it stands.
+
+class _LooseRows:
+    """Like `_quoted_rows`, for files with tabs, bars or one column, which often have no quoting.
+
+    A quotation mark is only text if reading it as a quote would fail, or would swallow the cells
+    of a line that is a whole row as it stands.
     """
 
     def __init__(self, lines: Iterator[str], header: str, delimiter: str):
@@ -69,15 +81,14 @@ class _Rows:
         self._width = len(_cells(header, delimiter))
 
     def __iter__(self) -> Iterator[tuple[list[str], int]]:
-        may_be_unquoted = self._delimiter not in ",;"
         while (first := self._take()) is not None:
             cells: list[str] | None
             try:
                 cells = self._read_quoted(first)
-                if may_be_unquoted and self._swallows(cells):
+                if self._swallows(cells):
                     cells = None
             except csv.Error:
-                if not (may_be_unquoted and self._is_whole(first)):
+                if not self._is_whole(first):
                     raise
                 cells = None
             if cells is None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +73,7 @@ class Screener:
         marks = {
             "key": np.fromiter(map(id_number, ids), np.uint64, len(ids)),
             "stratum": stratum,
-            "skip_reason": self._skip_reasons(words, table["text"], _fragments(columns, counts)),
+            "skip_reason": self._skip_reasons(words, table["text"], _fragments(table, counts)),
             "by_lexicon": reasons.value_lengths().to_numpy() > 0,
         }
         return Screened(pa.table(table), pd.DataFrame(marks), words, repairs)
@@ -105,16 +105,20 @@ def as_lists(row: Integers, values: pa.Array, rows: int) -> pa.ListArray:
     return pa.ListArray.from_arrays(starts, values.take(np.argsort(row, kind="stable")))
 
 
-def _fragments(columns: dict[str, list[str]], counts: Integers) -> Flags:
+def _fragments(columns: dict[str, pa.Array], counts: Integers) -> Flags:
     """Which sentences are fragments. A text that came as one sentence, or with trees, has none."""
-    texts = columns["text"]
-    found = np.zeros(len(texts), bool)
-    for start, end in pairwise(offsets(counts).tolist()):
-        if end - start > 1:
-            own = texts[start:end]
-            is_cased = 2 * sum(text[0].islower() for text in own) < len(own)
-            found[start:end] = [is_fragment(text, is_cased) for text in own]
-    return found & np.equal(list(map(len, columns["tree"])), 0) if "tree" in columns else found
+    texts, document = columns["text"], np.repeat(np.arange(len(counts)), counts)
+    first = compute.utf8_slice_codeunits(texts, 0, 1)
+    is_cased = (
+        2 * np.bincount(document, np.asarray(compute.utf8_is_lower(first)), len(counts)) < counts
+    )
+    is_plain = compute.and_(compute.utf8_is_upper(first), compute.ends_with(texts, "."))
+    found: Flags = ~np.asarray(is_plain) & (counts[document] > 1)
+    if "tree" in columns:
+        found &= np.asarray(compute.equal(columns["tree"], ""))
+    doubtful = texts.filter(found).to_pylist()
+    found[found] = list(map(is_fragment, doubtful, is_cased[document[found]].tolist()))
+    return found
 
 
 def _sentences(

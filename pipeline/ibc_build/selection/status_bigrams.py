@@ -9,8 +9,6 @@ from ibc_build.util.arrays import Flags, Integers
 
 EVIDENCE = 2.71
 """The G² at which a lean is significant at 5%, one-sided."""
-FEWEST_USES = 5
-"""A rarer bigram may well be in one status by chance."""
 LOPSIDED = 5
 """How many times more often in one status than in the other counts as only in that status."""
 
@@ -49,7 +47,7 @@ def status_bigrams(
         )
         low, high = np.sort([ruling * sizes[1], opposing * sizes[0]], axis=0)
         lopsided: Flags = (low == 0) | ((high >= LOPSIDED * low) & (abs(evidence) >= EVIDENCE))
-        return lopsided & (ruling + opposing >= FEWEST_USES)
+        return lopsided & (high > 0)
 
     is_of_first = users(on_first_side) * (~on_first_side).sum() >= (
         users(~on_first_side) * on_first_side.sum()

@@ -71,6 +71,8 @@ class Export:
     """The ranker learnt left and right in English. It is borrowed for a study of other sides."""
     unusable_gold: int = 0
     """How many gold paths were left out, because they do not fit the study's tasks."""
+    asked_draw: Draw = Draw.RANKED
+    """With no model to rank by, `draw` is random although this is ranked."""
 
 
 def export_tasks(
@@ -132,6 +134,7 @@ def export_tasks(
         drawn=latest.tasks,
         expected_sided=latest.expected_sided,
         ranker=_ranker_fit(settings),
+        asked_draw=Draw(draw),
         unusable_gold=len(written) - len(gold),
     )
 

@@ -26,9 +26,12 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+PLAIN_WORD = r"^(?:[A-Za-z]+,?|[A-Za-z]{5,}\.)$"
+"""One token and any mark after it, unless it is "cannot". Abbreviations are shorter."""
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff]")
 _ASCII_CONTROL = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_EMPTY_HASH = hashlib.blake2b(digest_size=8)
 _ASCII_LOWER = bytes(range(256)).lower()
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -109,7 +112,9 @@ def dedup_key(text: str) -> str:
 
 def content_id(content: str) -> str:
     """A hash of `content` as an id. Its leading letter stops spreadsheets reading a number."""
-    return "s" + hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
+    digest = _EMPTY_HASH.copy()  # Faster than setting up a new one
+    digest.update(content.encode())
+    return "s" + digest.hexdigest()
 
 
 def id_number(identifier: str) -> int:
