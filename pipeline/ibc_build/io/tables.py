@@ -13,7 +13,7 @@ import pyarrow as pa
 from ibc_build.io.files import kind, read_lines, write_text
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
 from ibc_build.io.rows import Row, column_name, delimited_rows
-from ibc_build.io.spreadsheets import ROUNDED_NUMBER, as_text
+from ibc_build.io.spreadsheets import FORMULA_STARTS, ROUNDED_NUMBER, as_text
 from ibc_build.io.workbooks import check_cells, sheet_rows
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError
@@ -224,6 +224,15 @@ def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame
         yield table.set_axis([header[n] for n in kept], axis=1)
 
 
+def _escaped(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """`as_text` of each cell. Most columns can be seen at once to have no formula."""
+    if pd.api.types.is_numeric_dtype(column) or (
+        column.dtype == "str" and not column.str.startswith(FORMULA_STARTS).any()
+    ):
+        return column
+    return column.astype(object).map(as_text)
+
+
 def write_csv(
     path: Path, table: pd.DataFrame, *, private: bool = False, for_upload: bool = False
 ) -> None:
@@ -232,6 +241,6 @@ def write_csv(
     Excel needs a byte-order mark to see that text is UTF-8. An upload gets none, since a platform
     could take it for part of the first column's name.
     """
-    cells = table.astype(object).map(as_text).rename(columns=as_text)
+    cells = table.apply(_escaped).rename(columns=as_text)
     text = cells.to_csv(index=False, lineterminator="\n")
     write_text(path, text if for_upload or text.isascii() else f"\ufeff{text}", private=private)
