@@ -102,7 +102,8 @@ def select(
             scheduler=scheduler,
             seed=seed,
         )
-        show(selection, "select", as_json, study=study)
+        steps = [] if as_json else [step.command for step in ibc_build.status(study).steps]
+        show(selection, "select", as_json, study=study, needs_gold="gold" in steps)
 
 
 def audit(
