@@ -169,7 +169,7 @@ def _hyphen(found: "regex.Match[str]", language: str) -> str:
 
 @cache
 def _dictionary(language: str) -> Container[str]:
-    """pyspellchecker's word list. Its own loader takes several times as long, to prepare guesses."""
+    """pyspellchecker's word list. Its own loader takes several times as long."""
     listed = resources.files("spellchecker") / "resources" / f"{language}.json.gz"
     packed = listed.read_bytes() if listed.is_file() else b""
     return frozenset(gzip.decompress(packed).decode().split('"')[1::2])  # A JSON object's keys
