@@ -18,9 +18,6 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 import ibc_build as ibc
 from ibc_build.corpus.readers import Columns, read_documents
 from ibc_build.evaluation.positions.corrected import corrected
-from ibc_build.evaluation.positions.pooling import from_scores
-from ibc_build.evaluation.scale import Scale
-from ibc_build.stages.shared.cross_fitting import SavedModel
 
 DRAWS = 500
 
@@ -49,28 +46,17 @@ def wordscores(speeches: pd.DataFrame) -> pd.Series:
     return pd.Series(scores, speakers.index)
 
 
-def _trained(data: Path, study: ibc.Study, model: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All sentences, and the model's held-out scores. It learns the crowd's economic codes."""
+def manifestos(data: Path, study: ibc.Study, *models: str) -> None:
+    """Learn the crowd's economic codes, and place each manifesto by a model that never saw it."""
     rows = pd.read_csv(data / "manifestos/sentences.csv.gz").rename(columns={"manifesto": "author"})
     study.create()
-    codes = rows[["text", "author"]].assign(label=rows["crowd_economic"])
-    codes.to_csv(file := study.folder / "codes.csv")
-    ibc.train(study, file, model=model, held_out=0)
-    saved = SavedModel(study, model)
-    shares, _ = saved.cross_fitted(rows, seed=0)
-    score, weight = Scale.of(saved.codebook).score(np.nan_to_num(shares), saved.model.labels)
-    return rows, pd.DataFrame({"group": rows["author"], "score": score, "weight": weight})
-
-
-def manifestos(data: Path, study: ibc.Study, *models: str) -> None:
+    codes = rows[["text", "author"]].assign(label=rows["crowd_economic"].astype(object))
+    codes.fillna({"label": "not-economic"}).to_csv(file := study.folder / "codes.csv")
+    means = rows.groupby("author")[["crowd_economic", "expert_economic"]].mean()
     for model in models or ["lr-tfidf"]:
-        rows, scores = _trained(data, study, model)
-        scores = scores.assign(author=rows["author"], document=rows.index)
-        experts = rows.groupby("author")["expert_economic"].mean()
-        coded = rows["expert_economic"].notna() & (scores["weight"] > 0)
-        print(model, "by sentence", scores["score"][coded].corr(rows["expert_economic"]).round(3))
-        for name, kept in ("all text", scores), ("economic", scores[rows["crowd_economic_n"] > 0]):
-            print(" ", name, from_scores(kept, (-2, 2))["position"].corr(experts).round(3))
+        ibc.train(study, file, model=model, held_out=0)
+        ours = ibc.estimate(study, file, by="author", model=model).table().set_index("author")
+        print(model, means.corrwith(ours["position"]).round(3).to_dict(), flush=True)
 
 
 def coverage(data: Path, study: ibc.Study) -> None:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pandas as pd
 import pytest
 from load import free_port, running
 from support import made_up_corpus, random_corpus
@@ -64,7 +65,7 @@ def test_select_gives_the_same_file_also_when_a_worker_is_killed(dask, tmp_path,
     assert len(client.nthreads()) == 1
 
 
-def test_parsing_and_predicting_give_the_same(dask, study):
+def test_parsing_and_the_models_give_the_same(dask, study):
     address, *_ = dask
     texts = made_up_corpus()["text"].str.replace("know", "fear").tolist()
     assert ibc.parse(texts, scheduler=address) == ibc.parse(texts)
@@ -72,6 +73,17 @@ def test_parsing_and_predicting_give_the_same(dask, study):
     there = ibc.predict(study, "rnn1", texts, scheduler=address)
     study.parses.unlink()
     assert there == ibc.predict(study, "rnn1", texts)
+
+    corpus = made_up_corpus()
+    for method in {"model": "rnn1"}, {"labels": "side"}:
+        there = ibc.estimate(study, corpus, by="author", scheduler=address, **method)
+        assert there == ibc.estimate(study, corpus, by="author", **method)
+
+    def predictions(**options):
+        ibc.evaluate(study, labels="side", models="rnn1", folds=2, dimensions=8, **options)
+        return pd.read_parquet(study.evaluation).drop(columns="phrases")
+
+    assert predictions(scheduler=address).equals(predictions())
 
     wrong = made_up_corpus().assign(tree="(S (X No))")
     with pytest.raises(ibc.InputError, match="line 1: leaf 1 of the tree is 'No'"):

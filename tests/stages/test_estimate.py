@@ -1,16 +1,17 @@
+import re
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import read_csv, set_setting
+from chat_stand_in import StandIn, last_text
+from support import configure, read_csv, set_setting
 from typer.testing import CliRunner
 
 import ibc_build as ibc
 from ibc_build.cli import app
 from ibc_build.parsing.parser import Parser
 from ibc_build.stages.shared.random_sample import TAKEN_BEFORE, random_sample
-from ibc_build.treebank.tokens import sentence_id
 
 LEANINGS = np.linspace(-0.9, 0.9, 12)
 
@@ -126,6 +127,39 @@ def test_a_random_draw_corrects_the_model(unfiltered):
     assert set(ibc.estimate(unfiltered, speeches(), by="side").table()["method"]) == {"model"}
 
 
+def test_unfiltered_sentences_have_no_lexicon_picks(new_study):
+    corpus = speeches(each=10)
+    corpus.loc[::2, "text"] = corpus["text"].str.replace("back", "hate")
+    ibc.select(new_study, corpus, filter="none")
+    assert any(map(len, pd.read_parquet(new_study.candidates)["reasons"]))
+    assert ibc.train(new_study, labels="side", model="lr1").lexicon_only is None
+    result = ibc.evaluate(new_study, labels="side", models="lr1", folds=2)
+    assert result.models["lr1"].lexicon_only is None
+
+
+def test_an_rnn_places_each_party_in_each_year(new_study, tmp_path):
+    corpus = speeches([-1, -1, 1, 1], each=40).assign(date=["2001-05-01", "2002-05-01"] * 80)
+    file = saved(corpus, tmp_path / "talks.csv")
+    ibc.train(new_study, file, model="rnn1", dimensions=8, iterations=10, held_out=0)
+    table = ibc.estimate(new_study, file, by=["side", "year"]).table()
+    assert table["side"].tolist() == ["liberal"] * 2 + ["conservative"] * 2
+    assert table.groupby("year")["sentences"].sum().to_dict() == {"2001": 80, "2002": 80}
+
+
+def test_sentences_off_the_scale_do_not_pull_an_author_to_the_middle(new_study, tmp_path):
+    corpus = speeches([-1, -1, -1, 1, 1, 1], each=40)
+    corpus["label"] = corpus["label"].map({"liberal": "-1", "conservative": "1"})
+    corpus.loc[::20, "label"] = "0"
+    corpus.loc[1::4, ["label", "text"]] = "other", ""
+    small_talk = pd.DataFrame({"text": "", "label": "other", "author": ["a05"] * 120})
+    corpus = pd.concat([corpus, small_talk], ignore_index=True)
+    is_other = corpus["label"] == "other"
+    corpus.loc[is_other, "text"] = [f"Good morning, room {n}." for n in range(is_other.sum())]
+    ibc.train(new_study, file := saved(corpus, tmp_path / "codes.csv"), held_out=0)
+    position = by_author(ibc.estimate(new_study, file, by="author"))
+    assert position["position"]["a05"] > 0.6 * position["position"]["a04"] > 0.3
+
+
 def test_a_random_draw_of_picked_sentences_is_no_random_sample(study):
     assert random_sample(study) is None
 
@@ -140,11 +174,26 @@ def test_ranked_tasks_are_no_random_sample(unfiltered):
     assert random_sample(unfiltered) is None
 
 
-def test_a_language_models_answers_place_the_candidates(unfiltered, monkeypatch):
-    corpus = speeches()
-    answers = pd.DataFrame({"id": corpus["text"].map(sentence_id), "answer": corpus["label"]})
-    answers = answers.assign(model="chat", probabilities=None)[:330]
-    monkeypatch.setattr("ibc_build.stages.estimate.read_sentence_answers", lambda *_: answers)
+def test_a_correction_takes_the_place_of_the_votes(unfiltered):
+    ibc.export_tasks(unfiltered, count=30, draw="random")
+    ibc.simulate(unfiltered)
+    ibc.aggregate(unfiltered, unfiltered.simulated_report)
+    review = pd.DataFrame({"task": random_sample(unfiltered).index, "step": 1})
+    saved(review.assign(correction="conservative"), unfiltered.review)
+    ibc.aggregate(unfiltered)
+    assert ibc.estimate(unfiltered, by="side").table()["position"].tolist() == [1, 1]
+
+
+def test_a_language_models_answers_place_the_candidates(unfiltered):
+    def reply(body):
+        text = last_text(body)
+        is_last_author = int(re.search(r"in case (\d+)", text)[1]) >= 330
+        return "no answer" if is_last_author else "conservative" if "market" in text else "liberal"
+
+    unfiltered.gold.write_text(unfiltered.gold.read_text().splitlines(keepends=True)[0])
+    configure(unfiltered, "workers", quiz_size=0, quiz_pass=0)
+    with StandIn(reply) as server:
+        ibc.annotate(unfiltered, endpoint=server.url, model="chat", screen=True)
     result = ibc.estimate(unfiltered, by="author", model="chat")
     assert (result.rests_on, result.left_out["not_placed"]) == ("model", 30)
     assert np.corrcoef(by_author(result)["position"], LEANINGS[:11])[0, 1] > 0.9

@@ -117,6 +117,7 @@ def evaluate(
         list[str] | None, Option("--model", help=f"{MODELS} By default the paper's Table 1.")
     ] = None,
     folds: Annotated[int, Option(help="How many parts to test on in turn.")] = 10,
+    scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
     """Compare models by cross-validation, as the paper's Table 1 does.
@@ -125,7 +126,9 @@ def evaluate(
     """
     with running(as_json := options.pop("as_json")):
         study = ibc_build.Study(options.pop("folder"))
-        result = ibc_build.evaluate(study, treebank, models=models or (), folds=folds, **options)
+        result = ibc_build.evaluate(
+            study, treebank, models=models or (), folds=folds, scheduler=scheduler, **options
+        )
         show(result, "evaluate", as_json, study=study, wanted_folds=folds)
 
 

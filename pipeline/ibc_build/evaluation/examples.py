@@ -36,6 +36,13 @@ class Examples:
     rules: EvaluationRules
     """Those that were asked for, adapted to the codebook."""
 
+    @property
+    def were_filtered(self) -> bool:
+        """Whether the paper's filter chose them. Under `--filter none`, a lexicon word picks
+        nothing, and no sentence has a sticky bigram."""
+        reasons = [each.reasons for each in self.sentences]
+        return all(reasons) or not all(map(tables.by_lexicon, filter(None, reasons)))
+
     def counting_unused(self, used: int) -> dict[str, int]:
         """The number left out for each reason, given that balancing kept `used` sentences."""
         return self.left_out | {"for_balance": len(self.sentences) - used}

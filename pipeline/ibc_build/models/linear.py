@@ -6,7 +6,7 @@ A phrase's features are those of its tokens, so these models label phrases too.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -147,22 +147,38 @@ class TfIdf(TokenCounts):
         from sklearn.feature_extraction.text import TfidfTransformer
 
         trees, vocabulary = data.trees, cls._vocabulary(data.trees)
-        in_sentences = cls.count(trees, [[tree.span] for tree in trees], vocabulary)
-        idf = TfidfTransformer().fit(in_sentences).idf_
-        features = _tf_idf(cls.count(trees, data.spans, vocabulary), idf)
-        targets = data.targets(TF_IDF_PHRASE_WEIGHT)
-        weights, bias, passes = regress(features, targets, TF_IDF_PENALTY)
+        counts = cls.count(trees, data.spans, vocabulary)
+        idf = TfidfTransformer().fit(counts[data.roots]).idf_
+        features, targets = _tf_idf(counts, idf), data.targets(TF_IDF_PHRASE_WEIGHT)
+        # With this many weights, L-BFGS takes several times as long to the same optimum.
+        weights, bias, passes = regress(features, targets, TF_IDF_PENALTY, "newton-cg")
         return Fit(cls(data.labels, vocabulary, weights, bias, idf), passes)
+
+    @classmethod
+    def count(
+        cls, trees: Sequence[Tree], spans: Sequence[Sequence[Span]], vocabulary: Sequence[str]
+    ) -> csr_array:
+        """Words repeat, so each distinct one is cut into runs of characters only once."""
+        words = vocabulary_of(trees)
+        runs = list(map(_character_runs, words))
+        rows = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, runs)))
+        columns = pd.Index(vocabulary).get_indexer(pd.Index(list(chain(*runs)))).astype(np.int32)
+        known = columns >= 0
+        cells = np.ones(known.sum()), (rows[known], columns[known])
+        in_words = csr_array(cells, (len(words), len(vocabulary)))
+        counts = super().count(trees, spans, vocabulary)
+        return (counts + TokenCounts.count(trees, spans, words) @ in_words).sorted_indices()
 
     @staticmethod
     def _features(tree: Tree) -> Iterator[Feature]:
-        for start, pair in enumerate(pairwise(tokens(tree))):
-            yield start, start + 2, " ".join(pair)
-        for start, end, word in TokenCounts._features(tree):
-            yield start, end, word
-            for size in 4, 5:
-                for first in range(len(word) + 3 - size):
-                    yield start, end, "#" + f"<{word}>"[first : first + size]
+        words = list(tokens(tree))
+        yield from ((start, start + 1, word) for start, word in enumerate(words))
+        yield from ((start, start + 2, " ".join(two)) for start, two in enumerate(pairwise(words)))
+
+    @classmethod
+    def _vocabulary(cls, trees: Sequence[Tree]) -> list[str]:
+        runs = map(_character_runs, vocabulary_of(trees))
+        return sorted({*super()._vocabulary(trees), *chain(*runs)})
 
     def _weigh(self, counts: csr_array) -> csr_array:
         return _tf_idf(counts, self.idf)
@@ -210,6 +226,15 @@ class MeanVector:
 
 def _parts(token: str) -> list[str]:
     return re.findall(r"\w+", token) or [token]
+
+
+def _character_runs(word: str) -> list[str]:
+    """
+    >>> _character_runs("tax")
+    ['#<tax', '#tax>', '#<tax>']
+    """
+    marked = f"<{word}>"
+    return [f"#{marked[n : n + size]}" for size in (4, 5) for n in range(len(marked) + 1 - size)]
 
 
 def _tf_idf(counts: csr_array, idf: Floats) -> csr_array:

@@ -1,11 +1,12 @@
 """L2-regularised logistic regression, with the penalty chosen by inner cross-validation."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ibc_build.models.training_data import TrainingData
 from ibc_build.util.arrays import Floats, Integers, offsets, ranges
@@ -17,17 +18,25 @@ INNER_FOLDS = 3
 Features = Floats | csr_array
 
 
-def regress(features: Features, targets: Floats, penalty: float) -> tuple[Floats, Floats, int]:
-    """The weights [feature, label], the bias, and how many passes they took."""
+def regress(
+    features: Features, targets: Floats, penalty: float, solver: str = "lbfgs"
+) -> tuple[Floats, Floats, int]:
+    """The weights [feature, label], the bias, and how many steps they took."""
     from sklearn.linear_model import LogisticRegression
 
-    regression = LogisticRegression(C=1 / penalty, max_iter=1000)
-    with threadpool_limits(1):  # The products are too small to gain from threads.
+    regression = LogisticRegression(C=1 / penalty, solver=solver, max_iter=1000)
+    with _thread_pools().limit(limits=1):  # The products are too small to gain from threads.
         regression.fit(features, targets.argmax(axis=1), targets.sum(axis=1))
     weights, bias = regression.coef_.T, regression.intercept_
     if len(bias) == 1:
         weights, bias = weights * [0, 1], bias * [0, 1]
     return weights, bias, int(regression.n_iter_[0])
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes longer than a small regression does."""
+    return ThreadpoolController()
 
 
 def choose_penalty(features: Features, data: TrainingData) -> float:
@@ -54,10 +63,8 @@ def _inner_folds(data: TrainingData) -> Iterator[tuple[Integers, Integers]]:
     """For each fold, the rows to train on (all spans) and to test on (whole sentences)."""
     sentences, sizes = data.sentences, np.array([len(spans) for spans in data.spans])
     starts = offsets(sizes)[:-1]
-    places = [spans.index(tree.span) for tree, spans in zip(data.trees, data.spans, strict=True)]
-    roots = starts + np.array(places, np.intp)
     authors, labels = [s.author for s in sentences], [s.label for s in sentences]
     folds, _ = folds_by_author(authors, labels, INNER_FOLDS, data.rng)
     for number, held_out in enumerate(folds):
         training = np.concatenate(folds[:number] + folds[number + 1 :])
-        yield ranges(starts[training], sizes[training]), roots[held_out]
+        yield ranges(starts[training], sizes[training]), data.roots[held_out]

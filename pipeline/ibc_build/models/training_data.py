@@ -10,7 +10,7 @@ from ibc_build.models.hyperparameters import Hyperparameters
 from ibc_build.models.vectors import Vectors
 from ibc_build.treebank.sentence import Sentence
 from ibc_build.treebank.trees import Span, Tree
-from ibc_build.util.arrays import Floats
+from ibc_build.util.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,12 @@ class TrainingData:
             [span for span, label in sentence.labels.items() if label in self.labels]
             for sentence in self.sentences
         ]
+
+    @cached_property
+    def roots(self) -> Integers:
+        """Where each whole sentence is among all the `spans`."""
+        is_root = [s == t.span for t, own in zip(self.trees, self.spans, strict=True) for s in own]
+        return np.flatnonzero(is_root)
 
     def targets(self, phrase_weight: float = 1) -> Floats:
         """[span, label]: one-hot training targets for `spans`, scaled by each span's weight.

@@ -40,6 +40,7 @@ _STYLE: Any = {
 _HATCHES = ("", "////", "", "....", "", "xxxx")
 _MARKERS = "osD^v"
 _WIDTH, _ROW, _LEGEND_CHARACTERS = 4.8, 0.25, 60
+_GAP = 0.03
 MOST_NAMED = 40
 """A plot of more positions than this has no room for their names."""
 
@@ -68,12 +69,19 @@ def svg(plot: Plot, simulated: bool, rests_on: str = "") -> str:
 
 
 def positions(estimate: Figures, axes: Axes) -> None:
-    """A dot and its 95% interval for each group, in the colour of the group's side."""
+    """A dot and its 95% interval for each group, in the colour of the group's side.
+
+    If there are too many to name, each side's are drawn together, so that no dot hides one of
+    another side."""
     table = pd.DataFrame(estimate["positions"]).sort_values("position", ignore_index=True)
     is_named = len(table) <= MOST_NAMED
     in_order = table.groupby("side")["position"].mean().sort_values().index
     sides = [side for side in dict.fromkeys([*estimate["poles"], *in_order]) if side in in_order]
     palette = distinct_colours(side for side in sides if side) | {"": INK}
+    if not is_named:
+        block = table["side"].map(in_order.get_loc).sort_values(kind="stable")
+        gaps = _GAP * len(table) * block.to_numpy()
+        table = table.loc[block.index].set_axis(np.arange(len(table)) + gaps)
     for number, side in enumerate(sides):
         rows, colour = table[table["side"] == side], palette[side]
         width, alpha = (1.5, 1.0) if is_named else (0.7, 0.35)
@@ -86,7 +94,7 @@ def positions(estimate: Figures, axes: Axes) -> None:
         _name_rows(axes, list(map(group_name, table["group"])))
     else:
         axes.figure.set(figheight=4.5)
-        axes.set(yticks=[], ylabel=f"{len(table):,} groups, in order of position")
+        axes.set(yticks=[], ylabel=f"{len(table):,} groups, by side and position")
         axes.invert_yaxis()
     axes.grid(axis="x", color=GREY, linewidth=0.4)
     axes.xaxis.set_major_locator(MaxNLocator(5))

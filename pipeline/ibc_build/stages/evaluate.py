@@ -3,7 +3,9 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,10 +32,13 @@ from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.sources import find_source
+from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError, check_range
 from ibc_build.util.progress import track
 
 BASELINE = "lr1"
+_TRAINING = Lock()
+"""Training sets the number of threads for its whole process, so each runs one fold at a time."""
 
 
 @dataclass(frozen=True)
@@ -107,9 +112,13 @@ def evaluate(
     dimensions: int | None = None,
     l2: float | None = None,
     parser: str | None = None,
+    scheduler: str | None = None,
     seed: int = 0,
 ) -> Evaluation:
-    """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet."""
+    """Cross-validate `models`, by default the rows of Table 1, and write evaluation.parquet.
+
+    With the address of a Dask `scheduler`, the cluster's workers each take a fold at a time.
+    """
     rules = EvaluationRules(labels, protocol, neutral, balance)
     given = given_options(
         vectors=vectors,
@@ -156,7 +165,7 @@ def evaluate(
         Trainer(name, hyperparameters, tested) for name in dict.fromkeys([BASELINE, *names])
     ]
     for trainer in trainers:
-        runs[trainer.name] = _cross_validate(trainer, splits, examples.labels, seed)
+        runs[trainer.name] = _cross_validate(trainer, splits, examples.labels, seed, scheduler)
         # Each model is saved when it is done, because the next may take an hour. The baseline
         # waits for the first, so that a run which fails replaces no earlier results.
         if trainer.name == BASELINE and len(trainers) > 1:
@@ -177,7 +186,10 @@ def evaluate(
                 guessing=accuracy.majority_baseline(runs[BASELINE].rows),
                 folds=len(splits),
                 authors=splitting.count_authors(tested) if splits[0].by_author else None,
-                models={name: _result(run, kept[BASELINE], seed) for name, run in kept.items()},
+                models={
+                    name: _result(run, kept[BASELINE], examples.were_filtered, seed)
+                    for name, run in kept.items()
+                },
                 discarded=[name for name in discarded if name not in kept],
                 rests_on=examples.rests_on,
                 values=examples.codebook.values,
@@ -189,15 +201,27 @@ def evaluate(
 
 
 def _cross_validate(
-    trainer: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int
+    trainer: Trainer,
+    splits: Sequence[splitting.Split],
+    labels: list[str],
+    seed: int,
+    scheduler: str | None,
 ) -> _Run:
-    started, tables = time.perf_counter(), []
-    for fold, split in enumerate(track(splits, f"Folds of {trainer.name}"), 1):
-        rng = np.random.default_rng([seed, fold])
-        model = trainer.fit(split.training, labels, rng).model
-        tables.append(accuracy.predictions(model, split).assign(fold=fold))
+    started, numbers = time.perf_counter(), range(1, len(splits) + 1)
+    work = partial(_test_fold, trainer, splits, labels, seed)
+    tables = map_batches(work, numbers, scheduler) if scheduler else map(work, numbers)
+    tables = track(tables, f"Folds of {trainer.name}", len(splits))
     rows = pd.concat(tables, ignore_index=True).assign(model=trainer.name)
     return _Run(rows, round(time.perf_counter() - started, 1), trainer.settings)
+
+
+def _test_fold(
+    trainer: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int, fold: int
+) -> pd.DataFrame:
+    split = splits[fold - 1]
+    with _TRAINING:
+        model = trainer.fit(split.training, labels, np.random.default_rng([seed, fold])).model
+        return accuracy.predictions(model, split).assign(fold=fold)
 
 
 def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Run], list[str]]:
@@ -216,7 +240,7 @@ def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Ru
     return {}, list(runs)
 
 
-def _result(run: _Run, baseline: _Run, seed: int) -> Result:
+def _result(run: _Run, baseline: _Run, were_filtered: bool, seed: int) -> Result:
     overall, reference = accuracy.on_sentences(run.rows), accuracy.on_sentences(baseline.rows)
     assert overall
     assert reference
@@ -228,7 +252,7 @@ def _result(run: _Run, baseline: _Run, seed: int) -> Result:
         p_value=None if run is baseline else accuracy.paired_test(run.rows, baseline.rows),
         phrases=accuracy.on_phrases(run.rows),
         switches=accuracy.on_sentences(run.rows[run.rows["switches"]]),
-        lexicon_only=accuracy.on_lexicon_picks(run.rows, seed),
+        lexicon_only=accuracy.on_lexicon_picks(run.rows, seed) if were_filtered else None,
         seconds=run.seconds,
         settings=run.settings,
         correlation=correlation,

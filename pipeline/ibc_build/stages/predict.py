@@ -1,11 +1,9 @@
 """`predict`: a trained model's labels for new sentences and their phrases."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import isnan
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,10 +14,10 @@ from ibc_build.evaluation.positions.pooling import from_scores
 from ibc_build.evaluation.scale import Scale
 from ibc_build.io.files import AnyPath, write_text
 from ibc_build.io.tables import text_column
-from ibc_build.models.base import Model, top_label
-from ibc_build.models.whole_sentences import of_texts
+from ibc_build.models.base import top_label
 from ibc_build.reporting.predictions import Predicted, check_page, predictions_page
 from ibc_build.stages.shared.cross_fitting import SavedModel
+from ibc_build.stages.shared.labelled_text import Prediction, by_label, label_parsed, label_unparsed
 from ibc_build.stages.shared.prediction_files import (
     AVERAGE_COLUMNS,
     COLUMNS,
@@ -28,46 +26,14 @@ from ibc_build.stages.shared.prediction_files import (
 )
 from ibc_build.stages.shared.texts import numbered_texts
 from ibc_build.study.folder import Study
-from ibc_build.study.scheme import Scheme
-from ibc_build.tasks.paths import OPEN_CLASS
-from ibc_build.treebank.sentence import polarity_switches
-from ibc_build.treebank.tokens import locate, visible
-from ibc_build.treebank.trees import Span, Tree, read_tree
+from ibc_build.treebank.tokens import visible
 from ibc_build.util import progress
-from ibc_build.util.arrays import Floats
 from ibc_build.util.batches import batched
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
 
 _BATCH_CHARACTERS = 50_000
 _UNPARSED_BATCH_CHARACTERS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Phrase:
-    start: int
-    end: int
-    text: str
-    label: str
-    probability: float
-    switch: bool
-    """Whether it is on another side than the closest phrase or sentence around it."""
-
-
-@dataclass(frozen=True)
-class Prediction:
-    line: int
-    """Which of the texts the sentence is from, counting from 1 unless they came numbered."""
-    text: str
-    label: str
-    probability: float
-    tree: str
-    """Empty if the sentence was not parsed."""
-    phrases: list[Phrase]
-    """Its NP, VP and ADJP nodes: the kinds that workers judge."""
-    switch: bool
-    """Whether polarity switches at any of them."""
-    probabilities: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -214,12 +180,12 @@ def _predict(
         if visible(sentence).strip()
     ]
     parser = saved.parser
-    if draw or saved.needs_trees or (phrases and parser.suits_language):
+    if is_parsed := draw or saved.needs_trees or (phrases and parser.suits_language):
         parses = parser.brackets([visible(text) for _, text in sentences])
-        work, size = partial(_label, saved.model, saved.codebook, draw), _BATCH_CHARACTERS
+        work, size = partial(label_parsed, saved.model, saved.codebook, draw), _BATCH_CHARACTERS
     else:
         parses = ("" for _ in sentences)
-        work, size = partial(_label_unparsed, saved.model), _UNPARSED_BATCH_CHARACTERS
+        work, size = partial(label_unparsed, saved.model), _UNPARSED_BATCH_CHARACTERS
     parsed = ((*sentence, tree) for tree, sentence in zip(parses, sentences, strict=True))
     batches = batched(parsed, lambda sentence: len(sentence[1]), size)
     labelled, drawings, too_long = [], [], []
@@ -230,9 +196,7 @@ def _predict(
             too_long += batch.too_long
     blank = sorted(texts.keys() - {line for line, _ in sentences})
     result = Predictions(saved.made.simulated, labelled, too_long, None, blank, saved.rests_on)
-    return (
-        result if phrases or work.func is _label_unparsed else result.without_phrases()
-    ), drawings
+    return result.without_phrases() if is_parsed and not phrases else result, drawings
 
 
 def _by_line(texts: Mapping[int, str], names: Iterable[object] | None, noun: str) -> dict[int, str]:
@@ -252,72 +216,6 @@ def _first_spellings(groups: Iterable[object]) -> list[str]:
     return [first.setdefault(name.strip().casefold(), name) for name in map(str, groups)]
 
 
-class _Labelled(NamedTuple):
-    sentences: list[Prediction]
-    drawings: list[Predicted]
-    too_long: list[int]
-
-
-def _label_unparsed(model: Model, batch: Sequence[tuple[int, str, str]]) -> _Labelled:
-    found, labels = _Labelled([], [], []), model.labels
-    chances = of_texts(model, [visible(text) for _, text, _ in batch])
-    tops, rows = chances.argmax(axis=1).tolist(), chances.round(4).tolist()
-    for (line, text, _), top, row in zip(batch, tops, rows, strict=True):
-        if isnan(row[top]):
-            found.too_long.append(line)
-        else:
-            shares = dict(zip(labels, row, strict=True))
-            found.sentences.append(
-                Prediction(line, text, labels[top], row[top], "", [], False, shares)
-            )
-    return found
-
-
-def _label(
-    model: Model, codebook: Scheme, draw: bool, batch: Sequence[tuple[int, str, str]]
-) -> _Labelled:
-    """`batch` has each sentence's line, text and brackets."""
-    trees = [read_tree(brackets) if brackets else None for *_, brackets in batch]
-    found, chances = _Labelled([], [], []), iter(model.predict([tree for tree in trees if tree]))
-    for (line, text, _), tree in zip(batch, trees, strict=True):
-        nodes = next(chances) if tree else {}
-        if tree:
-            found.sentences.append(_prediction(line, text, tree, nodes, model.labels, codebook))
-        else:
-            found.too_long.append(line)
-        if draw:
-            found.drawings.append(Predicted(visible(text), tree, nodes, line, ""))
-    return found
-
-
-def _prediction(
-    line: int,
-    text: str,
-    tree: Tree,
-    nodes: Mapping[Span, Floats],
-    labels: Sequence[str],
-    codebook: Scheme,
-) -> Prediction:
-    open_class = (node.span for node in tree.nodes() if node.category in OPEN_CLASS)
-    spans = [span for span in dict.fromkeys(open_class) if span != tree.span]
-    best = {span: top_label(nodes[span], labels) for span in [tree.span, *spans]}
-    switches = polarity_switches({span: each.predicted for span, each in best.items()}, codebook)
-    phrases = [
-        Phrase(*span, phrase, *best[span], span in switches)
-        for span, phrase in zip(spans, _cut(text, tree.words(), spans), strict=True)
-    ]
-    shares = _by_label(nodes[tree.span], labels)
-    return Prediction(line, text, *best[tree.span], str(tree), phrases, bool(switches), shares)
-
-
-def _cut(text: str, words: Sequence[str], spans: Iterable[Span]) -> list[str]:
-    """Each span's part of `text`, with any invisible characters that the parser was not given."""
-    shown = visible(text)
-    place = range(len(text)) if shown == text else [n for n, c in enumerate(text) if visible(c)]
-    offsets = locate(words, shown)
-    return [text[place[offsets[a][0]] : place[offsets[b - 1][1] - 1] + 1] for a, b in spans]
-
-
 def _with_averages(
     result: Predictions, saved: SavedModel, group: Mapping[int, str], author: Mapping[int, str]
 ) -> Predictions:
@@ -331,27 +229,17 @@ def _with_averages(
     labels, codebook = saved.model.labels, saved.codebook
     shares, notes = saved.cross_fitted(rows, seed=0)
     is_scored = ~np.isnan(shares).any(axis=1)
-    rows, shares, positions, poles = (
-        rows.iloc[np.flatnonzero(is_scored)],
-        shares[is_scored],
-        {},
-        None,
-    )
+    rows, shares = rows.iloc[np.flatnonzero(is_scored)], shares[is_scored]
+    positions, poles = {}, None
     if codebook.is_scale or len(codebook.positions) == 2:
         scale = Scale.of(codebook)
         score, weight = scale.score(shares, labels)
         table = from_scores(rows.assign(score=score, weight=weight), scale.limits).round(4)
-        positions, poles = (
-            dict(zip(table.index, table.to_numpy().tolist(), strict=True)),
-            scale.poles,
-        )
+        positions = dict(zip(table.index, table.to_numpy().tolist(), strict=True))
+        poles = scale.poles
     averages = []
     for name, members in rows.groupby("group", sort=False).indices.items():
         mean = shares[members].mean(axis=0)
-        figures = *top_label(mean, labels), _by_label(mean, labels)
+        figures = *top_label(mean, labels), by_label(mean, labels)
         averages.append(Average(str(name), len(members), *figures, *positions.get(name, ())))
     return replace(result, averages=averages, poles=poles, notes=notes)
-
-
-def _by_label(probabilities: Floats, labels: Sequence[str]) -> dict[str, float]:
-    return {label: round(float(p), 4) for label, p in zip(labels, probabilities, strict=True)}

@@ -139,7 +139,7 @@ def train(
         accuracy=overall.accuracy if overall else None,
         interval=overall.interval if overall else None,
         guessing=overall.guessing if overall else None,
-        lexicon_only=accuracy.on_lexicon_picks(rows, seed),
+        lexicon_only=accuracy.on_lexicon_picks(rows, seed) if examples.were_filtered else None,
         rests_on=examples.rests_on,
         values=examples.codebook.values,
         correlation=correlation,

@@ -4,9 +4,11 @@ from itertools import groupby
 
 import pandas as pd
 
-from ibc_build.aggregation.judgments import read_judgments
+from ibc_build.aggregation.judgments import NODE, read_judgments
+from ibc_build.aggregation.majority_vote import CORRECTED
 from ibc_build.aggregation.worker_scores import screen_workers
 from ibc_build.evaluation.scale import Scale
+from ibc_build.io.tables import read_table
 from ibc_build.selection.choices import Filter
 from ibc_build.study.batches import BatchRecord, read_batches
 from ibc_build.study.choices import Draw, LabelsFrom
@@ -63,16 +65,28 @@ def _is_random(study: Study, batch: BatchRecord) -> bool:
 def peoples_answers(study: Study, scale: Scale) -> pd.DataFrame:
     """By id, the mean `answer` of trusted people to each whole sentence, and its `answer_weight`.
 
-    These are votes and not labels, so a task on which workers disagreed counts too.
+    These are votes and not labels, so a task on which workers disagreed counts too. A
+    correction from review.csv takes the place of the votes.
     """
     settings, tasks = study.settings, read_tasks(study.tasks)
     gold = read_gold(study.gold, settings.scheme.answers)
     key = answer_key(gold, phrases_by_task(tasks), study.gold)
     _, votes = screen_workers(read_judgments(study.judgments), tasks, key, settings.workers)
-    votes = votes[votes["step"] == votes["task"].map(tasks.set_index("id")["path"].map(len))]
+    last_step = tasks.set_index("id")["path"].map(len)
+    votes = votes[votes["step"] == votes["task"].map(last_step)]
     if settings.vote.labels_from == LabelsFrom.MIXED:
         # More workers are asked when the first disputes the model, so later answers lean its way.
         votes = votes.sort_values("time", kind="stable").drop_duplicates("task")
+    corrections = _corrections(study)
+    corrections = corrections[corrections["step"] == corrections["task"].map(last_step)]
+    votes = pd.concat([votes[~votes["task"].isin(corrections["task"])], corrections])
     shares = votes.groupby("task")["answer"].value_counts(normalize=True).unstack(fill_value=0)
     answer, weight = scale.score(shares.to_numpy(float), list(shares.columns))
     return pd.DataFrame({"answer": answer, "answer_weight": weight}, shares.index)
+
+
+def _corrections(study: Study) -> pd.DataFrame:
+    """The `task`, `step` and `answer` of each correction that `aggregate` last applied."""
+    nodes = read_table(study.require(study.votes, study.aggregate), [*NODE, "label", "outcome"])
+    nodes = nodes.loc[nodes["outcome"] == CORRECTED, [*NODE, "label"]]
+    return nodes.astype({"step": int}).rename(columns={"label": "answer"})
