@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from ibc_build.study.scheme import Scheme
 from ibc_build.util.errors import check_choice
+
+if TYPE_CHECKING:  # `--help` imports this module, and must not wait for pydantic.
+    from ibc_build.study.scheme import Scheme
 
 
 class Labels(StrEnum):
@@ -31,7 +34,7 @@ class EvaluationRules:
         check_choice("labels", self.labels, Labels)
         check_choice("protocol", self.protocol, Protocol)
 
-    def adapted_to(self, codebook: Scheme) -> "EvaluationRules":
+    def adapted_to(self, codebook: "Scheme") -> "EvaluationRules":
         """A scale is learnt whole and as it is distributed. A lone position needs "no side"."""
         if codebook.is_scale:
             return replace(self, neutral=True, balance=False)
