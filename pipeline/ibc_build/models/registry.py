@@ -92,7 +92,7 @@ class Trainer:
     """Fits one named model to any subset of `sentences`, reading its word vectors only once."""
 
     def __init__(self, name: str, given: Hyperparameters, sentences: Sequence[Sentence]):
-        self.name, self._spec = name, spec_of(name)
+        self.name = name
         if self._spec.model is Encoder:
             require_extra()
         self.settings = self._spec.settings(given)
@@ -108,6 +108,10 @@ class Trainer:
         elif self._spec.vectors:
             self.settings["vectors"], self._vectors = BUILT_IN, Vectors.built_in()
             self._common = len(self._vectors.words)
+
+    @property
+    def _spec(self) -> ModelSpec:
+        return spec_of(self.name)  # A spec cannot be pickled, and a trainer goes to Dask's workers.
 
     def fit(
         self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator

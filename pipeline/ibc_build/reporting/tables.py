@@ -166,6 +166,8 @@ def funnel(selection: Figures) -> Table:
 
 
 def bigrams(selection: Figures, top: int = 25) -> list[Table]:
+    if selection.get("filter") == "none":  # They selected nothing.
+        return []
     parts = {"The stickiest bigrams": slice(top), "The other sticky bigrams": slice(top, None)}
     sides = selection["bigrams"].items()
     return [
