@@ -19,7 +19,7 @@ def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, scheme: Scheme) -> 
     slant = {name: scheme.midpoint - value for name, value in scheme.values.items()}
     if not slant and len(scheme.positions) == 2:
         slant = dict(zip(scheme.positions, (1, -1), strict=True))
-    answers = answers.loc[answers["answer"] != "", [*NODE, "worker", "answer"]]
+    answers = answers[[*NODE, "worker", "answer"]][answers["answer"] != ""]
     counts = tally(votes, NODE, scheme.answers)
     others = counts.reindex(pd.MultiIndex.from_frame(answers[NODE]), fill_value=0).to_numpy()
     own = counts.columns.get_indexer(pd.Index(answers["answer"]))[:, None] == range(counts.shape[1])

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +13,7 @@ import pandas as pd
 from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source
 from ibc_build.io.spreadsheets import ROUNDED_NUMBER, YES
 from ibc_build.io.tables import text_column
-from ibc_build.platforms.crowdflower.report import read_full_report, simulated_rows
+from ibc_build.platforms.crowdflower.report import simulated_rows, stream_full_report
 from ibc_build.platforms.labelstudio import is_export, is_part, read_export
 from ibc_build.util.errors import InputError
 
@@ -48,13 +48,40 @@ def read_report(
     encoding: str = "utf-8",
 ) -> PlatformReport:
     """Read a report's answers. `phrases` has the steps of each of the study's tasks, by id."""
+    tables: Iterable[pd.DataFrame]
     if is_export(files[0]):
-        source, table = Source.LABEL_STUDIO, read_export(files, encoding)
+        source, tables = Source.LABEL_STUDIO, [read_export(files, encoding)]
     else:
         source = Source.CROWDFLOWER
-        table = read_full_report(files[0], ["task_id", "answer_1"], encoding)
+        tables = stream_full_report(files[0], ["task_id", "answer_1"], encoding)
+    rows, steps, problems, foreign = [], [], list[str](), 0
+    for table in tables:  # In parts, since a report repeats every phrase for every worker.
+        rows.append(judgments := _judgments(table))
+        misfits = _misfits(table, judgments, phrases)
+        fitting = judgments["task"].drop(list(misfits))
+        lengths = pd.Series([len(phrases[task]) for task in fitting.tolist()], fitting.index, int)
+        answers, unread = _by_step(table, lengths, choices)
+        faults = sorted([*misfits.items(), *unread], key=itemgetter(0))
+        problems += (f"{judgments['place'][line]}: {fault}" for line, fault in faults)
+        steps.append(answers)
+        foreign += len(misfits)
+    answers, judgments = pd.concat(steps, ignore_index=True), pd.concat(rows)
+    simulated = judgments["simulated"].any()
+    judgments = judgments.assign(
+        simulated=simulated,
+        kind=str(Kind.SIMULATED if simulated else Kind.HUMAN),
+        source=str(source),
+        attempt=1,
+        listing="",
+        seconds=_seconds_each(judgments, answers["line"].value_counts(), source),
+    )
+    answers = answers.join(judgments, "line")
+    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, foreign)
+
+
+def _judgments(table: pd.DataFrame) -> pd.DataFrame:
+    """What each row says of its judgment as a whole. `seconds` are those of its whole page."""
     country = text_column(table, "_country").str.upper()
-    simulated = simulated_rows(table).any()
     judgments = pd.DataFrame(
         {
             "judgment": platform_ids(table, "_id"),
@@ -63,28 +90,14 @@ def read_report(
             "time": times_given(table),
             "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
             "flagged": text_column(table, "_tainted").str.lower().isin(YES),
-            "simulated": simulated,
-            "kind": str(Kind.SIMULATED if simulated else Kind.HUMAN),
-            "source": str(source),
-            "attempt": 1,
-            "listing": "",
+            "simulated": simulated_rows(table),
             "place": text_column(table, "_place"),
         }
     )
-    misfits = _misfits(table, judgments, phrases)
-    steps = judgments["task"].drop(list(misfits)).map({t: len(p) for t, p in phrases.items()})
-    answers = _by_step(table, steps.astype(int))
-    given, answers["answer"] = answers["answer"], answers["answer"].str.lower()
-    is_unread = ~answers["answer"].isin(choices)
-    unread = answers.assign(answer=given).loc[is_unread, ["line", "step", "answer"]].to_numpy()
-    remedy = f"not one of {', '.join(choices)}. Correct it and aggregate again."
-    faults = [*misfits.items()]
-    faults += [(line, f"answer_{step} is {answer!r}, {remedy}") for line, step, answer in unread]
-    places = judgments["place"]
-    problems = [f"{places[line]}: {fault}" for line, fault in sorted(faults, key=itemgetter(0))]
-    answers = answers.assign(answer=answers["answer"].mask(is_unread, "")).join(judgments, "line")
-    answers["seconds"] = _seconds_each(answers, table)
-    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, len(misfits))
+    if "_seconds" in table:
+        return judgments.assign(seconds=table["_seconds"].astype(float))
+    took = judgments["time"] - _times(text_column(table, "_started_at"))
+    return judgments.assign(seconds=took.dt.total_seconds())
 
 
 def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
@@ -101,8 +114,13 @@ def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
         raise InputError(f"{problem}: {cells.iloc[0]!r}. {remedy}", table["_place"][cells.index[0]])
 
 
-def _by_step(table: pd.DataFrame, steps: "pd.Series[int]") -> pd.DataFrame:
-    """A row for each `step` of each `line` in `steps`, with its `answer` and the `expected` one."""
+def _by_step(
+    table: pd.DataFrame, steps: "pd.Series[int]", choices: Sequence[str]
+) -> tuple[pd.DataFrame, list[tuple[int, str]]]:
+    """A row for each `step` of each `line` in `steps`, with its `answer` and the `expected` one.
+
+    An answer that is not one of the `choices` is emptied, and listed with its line.
+    """
     parts = []
     for step in range(1, steps.to_numpy().max(initial=1) + 1):
         answer, gold = f"answer_{step}", f"answer_{step}_gold"
@@ -110,7 +128,14 @@ def _by_step(table: pd.DataFrame, steps: "pd.Series[int]") -> pd.DataFrame:
         cells = {"answer": text_column(rows, answer), "expected": text_column(rows, gold)}
         parts.append(pd.DataFrame({"line": rows.index, "step": step, **cells}))
     answers = pd.concat(parts).sort_values("line", kind="stable", ignore_index=True)
-    return answers.assign(expected=answers["expected"].str.lower())
+    given, expected = answers["answer"].str.lower(), answers["expected"].str.lower()
+    is_read = given.isin(choices)
+    remedy = f"not one of {', '.join(choices)}. Correct it and aggregate again."
+    unread = [
+        (line, f"answer_{step} is {answer!r}, {remedy}")
+        for line, step, answer, _ in answers[~is_read].to_numpy()
+    ]
+    return answers.assign(answer=given.where(is_read, ""), expected=expected), unread
 
 
 def _misfits(
@@ -166,8 +191,8 @@ def _ascii_letters(text: str) -> str:
 def _times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     times = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us, UTC]")
     for form in _TIME_FORMATS:
-        parsed = pd.to_datetime(cells[times.isna()], format=form, errors="coerce", utc=True)
-        times = times.fillna(parsed)
+        if len(unread := cells[times.isna()]):
+            times = times.fillna(pd.to_datetime(unread, format=form, errors="coerce", utc=True))
     return times
 
 
@@ -179,12 +204,12 @@ def times_given(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
     return times
 
 
-def _seconds_each(answers: pd.DataFrame, table: pd.DataFrame) -> "pd.Series[float]":
-    """Platforms time a whole page, so its answers share that time evenly."""
-    if "_seconds" in table:
-        seconds, page = answers["line"].map(table["_seconds"].astype(float)), ["line"]
-    else:
-        started = _times(text_column(table, "_started_at")).loc[answers["line"]]
-        seconds = (answers["time"] - started.set_axis(answers.index)).dt.total_seconds()
-        page = ["worker", "time"]
-    return seconds / answers.groupby(page)["step"].transform("size")
+def _seconds_each(
+    judgments: pd.DataFrame, steps: "pd.Series[int]", source: Source
+) -> "pd.Series[float]":
+    """Platforms time a whole page, so its answers share that time evenly. A page is one judgment
+    in Label Studio, and on CrowdFlower all that a worker sent at once."""
+    steps = steps.reindex(judgments.index)
+    if source == Source.CROWDFLOWER:
+        steps = steps.groupby([judgments["worker"], judgments["time"]]).transform("sum")
+    return judgments["seconds"] / steps

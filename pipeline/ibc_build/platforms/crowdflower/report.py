@@ -1,12 +1,12 @@
 """Reading a full report, which has a row for each judgment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import read_header, read_table, text_column
+from ibc_build.io.tables import read_header, stream_table, text_column
 from ibc_build.util.errors import InputError, place
 
 SIMULATED_CHANNEL = "simulated"
@@ -14,6 +14,11 @@ SIMULATED_CHANNEL = "simulated"
 
 def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> pd.DataFrame:
     """The report's rows, which must have a worker and these columns, each with its `_place`."""
+    return pd.concat(stream_full_report(path, columns, encoding))
+
+
+def stream_full_report(path: Path, columns: Sequence[str], encoding: str) -> Iterator[pd.DataFrame]:
+    """The same, some rows at a time."""
     required = ["_worker_id", "_id", *columns]
     # A pipe can be read only once, so its header is not looked at first.
     header = read_header(path, required, encoding) if path.is_file() else required
@@ -21,10 +26,9 @@ def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8"
         refuse_aggregated(header, path)
         if "annotator" in header:
             raise InputError("this is Label Studio's CSV. Export the project as JSON.", path)
-    table = read_table(
-        path, required, "Give the job's full report, as it was downloaded.", encoding
-    )
-    return table.assign(_place=[place(path, line) for line in table.index])
+    remedy = "Give the job's full report, as it was downloaded."
+    for part in stream_table(path, required, remedy, encoding):
+        yield part.assign(_place=[place(path, line) for line in part.index])
 
 
 def refuse_aggregated(columns: Sequence[str], path: Path) -> None:
