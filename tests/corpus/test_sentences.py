@@ -1,6 +1,6 @@
 import pytest
 
-from ibc_build.corpus.sentences import split_sentences
+from ibc_build.corpus.sentences import is_fragment, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,30 @@ from ibc_build.corpus.sentences import split_sentences
 )
 def test_sentences_read_as_written(document, sentences):
     assert split_sentences(document) == sentences
+
+
+@pytest.mark.parametrize("dots", [". \n. \n. \n", "... .. \n"])
+def test_an_ellipsis_does_not_end_a_tokenised_sentence(dots):
+    first, second = split_sentences(f"it found that some {dots}abused it . \nthey did .")
+    assert first.startswith("it found that some")
+    assert first.endswith(" abused it.")
+    assert second == "they did."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cut_off"),
+    [
+        ("We would do what my leader ...", True),
+        ("See Endres v. Indiana (N.D. Ind.", True),
+        ("Taxes (and fees) rose.", False),
+        ("Taxes rose :(", False),
+    ],
+)
+def test_what_trails_off_or_leaves_a_bracket_open_is_a_fragment(sentence, cut_off):
+    assert is_fragment(sentence, is_cased=True) == cut_off
+
+
+def test_an_interjection_does_not_take_the_rest_of_a_speech_on_one_line():
+    rest = ["We will build more homes for working families."] * 6
+    speech = " ".join(["We won. Audience members. Yes!", *rest])
+    assert split_sentences(speech) == ["We won.", *rest]

@@ -18,3 +18,14 @@ def test_the_arrays_hold_each_sentences_own_tokens(sentences):
     found = [[words.vocabulary[n] for n in words.ids[a:b]] for a, b in pairwise(words.starts)]
     assert found == expected
     assert words.lengths().tolist() == [sum(map(is_word, tokens)) for tokens in expected]
+
+
+def test_plain_words_and_odd_spaces_are_tokenised_as_any_others():
+    texts = [
+        "Cannot, cannot. Corp. taxes, taxes. I a, b.",
+        "10\u00a0000 \u2003 euros,\u2009please",
+        "",
+    ]
+    words = Words.of(texts)
+    found = [[words.vocabulary[n] for n in words.ids[a:b]] for a, b in pairwise(words.starts)]
+    assert found == [list(map(fold, tokenize(text))) for text in texts]

@@ -148,7 +148,7 @@ def test_an_accepted_task_is_gold_at_once_for_those_who_have_not_judged_it(new_s
     ibc.export_tasks(study, count=20, draw="random")
     configure(study, "workers", quiz_size=0, quiz_pass=0, gold_accuracy=0)
     configure(study, "vote", judgments=2)
-    configure(study, batch=6, gold_every=2)
+    configure(study, batch=6, gold_every=2, min_seconds=0)
     study.gold.write_text("path,phrase,answer,reason,retired\n")
     with ibc.serve(study, port=0) as server:
         url = server.opening.url
@@ -180,7 +180,7 @@ def test_gold_that_is_also_a_task_is_met_once_and_never_uploaded(new_study):
     ibc.export_tasks(study, count=8, draw="random")
     texts = pd.read_parquet(study.tasks).query("not gold")["text"]
     configure(study, "workers", quiz_size=0, quiz_pass=0, gold_accuracy=0)
-    configure(study, gold_every=2)
+    configure(study, gold_every=2, min_seconds=0)
     rows = {"path": texts, "phrase": "", "answer": "liberal", "reason": "", "retired": ""}
     pd.DataFrame(rows).to_csv(study.gold, index=False)
     ibc.export_tasks(study)

@@ -96,7 +96,7 @@ def select(
             governed=governed or (),
             filter=filter,
             language=language,
-            sides=_parse_mappings("side", side, "D=liberal"),
+            sides=parse_mappings("side", side, "D=liberal"),
             lexicon=lexicon,
             encoding=encoding,
             scheduler=scheduler,
@@ -158,9 +158,9 @@ def audit(
             section_column=section_column,
             date_column=date_column,
             governed=governed or (),
-            sides=_parse_mappings("side", side, "D=liberal"),
+            sides=parse_mappings("side", side, "D=liberal"),
             compare=compare or (),
-            sections=_parse_mappings("section", section, "OQP=questions"),
+            sections=parse_mappings("section", section, "OQP=questions"),
             lexicon=lexicon,
             language=language,
             min_words=min_words,
@@ -172,7 +172,7 @@ def audit(
         show(result, "audit", as_json, study=study)
 
 
-def _parse_mappings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
+def parse_mappings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for flag in flags or []:
         value, _, name = flag.rpartition("=")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
-from ibc_build.cli.corpora import AuthorColumn, DateColumn, SideOption, TextColumn, _parse_mappings
+from ibc_build.cli.corpora import AuthorColumn, DateColumn, SideOption, TextColumn, parse_mappings
 from ibc_build.cli.models import ModelsParser
 from ibc_build.evaluation.protocol import Labels
 
@@ -90,7 +90,7 @@ def estimate(
             government_column=government_column,
             document_column=document_column,
             date_column=date_column,
-            sides=_parse_mappings("side", side, "D=liberal"),
+            sides=parse_mappings("side", side, "D=liberal"),
             parser=parser,
             encoding=encoding,
             scheduler=scheduler,

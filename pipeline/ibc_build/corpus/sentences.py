@@ -27,10 +27,12 @@ _TITLES = {
 _CONTINUATION = regex.compile(r"\s*(?:\p{Ll}++(?![\p{Lu})])|[,;:ºª°])")
 # Tokenised text often has no capitals to tell by: "the u.n. charter", "vote no. 7"
 _ABBREVIATED = re.compile(
-    r"(?:[a-z]\.){2,} |(?:dept|con|res|rep|sen|gov|gen|prof|rev|v)\. "
+    r"(?:[a-z]\.){2,} |(?:dept|pub|con|res|rep|sen|gov|gen|prof|rev|v)\. "
+    r"|\S*\.\. "  # An ellipsis in a quotation
     r"|(?:nos?|sec|vol|pp?|s|art|jan|feb|aug|sept?|oct|nov|dec)\. \d"
 )
-_STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or")
+_STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or", "...", "…")
+_UNCLOSED = re.compile(r"\(\w[^()]*$")
 _STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)?\p{Ll}++(?!\p{Lu})|[,;:)\]]")
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
@@ -102,6 +104,10 @@ def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
             if sentences:
                 sentences[-1].append(piece)
             continue
+        if tokenized and words == "." and sentences:  # One dot of ". . ."
+            sentences[-1].append(piece)
+            before += words
+            continue
         if sentences and (
             before in titles
             or (tokenized and _ABBREVIATED.match(f"{before} {words[0]}"))
@@ -129,7 +135,7 @@ def is_fragment(sentence: str, is_cased: bool) -> bool:
     [True, True, False]
     """
     starts_late = is_cased and not sentence[0].isupper() and _STARTS_LATE.match(sentence)
-    return bool(starts_late) or sentence.endswith(_STOPS_SHORT)
+    return bool(starts_late or sentence.endswith(_STOPS_SHORT) or _UNCLOSED.search(sentence))
 
 
 def is_tokenized(text: str) -> bool:

@@ -113,6 +113,7 @@ def _fragments(columns: dict[str, pa.Array], counts: Integers) -> Flags:
         2 * np.bincount(document, np.asarray(compute.utf8_is_lower(first)), len(counts)) < counts
     )
     is_plain = compute.and_(compute.utf8_is_upper(first), compute.ends_with(texts, "."))
+    is_plain = compute.and_not(is_plain, compute.match_substring_regex(texts, r"\("))
     found: Flags = ~np.asarray(is_plain) & (counts[document] > 1)
     if "tree" in columns:
         found &= np.asarray(compute.equal(columns["tree"], ""))
