@@ -105,10 +105,8 @@ def time_against(python: str, folder: Path) -> None:
             load.free_port(),
         )
         crowd = load.Crowd(study, port)
-        if "min_seconds" in (text := study.toml.read_text()):
+        if "min_seconds" in study.toml.read_text():
             configure(study, min_seconds=0)
-        elif name == "ours":
-            study.toml.write_text(text.replace("[serve]\n", "[serve]\nmin_seconds = 0\n"))
         with load.serving(study, port, sys.executable if name == "ours" else python):
             asyncio.run(measure(name, crowd, workers, workers * 60))
 

@@ -22,12 +22,13 @@ def press(page, key):
 
 
 def work(page, answer_for, until="Thank you"):
+    """By the keyboard: a click first waits for the page to stand still, which is slow."""
     while not page.title().startswith(until):
+        button = "form button"
+        if page.locator("#phrase").count():
+            button = f"[name=answer][value={answer_for(page.text_content('#phrase'))}]"
         with page.expect_navigation():
-            if page.locator("#phrase").count():
-                page.click(f"[name=answer][value={answer_for(page.text_content('#phrase'))}]")
-            else:
-                page.locator("form button").first.click()
+            page.locator(button).first.press("Enter")
 
 
 def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(study, browser):
@@ -35,11 +36,9 @@ def test_a_good_worker_finishes_a_bad_one_is_removed_and_a_treebank_follows(stud
     configure(study, batch=8, gold_every=2)
     gold = gold_by_phrase(study)
     with ibc.serve(study, port=0) as server:
-        url, page = server.opening.url, browser.new_page()
-        page.goto(f"{url}?PROLIFIC_PID=bad&STUDY_ID=s&SESSION_ID=1")
-        work(page, lambda phrase: gold.get(phrase, "neutral"), until="You have passed")
-        work(page, lambda phrase: "unsure")
-        assert page.text_content("#code") == server.opening.finished_code
+        url = server.opening.url
+        bad = Worker(url, "PROLIFIC_PID=bad&STUDY_ID=s&SESSION_ID=1", gold, "++----", "unsure")
+        assert bad.until().page.code == server.opening.finished_code
 
         page = browser.new_page(java_script_enabled=False, viewport={"width": 320, "height": 600})
         page.goto(url)

@@ -243,6 +243,10 @@ def test_restore_leaves_no_newer_trees_behind(study, file):
     assert not study.brackets(simulated=False).exists()
 
 
+def test_an_earlier_release_s_study_takes_quick_answers_as_it_did():
+    assert ibc.Study(ROOT / "tests/saved/format-2").settings.serve.min_seconds == 0
+
+
 def test_an_upgraded_database_has_the_columns_of_a_new_one(tmp_path):
     old = shutil.copy(ROOT / "tests/saved/format-2/judgments.sqlite", tmp_path)
     columns = """SELECT m.name, c.name, c.type, c."notnull", c.dflt_value

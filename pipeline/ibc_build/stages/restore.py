@@ -10,7 +10,7 @@ from pathlib import Path
 from ibc_build.io.files import PRIVATE, AnyPath, write_text
 from ibc_build.io.swap import Swap
 from ibc_build.platforms.language_models.store import store_logs
-from ibc_build.server.database import copy_database, opened, transaction
+from ibc_build.server.database import copy_database, opened, scalar, transaction
 from ibc_build.server.payments import Record, server_id
 from ibc_build.server.snapshots import pages_answered, snapshots, timestamp
 from ibc_build.stages.shared.database import (
@@ -127,7 +127,7 @@ def _knows_payments(study: Study, new: Study) -> bool:
         return True
     with opened(new.database) as database:
         server = server_id(database)
-        if not pages_answered(database):
+        if not scalar(database, "SELECT 1 FROM workers"):
             return True
     with suppress(InputError):
         if ledger_file(study).exists():

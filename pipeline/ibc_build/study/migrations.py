@@ -31,6 +31,7 @@ _EARLIER_SETTINGS: dict[str, Record] = {"tasks": {"path": "full"}}
 _SETTINGS_UP_TO_3: dict[str, Record] = {
     "workers": {"screening": "gold"},
     "text": {"language": "en"},
+    "serve": {"min_seconds": 0},
 }
 
 

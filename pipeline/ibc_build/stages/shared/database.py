@@ -28,7 +28,7 @@ def check_database(study: Study) -> None:
 def database_problem(study: Study) -> str | None:
     """What shows that the database has lost work, if anything does."""
     # The other files are read first, since a running server only adds to the database.
-    stored, listed = stored_answers(study), _submissions_on_pay_list(study)
+    stored, listed = stored_answers(study), sum(bool(e.get("consent")) for e in pay_rows(study))
     copied = max(snapshots(study.snapshots).values(), default=0)
     if not study.database.exists():
         has_log = study.database_logs[0].exists()
@@ -77,11 +77,12 @@ def without_withdrawn(study: Study, answers: set[AnswerKey]) -> set[AnswerKey]:
     return {key for key in answers if worker_hash(key[1]) not in hashes}
 
 
-def _submissions_on_pay_list(study: Study) -> int:
+def pay_rows(study: Study) -> list[dict[str, str]]:
+    """What can be read of pay.csv, whatever a spreadsheet has done to it."""
     if not study.pay.exists():
-        return 0
+        return []
     with study.pay.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         try:
-            return sum(bool(row.get("consent")) for row in csv.DictReader(file))
+            return list(csv.DictReader(file))
         except csv.Error:
             raise InputError("this is damaged. Move it aside.", study.pay) from None

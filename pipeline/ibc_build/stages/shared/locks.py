@@ -13,20 +13,20 @@ from ibc_build.util.errors import InputError
 
 
 def sole_server(study: Study) -> AbstractContextManager[None]:
-    return exclusive(study, ".serving", "a server is running on this study. Stop it first.")
+    return _exclusive(study, ".serving", "a server is running on this study. Stop it first.")
 
 
 def sole_payer(study: Study) -> AbstractContextManager[None]:
     problem = "`pay`, `recruit` or `restore` is running on this study. Let it finish."
-    return exclusive(study, ".paying", problem)
+    return _exclusive(study, ".paying", problem)
 
 
 def sole_annotator(study: Study) -> AbstractContextManager[None]:
-    return exclusive(study, ".annotating", "`annotate` is already running here. Wait, or stop it.")
+    return _exclusive(study, ".annotating", "`annotate` is already running here. Wait, or stop it.")
 
 
 @contextmanager
-def exclusive(study: Study, lock: str, problem: str) -> Iterator[None]:
+def _exclusive(study: Study, lock: str, problem: str) -> Iterator[None]:
     with ExitStack() as held:
         try:  # A server may be stopped by another thread than the one that started it.
             held.enter_context(FileLock(study.folder / lock, 0, thread_local=False))

@@ -1,6 +1,5 @@
 """What several commands must know about paying: the ledger, and who is unchecked."""
 
-import csv
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
@@ -11,8 +10,7 @@ from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.server.payments import LEDGER
 from ibc_build.server.submissions import submissions
-from ibc_build.stages.shared.database import check_database
-from ibc_build.stages.shared.locks import exclusive as exclusive
+from ibc_build.stages.shared.database import check_database, pay_rows
 from ibc_build.study.folder import Study
 from ibc_build.study.outputs import write_parquet
 from ibc_build.study.provenance import read_provenance
@@ -34,18 +32,13 @@ def has_lost_ledger(study: Study) -> bool:
     """Whether the ledger is gone, though pay.csv or a list of bonuses shows that there was one."""
     if ledger_file(study).exists():
         return False
-    shows_payments = any((row.get("paid") or "").strip("0.,") for row in _pay_rows(study))
+    shows_payments = any((row.get("paid") or "").strip("0.,") for row in pay_rows(study))
     return shows_payments or any(study.payments.glob("*-[0-9]*.csv"))
 
 
 def predates_ledger(study: Study) -> bool:
     """Whether pay.csv is from a release that kept no ledger, so that it may have been paid."""
-    return not ledger_file(study).exists() and any("paid" not in row for row in _pay_rows(study))
-
-
-def _pay_rows(study: Study) -> list[dict[str, str]]:
-    lines = study.pay.read_text("utf-8", "replace").splitlines() if study.pay.exists() else []
-    return list(csv.DictReader(lines))
+    return not ledger_file(study).exists() and any("paid" not in row for row in pay_rows(study))
 
 
 def update_stored_statuses(
