@@ -151,7 +151,7 @@ class AnnotationApp:
         if self.sessions.queue.task_for("") is not None:
             return False
         gone = "SELECT count(*) FROM submissions WHERE away OR stage IN (?, ?, ?)"
-        before, self._departed = self._departed, scalar(self._database, gone, *ENDS)
+        before, self._departed = self._departed, int(scalar(self._database, gone, *ENDS))
         return self._departed != before
 
     def _start_sessions(self) -> None:
