@@ -19,8 +19,8 @@ from ibc_build.confound.speakers import SPEAKER
 from ibc_build.confound.speeches import prepare
 from ibc_build.confound.svm import FOLDS, speaker_folds
 from ibc_build.corpus.readers import Columns, read_documents
+from ibc_build.selection.candidates import find_candidates
 from ibc_build.selection.liwc import built_in_lexicon
-from ibc_build.stages.select import find_candidates
 from ibc_build.study.settings import SelectSettings, Settings
 
 rng, lexicon, settings = np.random.default_rng(0), built_in_lexicon(), Settings()

@@ -58,12 +58,12 @@ def _fields(value: Any) -> Record:
 
 
 def _date(timestamp: Any) -> Any:
-    """Seconds since 1970 as a date. Some corpora have small numbers that only give an order.
+    """Seconds or milliseconds since 1970 as a date. Small numbers only give an order.
 
-    >>> _date(1528000000), _date(7), _date("2018-06-03")
-    ('2018-06-03', None, '2018-06-03')
+    >>> _date(1528000000), _date(1528000000000), _date(7), _date("2018-06-03")
+    ('2018-06-03', '2018-06-03', None, '2018-06-03')
     """
     if not isinstance(timestamp, int | float):
         return timestamp
-    is_seconds = 10**8 <= timestamp < 10**10
-    return str(datetime.fromtimestamp(timestamp, UTC).date()) if is_seconds else None
+    seconds = timestamp // 1000 if timestamp >= 10**11 else timestamp
+    return str(datetime.fromtimestamp(seconds, UTC).date()) if 10**8 <= seconds < 10**10 else None
