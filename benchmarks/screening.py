@@ -18,14 +18,16 @@ from ibc_build.aggregation.worker_scores import GoldMarks, WorkerStatus, clearly
 from ibc_build.study.settings import WorkerSettings
 
 CROWD = ["careful"] * 42 + ["cheat"] * 9 + ["shirker"] * 9
+HALF_SHIRK = ["careful"] * 30 + ["shirker"] * 30
 ACCURACY, OBVIOUS, NEUTRAL, HIDDEN_GOLD = 0.85, 0.25, 3, 40
 STUDIES = {
-    "paths": (3, 0.55, False),
-    "paths, few sided": (3, 0.25, False),
-    "paths, errors carried": (3, 0.55, True),
-    "sentences": (1, 0.8, False),
+    "paths": (CROWD, 3, 0.55, False),
+    "paths, few sided": (CROWD, 3, 0.25, False),
+    "paths, errors carried": (CROWD, 3, 0.55, True),
+    "paths, half shirk": (HALF_SHIRK, 3, 0.55, False),
+    "sentences": (CROWD, 1, 0.8, False),
 }
-"""The steps of a task, the share that take a side, and whether a slip lasts a whole path."""
+"""The workers, a task's steps, the share that take a side, and whether a slip lasts a path."""
 
 
 def passes_gold(kind: str, batch: int, rng: np.random.Generator) -> bool:
@@ -38,8 +40,10 @@ def passes_gold(kind: str, batch: int, rng: np.random.Generator) -> bool:
     return GoldMarks(marks[:stop], [], 0).status(rules) == WorkerStatus.TRUSTED
 
 
-def uncounted(batch: int, steps: int, sided: float, carried: bool, seed: int) -> pd.Series:
-    rng, kinds, each = np.random.default_rng(seed), np.array(CROWD), batch - batch // 5
+def uncounted(
+    batch: int, crowd: list[str], steps: int, sided: float, carried: bool, seed: int
+) -> pd.Series:
+    rng, kinds, each = np.random.default_rng(seed), np.array(crowd), batch - batch // 5
     passed = np.array([passes_gold(kind, batch, rng) for kind in kinds])
     # The tasks of those who fail the gold go to others, so only the rest share tasks.
     teams = len(left := np.flatnonzero(passed)) // 3

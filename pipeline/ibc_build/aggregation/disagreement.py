@@ -10,8 +10,8 @@ some thirty phrases that others judge too. Each worker is taken to be one of the
                 all who rightly answer "no side" look like shirkers.
 
 Belief propagation weighs the kinds. An answer is judged against the other answers to its node, each
-trusted as far as its worker's other answers warrant, so a shirker's answers discredit
-nobody. The crowd's errors are learned, so a hard study is held to a lower standard.
+trusted as far as its worker's other answers warrant, so a shirker's answers discredit nobody. The
+crowd's errors are learned, so a hard study is held to a lower standard.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ from scipy.special import softmax
 from ibc_build.util.arrays import Flags, Floats, Integers
 
 # docs/voting.md says how these were chosen.
-ROUNDS = 8
+ROUNDS = 16
 STEP = 0.15
 MOST_OUT = 0.75
 FEWEST_TASKS = 5
@@ -30,7 +30,9 @@ GUESSING, SHIRKING, PARTISAN = 0.02, 0.1, 0.02
 """The prior probability of each kind."""
 SHIRKED = 0.75
 SLIPS = 0.1
-CROWD_PRIOR = 5
+CROWD_PRIOR, PRIOR_PER_ANSWER = 2, 0.04
+"""How many answers the first guess at the crowd's errors is worth. It grows with the study, or many
+shirkers would make their habit pass for the crowd's."""
 LEAST_TRUST = 0.8
 CAREFUL = 0
 
@@ -79,7 +81,7 @@ def disagreeing(
         kind += STEP * (softmax(scores[worker] - fits, axis=1) - kind)
         truth = by_others * chances[:, CAREFUL].astype(np.float32)[answer]
         truth *= kind[:, [CAREFUL]] / truth.sum(axis=1, keepdims=True)
-        counts = (of_answer @ truth).T + CROWD_PRIOR * start
+        counts = (of_answer @ truth).T + (CROWD_PRIOR + PRIOR_PER_ANSWER * len(answer)) * start
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
     tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
     is_out = (softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
