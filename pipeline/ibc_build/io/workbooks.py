@@ -80,10 +80,12 @@ def _sheets(path: Path) -> list[tuple[str, Iterator[Row]]]:
         merges = kind(path) != ".ods"
         sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
         return [(s.name, _shown_rows(_cells(s, formulas.get(s.name, {})))) for s in sheets]
-    except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # On a damaged file, these libraries raise errors of many kinds.
         raise InputError(
-            f"cannot read this workbook ({error}). Copy the table into a new one with no password, "
-            "or save it as CSV.",
+            f"cannot read this workbook ({error!s:.80}). Copy the table into a new one with no "
+            "password, or save it as CSV.",
             path,
         ) from None
 
