@@ -167,7 +167,9 @@ class TfIdf(TokenCounts):
         cells = np.ones(known.sum()), (rows[known], columns[known])
         in_words = csr_array(cells, (len(words), len(vocabulary)))
         counts = super().count(trees, spans, vocabulary)
-        return (counts + TokenCounts.count(trees, spans, words) @ in_words).sorted_indices()
+        counts += TokenCounts.count(trees, spans, words) @ in_words
+        counts.sort_indices()
+        return counts
 
     @staticmethod
     def _features(tree: Tree) -> Iterator[Feature]:
