@@ -66,7 +66,7 @@ def read_report(
         steps.append(answers)
         foreign += len(misfits)
     answers, judgments = pd.concat(steps, ignore_index=True), pd.concat(rows)
-    simulated = judgments["simulated"].any()
+    simulated = bool(judgments["simulated"].any())
     judgments = judgments.assign(
         simulated=simulated,
         kind=str(Kind.SIMULATED if simulated else Kind.HUMAN),
@@ -149,7 +149,7 @@ def _misfits(
         last = last.mask(text_column(table, f"answer_{step}") != "", step)
     shown = {step: text_column(table, f"phrase_{step}") for step in _numbered(table, "phrase")}
     # A task's rows are mostly alike, so each different one is checked once.
-    rows = pd.DataFrame({"task": tasks, "last": last, **shown})
+    rows = pd.concat([tasks, last, *shown.values()], axis=1, ignore_index=True)
     kind = rows.groupby(list(rows.columns), sort=False).ngroup()
     reasons = [
         _mismatch(task, answered, dict(zip(shown, cells, strict=True)), phrases.get(task))

@@ -112,7 +112,7 @@ def aggregate(
     `method` overrides study.toml's for the labels, but not for how many judgments tasks need.
     `kind` says who gave the reports, as it must for a plain table, and `model` names their model.
     """
-    if kind not in (None, Kind.HUMAN, Kind.MODEL) or (model is not None and kind == Kind.HUMAN):
+    if kind not in (None, "human", "model") or (model is not None and kind == "human"):
         raise InputError("give either --kind human, or --model NAME.")
     if model is not None and not (model := model.strip()):
         raise InputError("--model needs the model's name.")
