@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ibc_build.confound import svm
 from ibc_build.confound.features import (
@@ -72,7 +71,6 @@ class Findings:
     """Table 9."""
 
 
-@threadpool_limits.wrap(limits=1)  # The matrices are too small to gain from threads.
 def run_experiments(
     everyone: Documents,
     sides: tuple[str, str],

@@ -50,7 +50,7 @@ class Documents:
         groups = speeches.groupby(list(speeches.filter([*SPEAKER, "section"])))
         document_of, size = groups.ngroup(), groups.ngroups
         numbers: dict[str, int] = {}
-        counts = sparse.csr_array((size, 0), dtype=np.float32)
+        counts = _tally(np.zeros(0, int), np.zeros(0, int), size, 0)
         categories = pd.DataFrame(0.0, range(size), sorted(lexicon.categories if lexicon else ()))
         for batch in texts:
             tokens, documents = Words.of(batch), document_of[batch.index].to_numpy()
@@ -58,7 +58,7 @@ class Documents:
             ids = np.array([numbers.setdefault(w, len(numbers)) for w in words.vocabulary], int)
             in_token = _tally(words.sentence, ids[words.ids], words.sentence_count, len(numbers))
             uses = _tally(documents[tokens.sentence], tokens.ids, size, len(tokens.vocabulary))
-            counts.resize(size, len(numbers))
+            counts.resize((size, len(numbers)))  # type: ignore[arg-type]
             counts += (uses @ in_token).sorted_indices()
             for name, hits in (lexicon.counts(tokens) if lexicon else {}).items():
                 categories[name] += np.bincount(documents, hits, size)

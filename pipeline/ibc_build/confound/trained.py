@@ -41,7 +41,7 @@ def across_periods(
     """Test a model in both periods, on sentences that are not in `training`. Its training authors
     are left out too, if enough other speakers remain."""
     settings = parser.settings
-    sides = settings.scheme.sides
+    sides = settings.scheme.sides[0], settings.scheme.sides[1]
     seen, known = set[str](), set[str]()
     if training is not None:
         seen, known = set(training.sentences), set(training.authors or ())

@@ -47,7 +47,7 @@ def status_bigrams(
         )
         low, high = np.sort([ruling * sizes[1], opposing * sizes[0]], axis=0)
         lopsided: Flags = (low == 0) | ((high >= LOPSIDED * low) & (abs(evidence) >= EVIDENCE))
-        return lopsided & (high > 0)
+        return lopsided & (ruling + opposing > 0)
 
     is_of_first = users(on_first_side) * (~on_first_side).sum() >= (
         users(~on_first_side) * on_first_side.sum()

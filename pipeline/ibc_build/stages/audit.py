@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ibc_build.confound.experiments import Findings, run_experiments
 from ibc_build.confound.speakers import Documents
@@ -161,7 +162,8 @@ def _audit_documents(
 
     def findings(speakers: Documents) -> Findings:
         talkative = speakers.subset(speakers.lengths >= least)
-        return run_experiments(talkative.sample(rng), sides, language, rng)
+        with threadpool_limits(1):  # The matrices are too small to gain from threads.
+            return run_experiments(talkative.sample(rng), sides, language, rng)
 
     whole, section = findings(everyone), documents.table["section"]
     by_section = {
