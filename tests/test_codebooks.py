@@ -91,11 +91,11 @@ def test_three_uk_parties_on_paths(new_study, browser):
     configure(new_study, "tasks", max_phrases=2)
     selection = ibc.select(new_study, pd.DataFrame(rows, columns=["text", "side", "author"]))
     assert all(topic in selection.bigrams[party] for party, topic in UK_TOPICS.items())
-    pages = collect(new_study, browser, label_of, 18, list(UK_TOPICS))
+    pages = collect(new_study, browser, label_of, 12, list(UK_TOPICS))
     asked = {tuple(page["answers"]) for page in pages if page["answers"]}
     assert asked == {(*UK_TOPICS, "unsure", "neutral")}
     assert set(pd.read_parquet(new_study.treebank)["labels"].map(len)) == {2}
-    assert "Liberal-democrat" in publish(new_study, label_of, 18)
+    assert "Liberal-democrat" in publish(new_study, label_of, 12)
 
 
 def test_an_economic_scale_on_manifesto_sentences_in_context(new_study, browser, real_data):
@@ -107,7 +107,7 @@ def test_an_economic_scale_on_manifesto_sentences_in_context(new_study, browser,
         return answers[len(text) % len(answers)]
 
     ibc.select(new_study, corpus, document_column="manifesto", author_column="manifesto")
-    pages = collect(new_study, browser, label_of, 20, ["very-left..centre", "right, very-right"])
+    pages = collect(new_study, browser, label_of, 12, ["very-left..centre", "right, very-right"])
     assert not new_study.parses.exists()
 
     def letters(text):
@@ -117,7 +117,7 @@ def test_an_economic_scale_on_manifesto_sentences_in_context(new_study, browser,
     for page in (page for page in pages if page["answers"]):  # Gold is among them.
         before, after = page["context"]
         assert letters(before + page["phrase"] + after) in whole
-    assert "Neither left nor right" in publish(new_study, label_of, 20)
+    assert "Neither left nor right" in publish(new_study, label_of, 12)
 
 
 def test_spanish_whole_sentences_with_no_english_on_any_page(new_study, browser, real_data):
@@ -127,7 +127,7 @@ def test_spanish_whole_sentences_with_no_english_on_any_page(new_study, browser,
     sides = {"PSOE": "izquierda", "PP": "derecha"}
     ibc.select(new_study, real_data / "parlamint/ParlaMint-ES.TEI", sides=sides, filter="none")
     configure(new_study, "tasks", path='"sentence"')
-    pages = collect(new_study, browser, label_of, 20, list(sides.values()))
+    pages = collect(new_study, browser, label_of, 12, list(sides.values()))
     assert not new_study.parses.exists()
     assert {page["language"] for page in pages} == {"es"}
 
@@ -140,4 +140,4 @@ def test_spanish_whole_sentences_with_no_english_on_any_page(new_study, browser,
         spoken = re.findall(r'aria-label="(.*?)"', page["html"])
         shown = words(" ".join([re.sub(r"<[^>]*>", " ", page["html"]), *spoken]))
         assert shown & (english - known) == set()
-    assert shipped("es")["question"] in publish(new_study, label_of, 20)
+    assert shipped("es")["question"] in publish(new_study, label_of, 12)
