@@ -26,7 +26,7 @@ _WITH_A_CODE = (Stage.FINISHED, Stage.SCREENED_OUT)
 
 
 @dataclass
-class Findings:
+class Reconciliation:
     """Each is by the id of the server's submission."""
 
     statuses: dict[int, Status] = field(default_factory=dict)
@@ -42,7 +42,7 @@ def check(
     decisions: Mapping[str, Status],
     allowed: Collection[str],
     others: Others | None,
-) -> Findings:
+) -> Reconciliation:
     """What Prolific's lists, and then the researcher's `decisions` by id, say of each submission.
 
     `others` decides on those from another Prolific study or from outside Prolific, unless they
@@ -88,12 +88,12 @@ def _progress(submission: Submission) -> int:
     return _PROGRESS[Status.TIMED_OUT if is_doubtful else submission.listing]
 
 
-def _match(everyone: Sequence[Submission], listings: Iterable[Listing]) -> Findings:
+def _match(everyone: Sequence[Submission], listings: Iterable[Listing]) -> Reconciliation:
     """No listing is matched twice. One without a SESSION_ID is matched by its participant alone."""
     free: defaultdict[str, dict[str, Listing]] = defaultdict(dict)
     for listing in listings:
         free[listing.participant][listing.id] = listing
-    found, matched = Findings(), dict[str, int]()
+    found, matched = Reconciliation(), dict[str, int]()
     for each in sorted(everyone, key=lambda each: not each.session):
         theirs = free[each.worker.casefold()]
         best = max(theirs.values(), key=_likelihood, default=None)

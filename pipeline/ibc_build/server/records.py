@@ -10,7 +10,7 @@ from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source, SubmissionS
 from ibc_build.platforms.prolific_api import RemoteStudy
 from ibc_build.server.database import scalar, transaction, update
 from ibc_build.server.pay import Hold, hold, pay
-from ibc_build.server.reconciliation import Findings
+from ibc_build.server.reconciliation import Reconciliation
 from ibc_build.server.submissions import ENDS, Submission
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import ServeSettings
@@ -82,7 +82,9 @@ def _bonus_is_known(submission: Submission, rules: ServeSettings) -> bool:
     return not hold(submission, rules)
 
 
-def mark(database: sqlite3.Connection, found: Findings, studies: Mapping[str, RemoteStudy]) -> None:
+def mark(
+    database: sqlite3.Connection, found: Reconciliation, studies: Mapping[str, RemoteStudy]
+) -> None:
     """Store what a check found, with the rewards that Prolific's `studies` really pay."""
     with transaction(database):
         for id, status in found.statuses.items():

@@ -10,7 +10,7 @@ from ibc_build.aggregation.worker_scores import GoldAnswer, WorkerStatus, gold_b
 from ibc_build.platforms.language_models.budget import Budget, Prices, Tokens
 from ibc_build.platforms.language_models.endpoint import Endpoint
 from ibc_build.platforms.language_models.prompt import Item, Prompt
-from ibc_build.platforms.language_models.qualification import GoldScore, Qualification
+from ibc_build.platforms.language_models.qualification import GoldScore, ModelQualification
 from ibc_build.platforms.language_models.replies import Outcome
 from ibc_build.platforms.language_models.store import Question, Run, opened
 from ibc_build.platforms.language_models.worker import ModelWorker
@@ -30,7 +30,7 @@ SCREEN_LIMIT = 20_000
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """What is still to be asked, and what it would cost."""
 
     requests: int
@@ -49,7 +49,7 @@ class Estimate:
 class Annotation:
     model: str
     screen: bool
-    estimate: Estimate
+    estimate: CostEstimate
     items: int
     """How many tasks or candidates were to be judged."""
     finished: int
@@ -83,7 +83,7 @@ def annotate(
     reply_tokens: int = 100,
     reasoning_effort: str | None = None,
     dry_run: bool = False,
-    on_estimate: Callable[[Estimate], None] = lambda _: None,
+    on_estimate: Callable[[CostEstimate], None] = lambda _: None,
 ) -> Annotation:
     """Ask a model at an OpenAI-compatible endpoint whatever it has not been asked yet.
 
@@ -108,11 +108,11 @@ def annotate(
         run = Run(store, model, target.url)
         if screen and run.has_failed:
             raise InputError(f"{model} has failed this study's gold. Screen with another model.")
-        exam = Qualification(run, prompt.version, gold, key, study.settings.workers, tasks)
+        exam = ModelQualification(run, prompt.version, gold, key, study.settings.workers, tasks)
         work = [(each, exam.gold) for each in exam.questions] + [(str(question), items)]
         requests, tokens = _still_to_ask(run, prompt, [] if exam.has_failed else work)
         is_assumed, spent = input_price is None and any(prices), run.study_cost
-        estimate = Estimate(
+        estimate = CostEstimate(
             requests, *tokens, prices.of(tokens), *prices, is_assumed, spent, max_cost
         )
         on_estimate(estimate)

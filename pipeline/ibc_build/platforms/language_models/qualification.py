@@ -30,7 +30,7 @@ class GoldScore:
     """Whether this is the score of a changed prompt, after the model had passed with another."""
 
 
-class Qualification:
+class ModelQualification:
     def __init__(
         self,
         run: Run,
