@@ -74,3 +74,19 @@ def test_a_study_saved_in_format_3_opens_whole(tmp_path):
     assert len(own.merge(pd.read_parquet(study.tasks))) == 12
     ibc.aggregate(study)
     assert ibc.read_treebank(study.treebank) == saved
+
+
+def test_a_study_saved_in_format_4_opens_whole(tmp_path):
+    study = ibc.Study(shutil.copytree(ROOT / "tests/saved/format-4", tmp_path / "study"))
+    assert {step.state for step in ibc.status(study).steps} == {"done"}
+    assert ibc.predict(study, "lr2", "Taxes rose.").sentences
+    assert {"accuracy", "positions"} <= set(ibc.report(study).sections)
+    saved = ibc.read_treebank(study.treebank)
+    with ibc.serve(study, port=0) as server:
+        assert server.opening.judgments_needed == 0
+    assert ibc.pay(study).outcomes == {"finished": 3}
+    assert ibc.export_tasks(study).draw == "random"
+    aggregation = ibc.aggregate(study)
+    assert (aggregation.counted_judgments, aggregation.model_judgments) == (60, 20)
+    assert ibc.read_treebank(study.treebank) == saved
+    assert set(pd.read_parquet(study.treebank)["chamber"]) == {"lower"}
