@@ -87,6 +87,6 @@ def test_a_study_saved_in_format_4_opens_whole(tmp_path):
     assert ibc.pay(study).outcomes == {"finished": 3}
     assert ibc.export_tasks(study).draw == "random"
     aggregation = ibc.aggregate(study)
-    assert (aggregation.counted_judgments, aggregation.model_judgments) == (60, 20)
+    assert (aggregation.counted_judgments, aggregation.model_judgments) == (60, 30)  # with gold
     assert ibc.read_treebank(study.treebank) == saved
     assert set(pd.read_parquet(study.treebank)["chamber"]) == {"lower"}
