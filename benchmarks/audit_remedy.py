@@ -33,7 +33,8 @@ fold_of = dict(zip(members["author"], speaker_folds(members, rng), strict=True))
 
 
 def candidates(table: pd.DataFrame, settings: Settings = settings) -> pd.DataFrame:
-    parts, _ = find_candidates([table], {}, lexicon, settings, rng, "government" in table)
+    documents = table if "government" in table else table.assign(government="")
+    parts, _ = find_candidates([documents], {}, lexicon, settings, rng, "government" in table)
     return pd.concat(part.to_pandas() for part in parts)
 
 
