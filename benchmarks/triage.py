@@ -21,13 +21,13 @@ from ibc_build.selection.active_learning.dualist import (
     sentences_to_ask,
     words_to_ask,
 )
-from ibc_build.selection.active_learning.features import Encoder
+from ibc_build.selection.active_learning.features import Featurizer
 from ibc_build.selection.active_learning.labels import BIASED, CLASSES, SENTENCE, TriageLabel
 
 LABELS, RUNS, CANDIDATES = 200, 20, 56_000
 
 
-def replay(folder: Path, encoder: Encoder) -> None:
+def replay(folder: Path, featurizer: Featurizer) -> None:
     tasks, judgments, truth = (
         pd.read_csv(folder / f"{n}.csv") for n in ("tasks", "judgments", "truth")
     )
@@ -39,9 +39,9 @@ def replay(folder: Path, encoder: Encoder) -> None:
         order = rng.permutation(len(tasks))
         test, rows = np.split(order, [len(order) * 3 // 10])
         test = test[truths[test].notna()]
-        pool, tested = (Pool(texts[some].tolist(), encoder) for some in (rows, test))
+        pool, tested = (Pool(texts[some].tolist(), featurizer) for some in (rows, test))
         labels = [TriageLabel(SENTENCE, texts[row], answers[row]) for row in rows]
-        learner, asked = ActiveLearner(pool, encoder), []
+        learner, asked = ActiveLearner(pool, featurizer), []
         while len(asked) < LABELS:
             asked.append(labels[sentences_to_ask(learner.fit(asked).logits(pool))[0]])
         chosen = {
@@ -61,10 +61,10 @@ def replay(folder: Path, encoder: Encoder) -> None:
     print((100 * pd.DataFrame(runs)).agg(["mean", "sem"]).T.round(1))
 
 
-def time_retraining(files: list[str], encoder: Encoder) -> None:
+def time_retraining(files: list[str], featurizer: Featurizer) -> None:
     candidates = pd.concat(map(pd.read_parquet, files)).drop_duplicates("id")[:CANDIDATES]
-    pool = Pool(candidates["text"].tolist(), encoder, stop_words(encoder.language))
-    learner, labels, seconds = ActiveLearner(pool, encoder), [], []
+    pool = Pool(candidates["text"].tolist(), featurizer, stop_words(featurizer.language))
+    learner, labels, seconds = ActiveLearner(pool, featurizer), [], []
     for label in np.random.default_rng(0).choice(CLASSES, LABELS):
         start = time.process_time()
         logits = learner.fit(labels).logits(pool)
@@ -79,7 +79,7 @@ if __name__ == "__main__":
         # Any language but English goes without the ranker.
         for title, language in ("With the ranker", "en"), ("Without it", "und"):
             print(title)
-            encoder = Encoder(language, Path(scratch) / "rankings.sqlite")
-            replay(Path(sys.argv[1]), encoder)
+            featurizer = Featurizer(language, Path(scratch) / "rankings.sqlite")
+            replay(Path(sys.argv[1]), featurizer)
             if sys.argv[2:]:
-                time_retraining(sys.argv[2:], encoder)
+                time_retraining(sys.argv[2:], featurizer)

@@ -9,7 +9,7 @@ from support import made_up_corpus
 
 from ibc_build.selection import ranker
 from ibc_build.selection.active_learning import classifier, dualist
-from ibc_build.selection.active_learning.features import Encoder, Features
+from ibc_build.selection.active_learning.features import Features, Featurizer
 from ibc_build.selection.active_learning.labels import CLASSES, TriageLabel
 from ibc_build.selection.active_learning.scoring import score
 
@@ -30,8 +30,8 @@ def sentence(text, label):
 
 @pytest.fixture(params=["en", "es"])
 def learner(request):
-    encoder = Encoder(request.param)
-    return dualist.ActiveLearner(dualist.Pool(TEXTS, encoder), encoder)
+    featurizer = Featurizer(request.param)
+    return dualist.ActiveLearner(dualist.Pool(TEXTS, featurizer), featurizer)
 
 
 def logits(learner, labels):
@@ -91,7 +91,9 @@ def test_a_word_moves_its_own_sentences_and_no_others(learner, label, sign):
 
 
 def test_the_questions_are_the_doubtful_sentences_and_the_telling_words():
-    pool = dualist.Pool(["greed ruins", "lunch menu", "greed menu", "lunch ruins"], Encoder("es"))
+    pool = dualist.Pool(
+        ["greed ruins", "lunch menu", "greed menu", "lunch ruins"], Featurizer("es")
+    )
     odds = np.array([np.inf, -3, 2, -1])
     assert dualist.sentences_to_ask(odds) == [3, 2, 1]
     assert dualist.words_to_ask(pool, odds, ["ruins"]) == {

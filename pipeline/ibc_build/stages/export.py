@@ -13,7 +13,7 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.platforms import labelstudio
 from ibc_build.platforms.crowdflower import job
 from ibc_build.platforms.uploads import suffix_of, write_upload
-from ibc_build.selection.active_learning.features import Encoder, is_left_or_right
+from ibc_build.selection.active_learning.features import Featurizer, is_left_or_right
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
 from ibc_build.stages.shared.paths import study_partisan_words
 from ibc_build.study import costs
@@ -140,7 +140,7 @@ def export_tasks(
 
 
 def _ranker_fit(settings: Settings) -> Literal["fits", "borrowed", "unfit"]:
-    if not Encoder(settings.language, codebook=settings.scheme).has_ranker:
+    if not Featurizer(settings.language, codebook=settings.scheme).has_ranker:
         return "unfit"
     return "fits" if is_left_or_right(settings.scheme) else "borrowed"
 

@@ -12,7 +12,7 @@ from ibc_build.parsing.parser import Parser
 from ibc_build.server.database import opened, scalar
 from ibc_build.stages.shared.candidates import draw_candidates, spare_candidates
 from ibc_build.stages.shared.paths import study_partisan_words
-from ibc_build.stages.shared.screening import Screening, read_screening
+from ibc_build.stages.shared.screening import ModelScreening, read_screening
 from ibc_build.study.batches import read_batches
 from ibc_build.study.choices import Draw
 from ibc_build.study.folder import Study
@@ -138,7 +138,7 @@ class _Editor:
     """The page's `GoldEditor`."""
 
     study: Study
-    screening: Screening
+    screening: ModelScreening
 
     @property
     def scheme(self) -> Scheme:

@@ -14,7 +14,7 @@ from ibc_build.io import web
 from ibc_build.io.files import AnyPath
 from ibc_build.io.parquet import parquet_batches
 from ibc_build.selection.active_learning.dualist import ActiveLearner, Pool
-from ibc_build.selection.active_learning.features import Encoder
+from ibc_build.selection.active_learning.features import Featurizer
 from ibc_build.selection.active_learning.labels import (
     SENTENCE,
     WORD,
@@ -76,7 +76,7 @@ def triage(
         given = read_labels(study.triage_labels) + new
         source = _Candidates(study, scheduler)
         learner = source.learner()
-        if not source.encoder.has_prior:
+        if not source.featurizer.has_prior:
             _check_both_classes([*learner.judged, *given], learner.pool, study)
         save_labels(study.triage_labels, new)
         labels = read_labels(study.triage_labels)
@@ -153,7 +153,7 @@ class _Candidates:
         settings = study.settings.select
         self._study, self._stop_words = study, stop_words(settings.language, settings.stop_words)
         self.screening = read_screening(study)
-        self.encoder = Encoder(
+        self.featurizer = Featurizer(
             settings.language,
             study.rankings,
             scheduler,
@@ -166,9 +166,9 @@ class _Candidates:
         """Its pool is the candidates with the lowest ids: a random sample, since ids are hashes."""
         ids = self.table["id"].sort_values()[:SAMPLE]
         texts = read_output(self._study.candidates, ["id", "text"], ids)["text"].tolist()
-        pool = Pool(texts, self.encoder, self._stop_words)
+        pool = Pool(texts, self.featurizer, self._stop_words)
         return ActiveLearner(
-            pool, self.encoder, judged_labels(self._study.treebank, self.encoder.codebook)
+            pool, self.featurizer, judged_labels(self._study.treebank, self.featurizer.codebook)
         )
 
     def pools(self, sample: Pool) -> Iterator[Pool]:
@@ -178,4 +178,4 @@ class _Candidates:
             return
         batches = parquet_batches(self._study.candidates, lambda names: [names.index("text")])
         for batch in track(batches, "Scoring candidates", len(self.table), len):
-            yield Pool(batch["text"].to_pylist(), self.encoder, self._stop_words)
+            yield Pool(batch["text"].to_pylist(), self.featurizer, self._stop_words)

@@ -14,7 +14,7 @@ from scipy.special import expit, logit, rel_entr
 
 from ibc_build.corpus.words import Words
 from ibc_build.selection.active_learning.classifier import Classifier
-from ibc_build.selection.active_learning.features import Encoder, word_counts
+from ibc_build.selection.active_learning.features import Featurizer, word_counts
 from ibc_build.selection.active_learning.labels import (
     BIASED,
     CLASSES,
@@ -37,9 +37,11 @@ _MARGIN = 1e-6
 class Pool:
     """Sentences to score, with their features and their words."""
 
-    def __init__(self, texts: Sequence[str], encoder: Encoder, stop_words: Collection[str] = ()):
+    def __init__(
+        self, texts: Sequence[str], featurizer: Featurizer, stop_words: Collection[str] = ()
+    ):
         self.texts, self._stop_words = texts, stop_words
-        self.features = encoder.encode(texts)
+        self.features = featurizer.encode(texts)
         self.rows = {sentence_id(text): row for row, text in enumerate(texts)}
 
     @cached_property
@@ -56,7 +58,7 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Model:
+class TriageModel:
     classifier: Classifier
     sentences: Mapping[str, str]
     """The label of each labelled sentence, by id."""
@@ -83,33 +85,33 @@ def _sign(label: str) -> int:
 class Learner:
     """Fits a model to one list of labels after another, and encodes each sentence only once."""
 
-    def __init__(self, encoder: Encoder):
-        self._encoder, self._features = encoder, encoder.encode([])
+    def __init__(self, featurizer: Featurizer):
+        self._featurizer, self._features = featurizer, featurizer.encode([])
         self._rows: dict[str, int] = {}
 
-    def fit(self, labels: Sequence[TriageLabel]) -> Model:
+    def fit(self, labels: Sequence[TriageLabel]) -> TriageModel:
         sentences = latest(labels, SENTENCE)
         if new := {e.key: e.text for e in labels if e.kind == SENTENCE and e.key not in self._rows}:
-            self._features += self._encoder.encode(list(new.values()))
+            self._features += self._featurizer.encode(list(new.values()))
             self._rows |= {name: row for row, name in enumerate(new, len(self._rows))}
         features = self._features[np.array([self._rows[name] for name in sentences], int)]
         biased = np.array([label == BIASED for label in sentences.values()], bool)
-        return Model(Classifier.fit(features, biased), sentences, latest(labels, WORD))
+        return TriageModel(Classifier.fit(features, biased), sentences, latest(labels, WORD))
 
 
 class ActiveLearner:
     """Decides which of a pool to keep, from the workers' labels and then the researcher's."""
 
-    def __init__(self, pool: Pool, encoder: Encoder, judged: Sequence[TriageLabel] = ()):
-        self.pool, self.judged, self._learner = pool, judged, Learner(encoder)
+    def __init__(self, pool: Pool, featurizer: Featurizer, judged: Sequence[TriageLabel] = ()):
+        self.pool, self.judged, self._learner = pool, judged, Learner(featurizer)
         self._balanced = lru_cache(2 * _MOST_REFITS)(self._fit)
 
-    def fit(self, labels: Sequence[TriageLabel]) -> Model:
+    def fit(self, labels: Sequence[TriageLabel]) -> TriageModel:
         model, logits = self._balanced(tuple(labels))
         count = monotone_count(labels, lambda some: count_kept(self._balanced(tuple(some))[1]))
         return replace(model, shift=model.shift + _shift_to_keep(count, logits))
 
-    def _fit(self, labels: tuple[TriageLabel, ...]) -> tuple[Model, Floats]:
+    def _fit(self, labels: tuple[TriageLabel, ...]) -> tuple[TriageModel, Floats]:
         model = self._learner.fit([*self.judged, *labels])
         share = expit(model.classifier.logits(self.pool.features)).mean()
         model = replace(model, shift=class_balance(share, len(latest(labels, SENTENCE))))

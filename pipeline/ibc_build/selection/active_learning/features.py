@@ -51,7 +51,7 @@ def ranker_fits(codebook: Scheme) -> bool:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class Featurizer:
     language: str
     cache: Path | None = None
     scheduler: str | None = None

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ibc_build.corpus.words import stop_words
 from ibc_build.selection.active_learning.dualist import Learner, Pool
-from ibc_build.selection.active_learning.features import HASHES, Encoder
+from ibc_build.selection.active_learning.features import HASHES, Featurizer
 from ibc_build.selection.active_learning.labels import TriageLabel, missing_class
 from ibc_build.selection.ranker import DIMENSIONS, Ranking
 from ibc_build.study.scheme import Scheme
@@ -31,11 +31,11 @@ def score(
     if there is nothing to go by: the ranker does not fit the language or the codebook, no model has
     `screened`, and the labels lack a class.
     """
-    encoder = Encoder(language, cache, scheduler, codebook or Scheme(), screened or {})
-    if not encoder.has_prior and missing_class(labels):
+    featurizer = Featurizer(language, cache, scheduler, codebook or Scheme(), screened or {})
+    if not featurizer.has_prior and missing_class(labels):
         return None
-    pool = Pool(texts, encoder, stop_words(language))
-    logits = Learner(encoder).fit(labels).logits(pool)
+    pool = Pool(texts, featurizer, stop_words(language))
+    logits = Learner(featurizer).fit(labels).logits(pool)
     return Ranking(expit(logits), _dense(pool.features.vectors))
 
 

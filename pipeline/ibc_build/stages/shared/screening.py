@@ -10,7 +10,7 @@ SUREST = 0.95
 """No more than this is believed of a model, so one word that the researcher labels outweighs it."""
 
 
-class Screening(NamedTuple):
+class ModelScreening(NamedTuple):
     model: str | None
     answers: Mapping[str, str]
     """By candidate's id."""
@@ -18,7 +18,7 @@ class Screening(NamedTuple):
     """The probability of taking a side. Empty if the codebook has no answer for taking none."""
 
 
-def read_screening(study: Study) -> Screening:
+def read_screening(study: Study) -> ModelScreening:
     scheme, table = study.settings.scheme, read_sentence_answers(study.model_answers)
     table = table[table["answer"].isin(scheme.answers)]
     # As in triage, the centre of a scale is a position worth asking about.
@@ -28,4 +28,4 @@ def read_screening(study: Study) -> Screening:
             none = sum((shares or {answer: 1}).get(each, 0) for each in sorted(no_side))
             sided[name] = min(max(1 - none, 1 - SUREST), SUREST)
     answers = dict(zip(table["id"], table["answer"], strict=True))
-    return Screening(next(iter(table["model"]), None), answers, sided)
+    return ModelScreening(next(iter(table["model"]), None), answers, sided)

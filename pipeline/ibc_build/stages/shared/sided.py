@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.selection import ranker
-from ibc_build.selection.active_learning.features import Encoder
+from ibc_build.selection.active_learning.features import Featurizer
 from ibc_build.study.folder import Study
 
 ASSUMED_SHARE = 0.25
@@ -38,7 +38,7 @@ def with_sided(study: Study, tasks: pd.DataFrame) -> tuple[pd.DataFrame, SidedSh
     sided = ordinary["sided"].astype(float)
     if (
         sided.isna().any()
-        and Encoder(study.settings.language, codebook=study.settings.scheme).has_ranker
+        and Featurizer(study.settings.language, codebook=study.settings.scheme).has_ranker
     ):
         texts = ordinary.loc[sided.isna(), "text"].sort_index()[:MOST_RANKED]  # Ids are hashes.
         ranked = pd.Series(ranker.rank(texts.tolist()).probability, texts.index)
