@@ -25,7 +25,7 @@ def test_a_folder_has_a_subfolder_for_each_side(write, tmp_path):
 
 
 def test_convote_is_the_same_as_archive_and_as_folder(write, tmp_path):
-    speech = "mr. lee xz4003610 backs r & amp ; d & nbsp; . & lt ; p & gt ;"
+    speech = "mr. lee xz4003610 backs r & amp ; d & nbsp; & amp ; nbsp ; . & lt ; p & gt ;"
     write("convote/data_stage_one/test_set/102_400070_0677082_RMY.txt", speech)
     write("convote/data_stage_two/test_set/102_400070_0677082_RMY.txt", "a filtered copy .")
     write("convote/README.v1.1.txt", "Read me.")

@@ -10,7 +10,7 @@ from ibc_build.io.files import read_text
 
 # bill_speaker_pageindex_PMV.txt: party, whether the bill is mentioned, vote
 _FILE = re.compile(r"\d+_\d+_\d+_[A-Z][MO][YN]\.txt")
-_MARKUP = re.compile(r" ?(?:\bxz\d{7}\b|& lt ; \S+ & gt ;|& nbsp ?;)")
+_MARKUP = re.compile(r" ?(?:\bxz\d{7}\b|& lt ; \S+ & gt ;|& (?:amp ; )?nbsp ?;)")
 _ENTITY = re.compile(r"& (amp|lt|gt) ?;")
 _SIDES = {"D": "liberal", "R": "conservative"}
 

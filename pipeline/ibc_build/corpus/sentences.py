@@ -33,7 +33,8 @@ _ABBREVIATED = re.compile(
 )
 _STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or", "...", "…")
 _UNCLOSED = re.compile(r"\(\w[^()]*$")
-_STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)?\p{Ll}++(?!\p{Lu})|[,;:)\]]")
+_STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)\p{Ll}++(?!\p{Lu})|[,;:)\]]|--")
+_LOWER_CASE_WORD = regex.compile(r"\p{Ll}++(?!\p{Lu})")
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
@@ -133,8 +134,10 @@ def is_fragment(sentence: str, is_cased: bool) -> bool:
 
     >>> [is_fragment(each, True) for each in ("He said:", "(b) raise taxes.", "eBay pays")]
     [True, True, False]
+    >>> [is_fragment(each, False) for each in ("(b) raise taxes.", "... and so on.", "raise them.")]
+    [True, True, False]
     """
-    starts_late = is_cased and not sentence[0].isupper() and _STARTS_LATE.match(sentence)
+    starts_late = _STARTS_LATE.match(sentence) or (is_cased and _LOWER_CASE_WORD.match(sentence))
     return bool(starts_late or sentence.endswith(_STOPS_SHORT) or _UNCLOSED.search(sentence))
 
 
