@@ -10,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import metadata
 from typing import Any, TypeVar
@@ -62,6 +62,7 @@ def _on_cluster(
 ) -> Iterator[Result]:
     with _connect(address) as client:
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         _wait_for_a_worker(client, address)
         ours = metadata.version("ibc-build")
@@ -78,23 +79,31 @@ def _on_cluster(
         except KilledWorker:
             raise InputError("several workers died on one batch. Give them more memory.") from None
         except Exception as error:
-            if isinstance(error, CancelledError | ConnectionError) or client.status != "running":
+            cut_off = isinstance(error, CancelledError | CommClosedError | ConnectionError)
+            if cut_off or client.status != "running":
                 raise InputError(f"the scheduler at {address} is gone. Start it again.") from None
             raise
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask. In a clone: pip install '.[dask]'") from None
     try:
-        return Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
+        client = Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"no Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
             "prints, such as tcp://127.0.0.1:8786."
         ) from None
+    try:
+        yield client
+    finally:
+        # Closing races with Dask's attempt to reconnect, and must not hide why the work ended.
+        with suppress(AssertionError, OSError):
+            client.close()
 
 
 def _result(future: Any, address: str) -> Any:
