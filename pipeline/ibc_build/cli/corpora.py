@@ -28,6 +28,9 @@ AuthorColumn = Annotated[
 SideOption = Annotated[
     list[str] | None, Option(metavar="VALUE=SIDE", help="What a value of the side column means.")
 ]
+DocumentColumn = Annotated[
+    str | None, Option(help="The column of document ids. By default document or id.")
+]
 DateColumn = Annotated[
     str | None, Option(help="The column of dates. By default date, if there is one.")
 ]
@@ -55,9 +58,7 @@ def select(
     tree_column: Annotated[
         str | None, Option(help="The column of each text's own trees, to skip parsing.")
     ] = None,
-    document_column: Annotated[
-        str | None, Option(help="The column of document ids. By default document or id.")
-    ] = None,
+    document_column: DocumentColumn = None,
     date_column: DateColumn = None,
     keep: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to carry with each sentence.")

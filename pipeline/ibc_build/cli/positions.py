@@ -7,7 +7,14 @@ from typer import Argument, Option
 
 import ibc_build
 from ibc_build.cli.common import STUDY, Encoding, Folder, Json, Scheduler, Seed, running, show
-from ibc_build.cli.corpora import AuthorColumn, DateColumn, SideOption, TextColumn, parse_mappings
+from ibc_build.cli.corpora import (
+    AuthorColumn,
+    DateColumn,
+    DocumentColumn,
+    SideOption,
+    TextColumn,
+    parse_mappings,
+)
 from ibc_build.cli.models import ModelsParser
 from ibc_build.evaluation.protocol import Labels
 
@@ -52,9 +59,7 @@ def estimate(
     government_column: Annotated[
         str | None, Option(help="The column of who governed, to notice a change of government.")
     ] = None,
-    document_column: Annotated[
-        str | None, Option(help="The column of document ids. By default document or id.")
-    ] = None,
+    document_column: DocumentColumn = None,
     date_column: DateColumn = None,
     side: SideOption = None,
     parser: ModelsParser = None,
