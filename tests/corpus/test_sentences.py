@@ -1,6 +1,6 @@
 import pytest
 
-from ibc_build.corpus.sentences import is_fragment, split_sentences
+from ibc_build.corpus.sentences import split_sentences
 
 
 @pytest.mark.parametrize(
@@ -8,6 +8,7 @@ from ibc_build.corpus.sentences import is_fragment, split_sentences
     [
         ("I live in Sault Ste. Marie. Do you?", ["I live in Sault Ste. Marie.", "Do you?"]),
         ("[Translation]\nWe\u00a0won.\n\n• Ta\u00adxes fell.", ["We won.", "Taxes fell."]),
+        ("I thank Charleswood—St. James. Do you?", ["I thank Charleswood—St. James.", "Do you?"]),
         ("", []),
         ("[The Tories] want it.", ["[The Tories] want it."]),
         ("They lied . . . again. We can not go.", ["They lied . . . again.", "We can not go."]),
@@ -34,16 +35,16 @@ def test_an_ellipsis_does_not_end_a_tokenised_sentence(dots):
 
 
 @pytest.mark.parametrize(
-    ("sentence", "cut_off"),
+    ("language", "sentence"),
     [
-        ("We would do what my leader ...", True),
-        ("See Endres v. Indiana (N.D. Ind.", True),
-        ("Taxes (and fees) rose.", False),
-        ("Taxes rose :(", False),
+        ("en", "The member for Winnipeg-St. James agrees."),
+        ("en", "The B.C. NDP opposed the Canada-U.S. Free Trade Agreement."),
+        ("en", "The plant is in B.C."),
+        ("es", "Son diez meses -¡diez meses! - sin presidente."),
     ],
 )
-def test_what_trails_off_or_leaves_a_bracket_open_is_a_fragment(sentence, cut_off):
-    assert is_fragment(sentence, is_cased=True) == cut_off
+def test_a_stop_inside_a_sentence_does_not_end_it(language, sentence):
+    assert split_sentences(f"{sentence} {sentence}", language) == [sentence] * 2
 
 
 def test_an_interjection_does_not_take_the_rest_of_a_speech_on_one_line():

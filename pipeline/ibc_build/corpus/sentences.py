@@ -9,7 +9,9 @@ import regex
 import sentencex
 
 from ibc_build.corpus.repair import repair
-from ibc_build.treebank.tokens import single_spaced
+from ibc_build.corpus.words import english_stop_words
+from ibc_build.study.languages import ENGLISH
+from ibc_build.treebank.tokens import fold, single_spaced
 
 # Abbreviations that a name follows, where sentencex may end a sentence.
 _TITLES = {
@@ -31,10 +33,7 @@ _ABBREVIATED = re.compile(
     r"|\S*\.\. "  # An ellipsis in a quotation
     r"|(?:nos?|sec|vol|pp?|s|art|jan|feb|aug|sept?|oct|nov|dec)\. \d"
 )
-_STOPS_SHORT = (",", ";", ":", "-", "–", "—", ", and", "; and", ", or", "; or", "...", "…")
-_UNCLOSED = re.compile(r"\(\w[^()]*$")
-_STARTS_LATE = regex.compile(r"(?:\(?\w{1,4}\) |[.…\-–— ]+)\p{Ll}++(?!\p{Lu})|[,;:)\]]|--")
-_LOWER_CASE_WORD = regex.compile(r"\p{Ll}++(?!\p{Lu})")
+_INITIALS = re.compile(r"[A-Z]\. [A-Z]\.|(?:[A-Z]\.){2,} (?P<name>[A-Z][A-Za-z]*)")
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
@@ -96,8 +95,7 @@ def _split(text: str, language: str, tokenized: bool) -> list[str]:
 
 
 def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
-    """Undo each break after a title such as "Ms.", and before a word in lower case."""
-    titles = _TITLES.get(language, ())
+    """Undo each break after an abbreviation such as "Ms.", and before a word in lower case."""
     sentences: list[list[str]] = []
     before = ""
     for piece in pieces:
@@ -110,13 +108,8 @@ def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
             before += words
             continue
         if sentences and (
-            before in titles
-            or (tokenized and _ABBREVIATED.match(f"{before} {words[0]}"))
-            or (
-                not words[0].isupper()
-                and _CONTINUATION.match(words)
-                and not _lacks_capitals(sentences[-1][0])
-            )
+            _is_abbreviation(before, words, language, tokenized)
+            or (_continues(before, words) and not _lacks_capitals(sentences[-1][0]))
         ):
             sentences[-1].append(piece)
         else:
@@ -125,20 +118,30 @@ def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
     return list(map("".join, sentences))
 
 
+def _is_abbreviation(word: str, after: str, language: str, tokenized: bool) -> bool:
+    """Whether the full stop of `word` leaves its sentence open, given the text `after` it."""
+    word = word.rpartition("—")[2].rpartition("-")[2]  # As in "Winnipeg-St. James"
+    if word in _TITLES.get(language, ()):
+        return True
+    if tokenized:
+        return bool(_ABBREVIATED.match(f"{word} {after[0]}"))
+    if language != ENGLISH or not word.isupper():
+        return False
+    # "The B.C. Government" goes on, and "in B.C. The" does not.
+    found = _INITIALS.match(f"{word} {after}")
+    return bool(found and fold(found["name"] or "") not in english_stop_words())
+
+
+def _continues(word: str, after: str) -> bool:
+    if after[0].isupper():
+        return False
+    if word.endswith(("?", "!")):  # It may end an aside between dashes.
+        after = after.lstrip("-–—")
+    return bool(_CONTINUATION.match(after))
+
+
 def _lacks_capitals(text: str) -> bool:
     return text == text.lower()
-
-
-def is_fragment(sentence: str, is_cased: bool) -> bool:
-    """Whether a sentence of a longer text stops short, or starts in the middle of another.
-
-    >>> [is_fragment(each, True) for each in ("He said:", "(b) raise taxes.", "eBay pays")]
-    [True, True, False]
-    >>> [is_fragment(each, False) for each in ("(b) raise taxes.", "... and so on.", "raise them.")]
-    [True, True, False]
-    """
-    starts_late = _STARTS_LATE.match(sentence) or (is_cased and _LOWER_CASE_WORD.match(sentence))
-    return bool(starts_late or sentence.endswith(_STOPS_SHORT) or _UNCLOSED.search(sentence))
 
 
 def is_tokenized(text: str) -> bool:

@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from ibc_build.corpus.fragments import find_fragments
 from ibc_build.corpus.readers import KEPT
-from ibc_build.corpus.sentences import is_fragment, split_sentences
+from ibc_build.corpus.sentences import split_sentences
 from ibc_build.corpus.words import Words, numbered
 from ibc_build.parsing.given import with_trees
 from ibc_build.selection.lexicon import Lexicon
@@ -70,10 +71,13 @@ class Screener:
         for name in ("document", "date", *(n for n in documents if str(n).startswith(KEPT))):
             cells = pa.array([cell or None for cell in documents[name].tolist()], pa.string())
             table[str(name)] = cells.take(origin)
+        fragments = find_fragments(table["text"], counts, self.rules.language)
+        if "tree" in table:  # Whoever gave a tree chose the sentence.
+            fragments &= np.asarray(compute.equal(table["tree"], ""))
         marks = {
             "key": np.fromiter(map(id_number, ids), np.uint64, len(ids)),
             "stratum": stratum,
-            "skip_reason": self._skip_reasons(words, table["text"], _fragments(table, counts)),
+            "skip_reason": self._skip_reasons(words, table["text"], fragments),
             "by_lexicon": reasons.value_lengths().to_numpy() > 0,
         }
         return Screened(pa.table(table), pd.DataFrame(marks), words, repairs)
@@ -103,23 +107,6 @@ def as_lists(row: Integers, values: pa.Array, rows: int) -> pa.ListArray:
     """
     starts = offsets(np.bincount(row, minlength=rows))
     return pa.ListArray.from_arrays(starts, values.take(np.argsort(row, kind="stable")))
-
-
-def _fragments(columns: dict[str, pa.Array], counts: Integers) -> Flags:
-    """Which sentences are fragments. A text that came as one sentence, or with trees, has none."""
-    texts, document = columns["text"], np.repeat(np.arange(len(counts)), counts)
-    first = compute.utf8_slice_codeunits(texts, 0, 1)
-    is_cased = (
-        2 * np.bincount(document, np.asarray(compute.utf8_is_lower(first)), len(counts)) < counts
-    )
-    is_plain = compute.and_(compute.utf8_is_upper(first), compute.ends_with(texts, "."))
-    is_plain = compute.and_not(is_plain, compute.match_substring_regex(texts, r"\("))
-    found: Flags = ~np.asarray(is_plain) & (counts[document] > 1)
-    if "tree" in columns:
-        found &= np.asarray(compute.equal(columns["tree"], ""))
-    doubtful = texts.filter(found).to_pylist()
-    found[found] = list(map(is_fragment, doubtful, is_cased[document[found]].tolist()))
-    return found
 
 
 def _sentences(
