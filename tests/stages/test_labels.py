@@ -208,8 +208,20 @@ def test_a_review_that_was_cut_short_is_refused_and_loses_no_correction(reviewed
     assert ibc.aggregate(reviewed).votes.corrections == 1
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_review_that_is_cut_after_any_row_is_refused(reviewed, order):
+    review = read_csv(reviewed.review).assign(correction=L)
+    review = pd.concat([review[:1], review[1:][::order]])
+    for rows in range(1, 18):
+        review[:rows].to_csv(reviewed.review, index=False)
+        with pytest.raises(ibc.InputError, match=f"only {rows} of its 18 rows"):
+            ibc.aggregate(reviewed)
+    review.to_csv(reviewed.review, index=False)
+    assert ibc.aggregate(reviewed).votes.corrections == 18
+
+
 def test_rows_may_be_picked_out_and_a_correction_withdrawn(reviewed):
-    review = read_csv(reviewed.review)
+    review = read_csv(reviewed.review).drop(columns="review_row")
     review[:2].assign(correction=["", L]).to_csv(reviewed.review, index=False)
     assert ibc.aggregate(reviewed).votes.corrections == 1
     again = read_csv(reviewed.review)

@@ -1,5 +1,7 @@
 """review.csv: the doubtful labels, and whatever the researcher has written beside them."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,15 +10,17 @@ import pandas as pd
 from ibc_build.aggregation.judgments import NODE
 from ibc_build.aggregation.majority_vote import CORRECTED
 from ibc_build.io.editable import update_csv
-from ibc_build.io.files import replacing
+from ibc_build.io.files import digest, replacing
 from ibc_build.io.spreadsheets import YES
 from ibc_build.io.tables import read_table, text_column
+from ibc_build.study.provenance import read_provenance
 from ibc_build.study.settings import VoteSettings
 from ibc_build.util.errors import InputError
 
 _SHOWN = ["phrase", "sentence", "label", "probability", "votes"]
 _ROW = "review_row"
 """Cells such as "3 of 40", which show whether the file is whole."""
+_NUMBER = re.compile(r"\d+ of (\d{1,12})")
 _OURS = [*NODE, *_SHOWN, _ROW, "simulated"]
 _SO = ", so "
 
@@ -24,7 +28,12 @@ Phrases = Mapping[str, Sequence[str]]
 
 
 def read_review(
-    path: Path, votes: Path, phrases: Phrases, answers: Sequence[str], simulated: bool
+    path: Path,
+    votes: Path,
+    phrases: Phrases,
+    answers: Sequence[str],
+    simulated: bool,
+    treebank: Path | None = None,
 ) -> pd.DataFrame:
     """The rows with something in `correction`, or in a column that the researcher has added.
 
@@ -35,6 +44,8 @@ def read_review(
     if path.exists():
         table = read_table(path, [*NODE, "correction"], "Put it back, or corrections are lost.")
         _check_whole(table, path)
+        if table.empty and _ROW in table and treebank and treebank.exists():
+            _check_written_empty(path, treebank)
         _check_none_lost(table, applied[simulated | ~_is_simulated(applied)], path)
         _check_labels_untouched(table, path)
     theirs = [name for name in table.columns if name not in _OURS]
@@ -87,27 +98,42 @@ def _applied(votes: Path) -> pd.DataFrame:
 
 
 def _check_whole(table: pd.DataFrame, path: Path) -> None:
-    """Refuse a file that ends inside a row, or before its last row.
+    """Refuse a file that lacks a row, or ends inside one. Rows may be sorted, and others added.
 
-    Rows may be sorted or picked out, and those after the last correction may be deleted.
+    Corrections that were typed since the last run are in no other file. Rows that were deleted on
+    purpose look the same as rows that were cut off, so both are refused.
     """
+    numbers = set(text_column(table, _ROW))
+    totals = Counter(int(found[1]) for cell in numbers if (found := _NUMBER.fullmatch(cell)))
+    if totals and all(count < total for total, count in totals.items()):
+        [(total, count)] = totals.most_common(1)
+        raise InputError(
+            f"this has only {count} of its {total} rows, so corrections may be missing. Put back a "
+            f"whole copy. If there is none, or you removed the rows, delete the column {_ROW}.",
+            path,
+        )
     last = {name: "".join(text_column(table, name)[-1:]) for name in (*_OURS, "correction")}
-    is_corrected = bool(last["correction"])
-    total, numbers = last[_ROW].rpartition(" ")[2], text_column(table, _ROW).tolist()
-    is_start = numbers == [f"{number} of {total}" for number in range(1, len(table) + 1)]
-    ends_early = bool(total) and is_start and total != str(len(table)) and not is_corrected
-    ends_inside_a_row = (
+    if (
         not path.read_bytes().endswith((b"\n", b"\r"))
         and "simulated" in table
         and last["simulated"].lower() not in ("true", "false")
-        and (bool(last["phrase"]) or not is_corrected)  # A row added by hand has no phrase.
-    )
-    if ends_early or ends_inside_a_row:
+        and (last["phrase"] or not last["correction"])  # A row added by hand has no phrase.
+    ):
         raise InputError(
             "the file was cut short here, so corrections may be missing. Put back a whole copy. "
-            f"If there is none, delete this line and the column {_ROW}.",
+            "If there is none, delete this line.",
             path,
             max(table.index, default=1),
+        )
+
+
+def _check_written_empty(path: Path, treebank: Path) -> None:
+    """A file that is cut after its header has no row to say how many there were."""
+    if read_provenance(treebank).inputs.get(path.name) != digest(path):
+        raise InputError(
+            "this has lost all its rows, so corrections may be missing. Put back a whole copy. "
+            "If there is none, delete this file.",
+            path,
         )
 
 
