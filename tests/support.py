@@ -72,6 +72,10 @@ def configure(study, section="serve", **values):
         set_setting(study, name, value, section)
 
 
+def mode(path):
+    return path.stat().st_mode & 0o777
+
+
 def contents(folder):
     """Without hidden files and the cache of trees."""
     files = (file for file in folder.rglob("[!.]*") if file.is_file() and file.stem != "parses")

@@ -20,7 +20,7 @@ from starlette.routing import Route
 from ibc_build.io import web
 from ibc_build.server import admission
 from ibc_build.server.dashboard import dashboard
-from ibc_build.server.database import Committer, checkpoint, connect, scalar, transaction
+from ibc_build.server.database import Committer, checkpoint, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import ENDS
@@ -50,13 +50,19 @@ class StudyFiles(Protocol):
 class AnnotationApp:
     """The web app. It has one event loop and one connection, so requests never interleave."""
 
-    def __init__(self, path: Path, files: StudyFiles, verifier: Verifier | None):
-        self._path, self._files = path, files
+    def __init__(
+        self,
+        path: Path,
+        database: sqlite3.Connection,
+        on_commit: Callable[[], None],
+        files: StudyFiles,
+        verifier: Verifier | None,
+    ):
+        self._path, self._database, self._files = path, database, files
         self._offered: dict[str, GoldPath] = {}
         self._reloading = asyncio.Lock()
         self._departed = 0
-        self._database = connect(path)
-        self._commit = Committer(self._database)
+        self._commit = Committer(database, on_commit)
         self._start_sessions()
         self._workers = WorkerPages(lambda: self.sessions, self._commit, verifier)
         self.app = Starlette(
@@ -70,9 +76,6 @@ class AnnotationApp:
             lifespan=self._maintaining,
             max_body_size=web.MAX_BODY_BYTES,
         )
-
-    def close(self) -> None:
-        self._database.close()
 
     async def _refusal(self, request: Request, error: Exception) -> Response:
         if isinstance(error, sqlite3.OperationalError):

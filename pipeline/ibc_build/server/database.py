@@ -224,10 +224,11 @@ class Committer:
 
     The changes that arrive together share a transaction, and so one wait for the disk. No
     transaction stays open while other code runs, so nobody reads what may yet be lost.
+    `on_commit` is called before any result is returned, and must not fail.
     """
 
-    def __init__(self, database: sqlite3.Connection):
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, on_commit: Callable[[], None] = lambda: None):
+        self._database, self._on_commit = database, on_commit
         self._waiting: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
 
     async def __call__(self, change: Callable[[], Result]) -> Result:
@@ -253,5 +254,6 @@ class Committer:
     def _commit(self, waiting: list[tuple[Callable[[], Any], asyncio.Future[Any]]]) -> None:
         with transaction(self._database):
             results = [change() for change, _ in waiting]
+        self._on_commit()
         for (_, done), result in zip(waiting, results, strict=True):
             done.set_result(result)

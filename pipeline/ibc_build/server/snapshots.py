@@ -1,7 +1,6 @@
 """The copies of judgments.sqlite that `serve` keeps in snapshots/.
 
-A snapshot's name has its time and how many pages had been answered. That count never falls, not
-even when a worker withdraws, so it shows when an older database has been put back.
+A snapshot's name has its time and how many pages had been answered.
 """
 
 import re
@@ -10,15 +9,11 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ibc_build.server.database import copy_database, opened, scalar
+from ibc_build.server.database import copy_database, opened
+from ibc_build.server.progress import pages_answered
 
 KEPT = 6
 _NAME = re.compile(r"[\d-]+T\d+Z-(\d+)-pages\.sqlite")
-
-
-def pages_answered(database: sqlite3.Connection) -> int:
-    """Each submission's consent form, and every page after it."""
-    return int(scalar(database, "SELECT count(*) + total(turn) FROM submissions"))
 
 
 def snapshots(folder: Path) -> dict[Path, int]:

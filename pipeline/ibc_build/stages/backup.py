@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from ibc_build.io.files import AnyPath
 from ibc_build.platforms.language_models.store import copy_store
 from ibc_build.server.database import copy_database, opened, scalar
-from ibc_build.server.snapshots import pages_answered
+from ibc_build.server.progress import pages_answered
 from ibc_build.stages.shared.database import check_database
 from ibc_build.study.archive import read_manifest, write_archive
 from ibc_build.study.folder import Study

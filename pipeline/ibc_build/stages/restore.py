@@ -12,7 +12,8 @@ from ibc_build.io.swap import Swap
 from ibc_build.platforms.language_models.store import store_logs
 from ibc_build.server.database import copy_database, opened, scalar, transaction
 from ibc_build.server.payments import Record, server_id
-from ibc_build.server.snapshots import pages_answered, snapshots, timestamp
+from ibc_build.server.progress import is_behind, pages_answered
+from ibc_build.server.snapshots import snapshots, timestamp
 from ibc_build.stages.shared.database import (
     AnswerKey,
     served_answers,
@@ -152,7 +153,8 @@ def _stage_database(file: Path, study: Study, new: Study) -> list[Path]:
         with transaction(database):
             database.executemany("INSERT OR IGNORE INTO lost VALUES (?)", zip(sorted(lost)))
         pages = pages_answered(database)
-    newer = [snapshot for snapshot, theirs in snapshots(study.snapshots).items() if theirs > pages]
+        newer = [copy for copy, theirs in snapshots(study.snapshots).items() if theirs > pages]
+        newer += [study.progress] if is_behind(database, study.progress) else []
     return [study.database, *study.database_logs, study.pay, *newer]
 
 

@@ -22,6 +22,7 @@ from ibc_build.server.allowlist import read_allow_list
 from ibc_build.server.app import AnnotationApp
 from ibc_build.server.database import opened
 from ibc_build.server.job import Job
+from ibc_build.server.progress import noting_progress
 from ibc_build.server.qualification import check_gold
 from ibc_build.server.snapshots import take_snapshot
 from ibc_build.server.submissions import Stage
@@ -76,12 +77,12 @@ def serve(study: Study, *, host: str = "127.0.0.1", port: int = 8000) -> Server:
         files = _StudyFiles(study)
         job = files.job
         listener = resources.enter_context(web.listen(host, port))
-        with opened(study.database) as database:
-            erase_from_database(database, study.withdrawals())
+        database = resources.enter_context(opened(study.database))
+        erase_from_database(database, study.withdrawals())
         resources.enter_context(_keeping_snapshots(study))
         verifier = resources.enter_context(verifying(study.database, study.prolific))
-        site = AnnotationApp(study.database, files, verifier)
-        resources.callback(site.close)
+        note_progress = resources.enter_context(noting_progress(database, study.progress))
+        site = AnnotationApp(study.database, database, note_progress, files, verifier)
         sessions = site.sessions
         totals, ledger = sessions.queue.totals(), sessions.ledger()
         server = Server(site.app, listener, resources.pop_all().close)

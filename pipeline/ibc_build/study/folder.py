@@ -81,6 +81,7 @@ class Study:
         self.contents += [self.brackets(simulated=False), self.brackets(simulated=True)]
         self.database_logs = [Path(f"{self.database}-{end}") for end in ("wal", "shm", "journal")]
         self.snapshots = self.folder / "snapshots"
+        self.progress = self.snapshots / "progress.txt"
         self.set_aside = self.folder / "set-aside"
         if Swap(self.folder).is_unfinished:
             with self.locked():

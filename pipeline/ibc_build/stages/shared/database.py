@@ -2,9 +2,12 @@
 
 import csv
 import sqlite3
+from contextlib import suppress
+from pathlib import Path
 
 from ibc_build.server.database import opened, scalar
-from ibc_build.server.snapshots import pages_answered, snapshots
+from ibc_build.server.progress import is_behind, pages_answered, progress
+from ibc_build.server.snapshots import snapshots
 from ibc_build.study.folder import Study
 from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
@@ -16,13 +19,23 @@ AnswerKey = tuple[str, str, int]
 def check_database(study: Study) -> None:
     """Refuse a database that is gone, or older than the study's other files."""
     if problem := database_problem(study):
-        latest = [*snapshots(study.snapshots)][-1:]
-        example = f", such as {latest[0]}" if latest else ""
+        best = _newest_copy(study)
+        example = f", such as {best}" if best else ""
         raise InputError(
             f"this is {problem}, so finished work would go unpaid and be bought again. Run "
             f"`{study.command('restore FILE')}` with your newest backup or copy of it{example}.",
             study.database,
         )
+
+
+def _newest_copy(study: Study) -> Path | None:
+    """The latest snapshot, or the database itself if that is whole and has more work."""
+    work = {}
+    for copy in filter(Path.exists, [*[*snapshots(study.snapshots)][-1:], study.database]):
+        with suppress(InputError), opened(copy) as database:
+            if scalar(database, "PRAGMA quick_check") == "ok":
+                work[copy] = progress(database)
+    return max(work, key=work.__getitem__, default=None)
 
 
 def database_problem(study: Study) -> str | None:
@@ -42,6 +55,8 @@ def database_problem(study: Study) -> str | None:
             return f"older than {study.pay.name}"
         if copied > pages_answered(database):
             return "older than its latest snapshot"
+        if is_behind(database, study.progress):
+            return "older than the server's last answer"
     return None
 
 
