@@ -12,6 +12,8 @@ from support import configure, made_up_corpus, read_csv
 from visitors import Worker, gold_by_phrase
 
 import ibc_build as ibc
+from ibc_build.server.database import opened, scalar
+from ibc_build.stages.serve import load_job
 
 AWKWARD = '=We kill "no" <b>& {{ left }} <script>alert(1)</script> in Ohio.'
 
@@ -73,9 +75,12 @@ def test_keys_answer_and_no_back_button_reload_or_second_tab_changes_it(new_stud
         first = page.text_content("#phrase")
         press(page, "2")
         second = page.text_content("#phrase")
-        around = second.split(first, 1), second.rsplit(first, 1)  # It may be there twice.
-        new_words = [[part.strip() for part in parts if part] for parts in around]
-        assert page.locator("#phrase mark").all_text_contents() in new_words
+        with opened(new_study.database) as database:
+            task = scalar(database, "SELECT task FROM assignments")
+        _, words, (inner, outer, *_) = load_job(new_study).sentence(task)
+        new_words = words[outer.start : inner.start], words[inner.end : outer.end]
+        marked = page.locator("#phrase mark").all_text_contents()
+        assert [each.replace(" ", "") for each in marked] == ["".join(e) for e in new_words if e]
         expect(page.locator(".earlier li")).to_have_text([f"{first} Conservative"])
 
         press(tab, "4")

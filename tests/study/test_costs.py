@@ -1,5 +1,5 @@
 import pytest
-from support import ROOT, configure
+from support import ROOT, configure, made_up_corpus
 
 import ibc_build as ibc
 from ibc_build.study.costs import Cost, Steps, cost
@@ -30,3 +30,11 @@ def test_the_quote_and_job_md_agree_with_what_the_server_pays(study, seconds, ra
     page = (study.export / "job.md").read_text()
     assert f"${quote.per_task:g} a task" in page
     assert f"${quote.total:.2f} |" in page
+
+
+def test_the_quote_follows_the_length_of_the_tasks(study, tmp_path):
+    short = ibc.Study(tmp_path / "short")
+    configure(short, "tasks", max_phrases=1)
+    ibc.select(short, made_up_corpus())
+    quote = ibc.export_tasks(short, count=120, draw="random").cost
+    assert quote.tasks < ibc.export_tasks(study).cost.tasks / 2

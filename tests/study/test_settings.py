@@ -43,3 +43,8 @@ def test_a_value_of_the_wrong_kind_is_refused_at_its_own_line(
 def test_the_line_is_found_however_the_file_is_written(write, text, line):
     with pytest.raises(InputError, match=f"line {line}: "):
         read_settings(write("study.toml", text))
+
+
+def test_an_error_cites_its_own_sections_line(write):
+    with pytest.raises(InputError, match=r"line 4: serve\.fee"):
+        read_settings(write("study.toml", "[pay]\nfee = 0.2\n[serve]\nfee = -1\n"))
