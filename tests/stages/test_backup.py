@@ -182,3 +182,14 @@ def test_a_backup_has_every_answer_of_a_killed_server(study, file, tmp_path):
     ibc.restore(copy, file)
     assert len(served(copy)) == given > 0
     assert copy.toml.read_text() == study.toml.read_text()
+
+
+def test_a_backup_needs_no_room_beside_the_database(study, file):
+    """On a full disk, SQLite cannot make the file by which connections share a database."""
+    work(study, "ann")
+    answers = len(served(study))
+    study.folder.joinpath("judgments.sqlite-shm").symlink_to("no-such-folder/file")
+    with pytest.raises(ibc.InputError, match="disk"):
+        served(study)
+    for _ in "new", "replacing the first":
+        assert ibc.backup(study, file).served_answers == answers

@@ -108,20 +108,23 @@ def connect(path: Path | None) -> sqlite3.Connection:
     return database
 
 
-def _open(path: Path | None) -> sqlite3.Connection:
-    database = sqlite3.connect(
-        path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
-    )
-    for setting in _PRAGMAS:
-        database.execute(f"PRAGMA {setting}")
+def _open(path: Path | None, *pragmas: str) -> sqlite3.Connection:
+    with ExitStack() as on_failure:
+        database = sqlite3.connect(
+            path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+        )
+        on_failure.callback(database.close)
+        for setting in *pragmas, *_PRAGMAS:
+            database.execute(f"PRAGMA {setting}")
+        on_failure.pop_all()
     return database
 
 
-def _open_existing(path: Path) -> sqlite3.Connection:
+def _open_existing(path: Path, *pragmas: str) -> sqlite3.Connection:
     # SQLite would take an empty file for a new database, and delete the log beside it.
     if path.stat().st_size:
         with ExitStack() as on_failure:
-            database = on_failure.enter_context(closing(_open(path)))
+            database = on_failure.enter_context(closing(_open(path, *pragmas)))
             check_format(_version(database), path)
             if _version(database):
                 on_failure.pop_all()
@@ -183,15 +186,26 @@ def copy_database(path: Path, copy: Path) -> None:
     """Write a private, checked copy of one moment, in one file. The server can go on meanwhile."""
     with (
         _explained(path),
-        closing(_open_existing(path)) as database,
+        closing(_open_to_copy(path)) as database,
         replacing(copy, private=True) as partial,
         closing(_open(partial)) as new,
     ):
-        database.backup(new)
-        new.execute("PRAGMA journal_mode=DELETE")
+        try:
+            database.backup(new)
+            new.execute("PRAGMA journal_mode=DELETE")
+        except sqlite3.OperationalError as error:  # Such as a full disk, which is the copy's.
+            raise database_error(error, copy, _RESTORE) from None
         code = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')"
         if scalar(new, "PRAGMA integrity_check") != "ok" or scalar(new, code):
             raise InputError("this database is damaged. Restore an earlier copy.", path)
+
+
+def _open_to_copy(path: Path) -> sqlite3.Connection:
+    """Sharing the database takes a file beside it. If the disk has no room, it is opened alone."""
+    try:
+        return _open_existing(path)
+    except sqlite3.OperationalError:
+        return _open_existing(path, "locking_mode=EXCLUSIVE")
 
 
 def new_assignment_id(database: sqlite3.Connection) -> int:

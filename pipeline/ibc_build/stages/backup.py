@@ -8,7 +8,7 @@ from ibc_build.io.files import AnyPath
 from ibc_build.platforms.language_models.store import copy_store
 from ibc_build.server.database import copy_database, opened, scalar
 from ibc_build.server.progress import pages_answered
-from ibc_build.stages.shared.database import check_database
+from ibc_build.stages.shared.database import check_database, database_problem
 from ibc_build.study.archive import read_manifest, write_archive
 from ibc_build.study.folder import Study
 from ibc_build.util.errors import InputError
@@ -42,7 +42,7 @@ def backup(study: Study, file: AnyPath) -> Backup:
             answers = scalar(database, "SELECT count(*) FROM answers")
             pages = pages_answered(database)
         if file.exists() and file.stat().st_size:
-            _check_replaceable(study, file, pages)
+            _check_replaceable(study, file, pages, copy)
         write_archive(file, files, pages)
     return Backup(str(file), len(files), file.stat().st_size, answers)
 
@@ -54,8 +54,10 @@ def _files(study: Study) -> dict[str, Path]:
     return {name: file for name, file in named.items() if "/." not in name}
 
 
-def _check_replaceable(study: Study, file: Path, pages: int) -> None:
+def _check_replaceable(study: Study, file: Path, pages: int, copy: Path | None) -> None:
     """Only an earlier backup is overwritten, and never by one of a study that has lost work."""
     if read_manifest(file).pages > pages:
         raise InputError("this backup has work that the study lacks. Choose another name.", file)
-    check_database(study)
+    # The copy can be read even if the study's disk is full, but a server may have passed it since.
+    if database_problem(study, copy):
+        check_database(study)

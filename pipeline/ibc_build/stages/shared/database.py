@@ -38,15 +38,15 @@ def _newest_copy(study: Study) -> Path | None:
     return max(work, key=work.__getitem__, default=None)
 
 
-def database_problem(study: Study) -> str | None:
-    """What shows that the database has lost work, if anything does."""
+def database_problem(study: Study, copy: Path | None = None) -> str | None:
+    """What shows that the database, or a `copy` of it, has lost work, if anything does."""
     # The other files are read first, since a running server only adds to the database.
     stored, listed = stored_answers(study), sum(bool(e.get("consent")) for e in pay_rows(study))
     copied = max(snapshots(study.snapshots).values(), default=0)
     if not study.database.exists():
         has_log = study.database_logs[0].exists()
         return "gone" if stored or listed or has_log or snapshots(study.snapshots) else None
-    with opened(study.database) as database:
+    with opened(copy or study.database) as database:
         lost = lost_judgments(database)
         missing = stored - served_answers(database) if stored else set()
         if without_withdrawn(study, {key for key in missing if key[0] not in lost}):
