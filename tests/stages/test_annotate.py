@@ -361,3 +361,17 @@ def test_a_killed_run_had_32_in_flight_and_no_stored_answer_is_asked_again(study
     server.reply, server.bodies[:] = server.able, []
     assert run(limit=40).finished == 40
     assert len(read_model_answers(study.model_answers)) == stored + len(server.bodies)
+
+
+def test_answers_that_a_lost_store_had_are_not_bought_again(study, run, server):
+    run(limit=1)
+    older = study.model_answers.read_bytes()
+    run(limit=2)
+    ibc.aggregate(study)
+    assert run(limit=2).answered == 0
+    server.bodies.clear()
+    for harm in lambda: study.model_answers.write_bytes(older), study.model_answers.unlink:
+        harm()
+        with pytest.raises(ibc.InputError, match="would be bought again"):
+            run()
+    assert not server.bodies

@@ -294,3 +294,18 @@ def test_a_typo_in_the_gold_blocks_neither_a_withdrawal_nor_the_budget(study):
         eventually(lambda: ann.open().title == "You have taken part already")
         configure(study, budget=0)
         eventually(lambda: bob.open().title == "The study is full")
+
+
+@pytest.mark.parametrize("paid", [[], ["direct-1"], ["direct-1", "direct-2"]])
+def test_an_older_ledger_lists_nothing_unasked(study, paid):
+    add_submission(study, "ann", 5, prolific=False, session="")
+    ibc.pay(study)
+    older = (ledger := study.payments / "ledger.json").read_bytes()
+    add_submission(study, "bob", 10, prolific=False, session="")
+    ibc.pay(study)
+    assert not ibc.pay(study, paid=paid).ledger_in_doubt
+    ledger.write_bytes(older)
+    for _ in range(2):
+        payroll = ibc.pay(study)
+        assert (payroll.ledger_in_doubt, payroll.lists) == (True, {})
+    assert sum(ibc.pay(study, list_again=True).lists.values()) == 3

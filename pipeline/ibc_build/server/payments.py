@@ -57,6 +57,7 @@ class State(StrEnum):
     PAID = "paid"
 
 
+SENT = (State.SENDING, State.ACCEPTED, State.PAID)
 UNSETTLED = (State.WAITING, State.SENDING, State.ACCEPTED)
 
 

@@ -9,7 +9,7 @@ from ibc_build.aggregation.judgments import SubmissionStatus, worker_hash
 from ibc_build.platforms.prolific import Listing
 from ibc_build.server import records
 from ibc_build.server.pay import Hold, hold, pay
-from ibc_build.server.payments import Bonus, Payments, State
+from ibc_build.server.payments import SENT, Bonus, Payments
 from ibc_build.server.submissions import Stage, Submission
 from ibc_build.study.costs import wage
 from ibc_build.study.settings import ServeSettings
@@ -78,7 +78,7 @@ class Accounts:
 
     def table(self) -> pd.DataFrame:
         """pay.csv. A bonus on a list is `owed` until the list is marked as paid."""
-        paid = Counter(self._ledger.by_worker(State.SENDING, State.ACCEPTED, State.PAID))
+        paid = Counter(self._ledger.by_worker(*SENT))
         owed, last = self._unpaid(paid), {each.worker: each.id for each in self._everyone}
         rows = []
         for each in self._everyone:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from anyio.from_thread import start_blocking_portal
 
+from ibc_build.aggregation.judgments import MODEL_PREFIX, Source, read_judgments
 from ibc_build.aggregation.worker_scores import GoldAnswer, WorkerStatus, gold_by_task
 from ibc_build.platforms.language_models.budget import Budget, Prices, Tokens
 from ibc_build.platforms.language_models.endpoint import Endpoint
@@ -106,6 +107,7 @@ def annotate(
         opened(study.model_answers, create=not dry_run) as store,
     ):
         run = Run(store, model, target.url)
+        _check_none_lost(study, run)
         if screen and run.has_failed:
             raise InputError(f"{model} has failed this study's gold. Screen with another model.")
         exam = ModelQualification(run, prompt.version, gold, key, study.settings.workers, tasks)
@@ -169,6 +171,21 @@ def _check(
     check_range("--concurrency", concurrency, 1, 256)
     check_range("--timeout", timeout, 0.1, 3600)
     check_range("--reply-tokens", tokens, 16, 100_000)
+
+
+def _check_none_lost(study: Study, run: Run) -> None:
+    """Refuse a store that is gone or older than judgments.parquet, before any money is spent."""
+    if not study.judgments.exists():
+        return
+    stored = read_judgments(study.judgments)
+    theirs = (stored["source"] == Source.ANNOTATE) & (stored["worker"] == MODEL_PREFIX + run.model)
+    if (lost := theirs.sum() - len(run.replies(Question.PATH))) > 0:
+        raise InputError(
+            f"this lacks {lost:,} answers of {run.model} that {study.judgments.name} has, so they "
+            "would be bought again. Copy it out of your latest backup. To buy them again all the "
+            f"same, move {study.judgments.name} aside until this command has run.",
+            study.model_answers,
+        )
 
 
 def _tasks(study: Study) -> tuple[list[Item], list[Item], dict[str, GoldAnswer]]:

@@ -27,6 +27,7 @@ from ibc_build.stages.shared.locks import sole_payer
 from ibc_build.stages.shared.payments import (
     doubt_file,
     has_lost_ledger,
+    has_older_ledger,
     ledger_file,
     predates_ledger,
     update_stored_statuses,
@@ -167,9 +168,9 @@ class _Run:
                 f"If you have none, move pay.csv and payments/ aside and set {TOKEN_VARIABLE}.",
                 ledger_file(study),
             )
-        if predates_ledger(study):
-            write_text(doubt_file(study), "")
         self.ledger = Payments.read(ledger_file(study))
+        if predates_ledger(study) or has_older_ledger(study, self.ledger):
+            write_text(doubt_file(study), "")
 
     def fetch(self, prolific: Prolific) -> None:
         now, sent = time.time(), submissions(self._database, "worker NOT NULL AND prolific")

@@ -6,7 +6,7 @@ from ibc_build.aggregation import judgments
 from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.server.pay import pay
-from ibc_build.server.payments import Payments, State
+from ibc_build.server.payments import SENT, Payments, State
 from ibc_build.server.submissions import Submission, submissions
 from ibc_build.stages.shared.erasure import erase_workers
 from ibc_build.stages.shared.payments import ledger_file
@@ -50,7 +50,7 @@ def withdraw(study: Study, worker: str) -> Withdrawal:
         unreadable = [why for copy in copies for why in erase_workers(copy, {hashed}, in_part=True)]
     paid = [pay(each, rules) for each in theirs]
     reward, bonus = sum(each.reward for each in paid), sum(each.bonus for each in paid)
-    sent = ledger.by_worker(State.SENDING, State.ACCEPTED, State.PAID)[hashed] / 100
+    sent = ledger.by_worker(*SENT)[hashed] / 100
     listed = ledger.by_worker(State.WAITING)[hashed] / 100
     return Withdrawal(worker, answers, round(reward, 2), round(bonus, 2), sent, listed, unreadable)
 

@@ -1,5 +1,6 @@
 """What several commands must know about paying: the ledger, and who is unchecked."""
 
+import re
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +9,7 @@ from ibc_build.aggregation import judgments
 from ibc_build.aggregation.judgments import VOID, Source, SubmissionStatus
 from ibc_build.server import records
 from ibc_build.server.database import opened
-from ibc_build.server.payments import LEDGER
+from ibc_build.server.payments import LEDGER, SENT, Payments
 from ibc_build.server.submissions import submissions
 from ibc_build.stages.shared.database import check_database, pay_rows
 from ibc_build.study.folder import Study
@@ -32,8 +33,28 @@ def has_lost_ledger(study: Study) -> bool:
     """Whether the ledger is gone, though pay.csv or a list of bonuses shows that there was one."""
     if ledger_file(study).exists():
         return False
-    shows_payments = any((row.get("paid") or "").strip("0.,") for row in pay_rows(study))
-    return shows_payments or any(study.payments.glob("*-[0-9]*.csv"))
+    return bool(_cents_shown_paid(study) or _last_list(study))
+
+
+def has_older_ledger(study: Study, ledger: Payments) -> bool:
+    """Whether pay.csv or a list of bonuses knows of a payment that the ledger lacks."""
+    paid, withdrawn = ledger.by_worker(*SENT), study.withdrawals()
+    recorded = sum(cents for worker, cents in paid.items() if worker not in withdrawn)
+    return _cents_shown_paid(study) > recorded or _last_list(study) > ledger.batches
+
+
+def _cents_shown_paid(study: Study) -> int:
+    """A spreadsheet may have given pay.csv decimal commas."""
+    cells = ((row.get("paid") or "").replace(",", ".") for row in pay_rows(study))
+    return sum(round(float(cell) * 100) for cell in cells if re.fullmatch(r"\d{1,9}\.?\d*", cell))
+
+
+def _last_list(study: Study) -> int:
+    """The number of the latest batch that has a list, or 0."""
+    numbers = (
+        re.fullmatch(r"(?:bonuses|direct)-(\d+)", e.stem) for e in study.payments.glob("*.csv")
+    )
+    return max((int(found[1]) for found in numbers if found), default=0)
 
 
 def predates_ledger(study: Study) -> bool:
