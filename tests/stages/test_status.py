@@ -3,6 +3,7 @@ import sys
 
 from chat_stand_in import StandIn, gold_answers, last_text
 from support import Crowd, configure, made_up_corpus, set_setting
+from visitors import work
 
 import ibc_build as ibc
 
@@ -62,12 +63,21 @@ def test_tasks_lead_to_a_rehearsal_and_to_real_workers(study):
     assert (next_step(study), alternatives(study)[0]) == ("train", "serve")
 
 
-def test_real_judgments_need_no_other_way_to_collect(study):
+def test_real_judgments_lead_to_more_until_there_is_something_to_train_on(study):
     crowd = Crowd(study).admit("ann", "bob")
-    for worker in "ann", "bob":
-        crowd.judge(worker, crowd.tasks[0], "liberal")
+    crowd.judge("ann", crowd.tasks[0], "liberal")
     ibc.aggregate(study, crowd.save())
-    assert (next_step(study), alternatives(study)) == ("train", [])
+    assert (next_step(study), alternatives(study)) == ("aggregate REPORT", [])
+    crowd.judge("bob", crowd.tasks[0], "liberal")
+    ibc.aggregate(study, crowd.save())
+    assert (next_step(study), alternatives(study)) == ("train", ["aggregate"])
+
+
+def test_an_empty_treebank_leads_back_to_the_server(study):
+    work(study, "ann")
+    assert next_step(study) == "aggregate"
+    ibc.aggregate(study)
+    assert next_step(study) == "serve"
 
 
 def test_a_models_new_answers_lead_to_aggregate(study):
@@ -90,9 +100,10 @@ def test_a_models_new_answers_lead_to_aggregate(study):
 
 def test_a_random_draw_of_all_sentences_leads_to_positions(new_study):
     ibc.select(new_study, made_up_corpus(), filter="none")
+    assert next_step(new_study) == "export-tasks --draw random"
     ibc.export_tasks(new_study, count=30, draw="random")
     ibc.aggregate(new_study, ibc.simulate(new_study).file)
     assert next_step(new_study) == "estimate --by side"
     ibc.estimate(new_study, by="side")
-    assert next_step(new_study) == "train"
+    assert next_step(new_study) == "report"
     assert ibc.status(new_study).steps[3].detail == "2 positions"

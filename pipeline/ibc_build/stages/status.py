@@ -46,7 +46,7 @@ class Progress:
     steps: list[StageStatus]
     next: str
     alternatives: dict[str, str]
-    """Until people have answered, the other commands that collect answers, with their uses."""
+    """The other commands that collect answers, with their uses."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def status(study: Study) -> Progress:
         _step(study, "select CORPUS", study.candidates),
         *([_step(study, "triage --no-browser", study.triage)] if study.is_triaged else []),
         *([] if has_people or study.judgments.exists() else _too_little_gold(study)),
-        _step(study, "export-tasks", study.tasks),
+        _step(study, _export(study), study.tasks),
         *serving,
         *asking,
     ]
@@ -84,19 +84,20 @@ def status(study: Study) -> Progress:
     trained = [_step(study, f"train --model {model.parent.name}", model) for model in models]
     using = [
         _step(study, study.aggregate, study.treebank),
-        *_positions(study, screener),
-        *(trained or [StageStatus("train", "models", "missing")]),
+        *([*_positions(study, screener), *trained] or [StageStatus("train", "models", "missing")]),
     ]
     unprepared = _waiting(preparing)
+    finishing = _finishing(study, treebank) if has_people and using[0].state == "done" else {}
     command = (
         unprepared
         or _collecting(study, treebank, has_people, asked)
         or (study.aggregate if served.are_new or asked.are_new else None)
+        or (next(iter(finishing)) if finishing and not treebank.summary["sentences"] else None)
         or _waiting(using)
-        or f"predict {models[0].parent.name} FILE"
+        or (f"predict {models[0].parent.name} FILE" if models else "report")
     )
     needs_people = study.settings.vote.labels_from != LabelsFrom.MODELS and not has_people
-    ways = WAYS_TO_COLLECT if needs_people and not unprepared else {}
+    ways = WAYS_TO_COLLECT if needs_people and not unprepared else finishing
     taken = {command, ANNOTATE} if asked.given else {command}
     return Progress(
         study=str(study.folder),
@@ -110,6 +111,20 @@ def status(study: Study) -> Progress:
 
 def _waiting(steps: list[StageStatus]) -> str | None:
     return next((step.command for step in steps if step.state != "done"), None)
+
+
+def _export(study: Study) -> str:
+    """Unfiltered candidates are for positions, which need their tasks drawn at random."""
+    is_first = study.candidates.exists() and not study.tasks.exists()
+    is_unfiltered = is_first and read_provenance(study.candidates).summary.get("filter") == "none"
+    return "export-tasks --draw random" if is_unfiltered else "export-tasks"
+
+
+def _finishing(study: Study, treebank: Provenance) -> dict[str, str]:
+    """The command that gets the judgments that tasks still need, if any do, with its use."""
+    command = "serve" if study.database.exists() else "aggregate REPORT"
+    unfinished = treebank.summary.get("unfinished_tasks")
+    return {command: f"for the {unfinished:,} unfinished tasks"} if unfinished else {}
 
 
 def _collecting(
