@@ -22,6 +22,7 @@ from ibc_build.util import progress
 from ibc_build.util.errors import InputError
 
 STUDY = Path("study")
+_LINES_SHOWN = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 Folder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
@@ -101,7 +102,12 @@ def input_lines(file: Path, encoding: str) -> Iterable[str]:
 
 
 def note_too_long(lines: list[int]) -> None:
+    note_skipped(lines, f"of more than {MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters")
+
+
+def note_skipped(lines: list[int], reason: str) -> None:
     if lines:
-        shown = ", ".join(map(str, lines[:20]))
-        limit = f"{MAX_TOKENS} tokens or {MAX_CHARACTERS:,} characters"
-        note(f"Skipped {len(lines)} of more than {limit}, on line {shown}.")
+        shown = ", ".join(map(str, lines[:_LINES_SHOWN]))
+        others = f" and {rest:,} more" if (rest := len(lines) - _LINES_SHOWN) > 0 else ""
+        noun = "lines" if len(lines) > 1 else "line"
+        note(f"Skipped {len(lines):,} {reason}, on {noun} {shown}{others}.")

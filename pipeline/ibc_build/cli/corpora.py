@@ -97,7 +97,7 @@ def select(
             governed=governed or (),
             filter=filter,
             language=language,
-            sides=parse_mappings("side", side, "D=liberal"),
+            sides=parse_sides(side),
             lexicon=lexicon,
             encoding=encoding,
             scheduler=scheduler,
@@ -159,9 +159,9 @@ def audit(
             section_column=section_column,
             date_column=date_column,
             governed=governed or (),
-            sides=parse_mappings("side", side, "D=liberal"),
+            sides=parse_sides(side),
             compare=compare or (),
-            sections=parse_mappings("section", section, "OQP=questions"),
+            sections=_parse_mappings("section", section, "OQP=questions"),
             lexicon=lexicon,
             language=language,
             min_words=min_words,
@@ -173,7 +173,11 @@ def audit(
         show(result, "audit", as_json, study=study)
 
 
-def parse_mappings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
+def parse_sides(flags: list[str] | None) -> dict[str, str]:
+    return _parse_mappings("side", flags, "D=liberal")
+
+
+def _parse_mappings(option: str, flags: list[str] | None, example: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for flag in flags or []:
         value, _, name = flag.rpartition("=")

@@ -62,7 +62,7 @@ def demo(folder: Folder = Path("demo-study"), seed: Seed = 0, as_json: Json = Fa
         done("train", ibc_build.train(study, model=MODEL, held_out=HELD_OUT, seed=seed))
         evaluation = ibc_build.evaluate(study, models=EVALUATED, folds=FOLDS, seed=seed)
         done("evaluate", evaluation, wanted_folds=FOLDS)
-        done("predict", ibc_build.predict(study, MODEL, EXAMPLES), output=None, with_phrases=False)
+        done("predict", ibc_build.predict(study, MODEL, EXAMPLES), output=None)
         results["report"] = ibc_build.report(study, seed=seed)
         if as_json:
             print_json({"study": str(folder), "simulated": True, **results})

@@ -17,7 +17,7 @@ from ibc_build.cli.common import (
     Scheduler,
     Seed,
     input_lines,
-    note,
+    note_skipped,
     note_too_long,
     running,
     show,
@@ -178,7 +178,7 @@ def predict(
 
             def labelled() -> Iterator[tuple["Predictions", pd.DataFrame]]:
                 for each, part in predict_parts(study, model, parts, column, **options):
-                    _note_skipped(each)
+                    _note_unlabelled(each)
                     counts.append(len(each.sentences))
                     last[:] = [each]
                     yield each, part
@@ -204,7 +204,7 @@ def predict(
             source=file.name,
             **options,
         )
-        _note_skipped(result)
+        _note_unlabelled(result)
         if output:
             write_parts(
                 output, [result.average_table()] if by else joined([(result, table)], column)
@@ -212,8 +212,6 @@ def predict(
         show(result, "predict", as_json, output=output, count=len(result.sentences))
 
 
-def _note_skipped(result: "Predictions") -> None:
+def _note_unlabelled(result: "Predictions") -> None:
     note_too_long(result.too_long)
-    if result.blank:
-        shown = ", ".join(map(str, result.blank[:20]))
-        note(f"Skipped {len(result.blank):,} with no text, on line {shown}.")
+    note_skipped(result.blank, "with no text")

@@ -13,7 +13,7 @@ from ibc_build.cli.corpora import (
     DocumentColumn,
     SideOption,
     TextColumn,
-    parse_mappings,
+    parse_sides,
 )
 from ibc_build.cli.models import ModelsParser
 from ibc_build.evaluation.protocol import Labels
@@ -95,7 +95,7 @@ def estimate(
             government_column=government_column,
             document_column=document_column,
             date_column=date_column,
-            sides=parse_mappings("side", side, "D=liberal"),
+            sides=parse_sides(side),
             parser=parser,
             encoding=encoding,
             scheduler=scheduler,
