@@ -1,5 +1,7 @@
 """A real scheduler and two worker processes on loopback give what one process gives."""
 
+import gc
+import logging
 import os
 import signal
 import subprocess
@@ -93,10 +95,10 @@ def test_parsing_and_the_models_give_the_same(dask, study):
 @pytest.mark.parametrize(
     ("lost", "message"), [("workers", "has no worker"), ("scheduler", "is gone")]
 )
-def test_a_cluster_that_is_lost_midway_is_an_error(dask, monkeypatch, lost, message):
+def test_a_cluster_that_is_lost_midway_is_a_plain_error(dask, monkeypatch, caplog, lost, message):
     address, workers, client = dask
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.5)
-    monkeypatch.setattr(cluster, "SCHEDULER_SECONDS", 2)
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     doomed = [w.pid for w in workers] if lost == "workers" else [client.run_on_scheduler(os.getpid)]
     client.close()
 
@@ -108,6 +110,9 @@ def test_a_cluster_that_is_lost_midway_is_an_error(dask, monkeypatch, lost, mess
 
     with pytest.raises(ibc.InputError, match=message):
         list(cluster.map_batches(sum, batches(), address))
+    gc.collect()  # asyncio reports a failed task only when it is collected.
+    errors = [each for each in caplog.records if each.levelno >= logging.ERROR]
+    assert not [each for each in errors if each.exc_info or each.name == "asyncio"]
 
 
 def test_an_address_where_nothing_answers_is_named(monkeypatch):

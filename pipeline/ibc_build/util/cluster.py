@@ -6,10 +6,11 @@ joblib's Dask backend reads on however far behind its caller is, so results coul
 import operator
 import os
 import pickle
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import metadata
@@ -61,9 +62,6 @@ def _on_cluster(
     function: Callable[[Batch], Result], batches: Iterable[Batch], address: str
 ) -> Iterator[Result]:
     with _connect(address) as client:
-        from distributed import KilledWorker
-        from distributed.comm import CommClosedError
-
         _wait_for_a_worker(client, address)
         ours = metadata.version("ibc-build")
         for worker, theirs in client.run(metadata.version, "ibc-build", on_error="return").items():
@@ -73,22 +71,16 @@ def _on_cluster(
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             sent = client.submit(pickle.loads, pickle.dumps(function), pure=False)
         futures = map(partial(client.submit, operator.call, sent, pure=False), batches)
-        try:
-            for future in _ahead(futures, 2 * sum(client.nthreads().values())):
-                yield _result(future, address)
-        except KilledWorker:
-            raise InputError("several workers died on one batch. Give them more memory.") from None
-        except Exception as error:
-            cut_off = isinstance(error, CancelledError | CommClosedError | ConnectionError)
-            if cut_off or client.status != "running":
-                raise InputError(f"the scheduler at {address} is gone. Start it again.") from None
-            raise
+        for future in _ahead(futures, 2 * sum(client.nthreads().values())):
+            yield _result(future, address)
 
 
 @contextmanager
 def _connect(address: str) -> Iterator[Any]:
+    """A Dask client. If the cluster fails while it is in use, that is an `InputError`."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError("--scheduler needs Dask. In a clone: pip install '.[dask]'") from None
     try:
@@ -100,22 +92,39 @@ def _connect(address: str) -> Iterator[Any]:
         ) from None
     try:
         yield client
+    except KilledWorker:
+        raise InputError("several workers died on one batch. Give them more memory.") from None
+    except Exception as error:
+        cut_off = isinstance(error, CancelledError | CommClosedError | ConnectionError)
+        if cut_off or client.status != "running":
+            raise InputError(f"the scheduler at {address} is gone. Start it again.") from None
+        raise
     finally:
-        # Closing races with Dask's attempt to reconnect, and must not hide why the work ended.
-        with suppress(AssertionError, OSError):
-            client.close()
+        _close(client)
+
+
+def _close(client: Any) -> None:
+    """Let any attempt to reconnect end first. Closing in the middle of one prints tracebacks."""
+    deadline = time.monotonic() + 2 * SCHEDULER_SECONDS
+    while client.status in ("connecting", "closing") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    with suppress(AssertionError, OSError):  # The scheduler can still go at this very moment.
+        client.close()
 
 
 def _result(future: Any, address: str) -> Any:
     """Dask itself would wait for ever for a scheduler or workers that are gone."""
-    client, seconds = future.client, 2
-    while client.status == "running":
-        with suppress(TimeoutError):
-            return client.sync(lambda: future, callback_timeout=seconds)
-        if client.status == "running":
-            _wait_for_a_worker(client, address)
-        seconds *= 2
-    raise CancelledError
+    from asyncio import run_coroutine_threadsafe
+
+    client = future.client
+    # Fetch once, and watch the cluster meanwhile. A fetch that times out leaves stray tasks.
+    fetch = client.gather(future, asynchronous=True)
+    fetched = run_coroutine_threadsafe(fetch, client.loop.asyncio_loop)
+    while not wait([fetched], timeout=1).done:
+        if client.status != "running":
+            raise CancelledError
+        _wait_for_a_worker(client, address)
+    return fetched.result()
 
 
 def _wait_for_a_worker(client: Any, address: str) -> None:
