@@ -32,4 +32,4 @@ def gold(
         with until_interrupted(), page:
             note(f"Open {page.url}")
             page.wait()
-        show(ibc_build.gold_summary(study), "gold", as_json, study=study)
+        show(ibc_build.gold_summary(study), "gold", as_json, study=study, status=ibc_build.status)
