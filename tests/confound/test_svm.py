@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 from sklearn.svm import SVC
 
 from ibc_build.confound import svm
@@ -11,9 +10,7 @@ def test_margins_are_those_of_a_linear_svm_that_saw_neither_the_fold_nor_the_oth
     rng = np.random.default_rng(0)
     labels, training, folds = rng.random(60) < 0.3, np.arange(60) < 40, np.arange(60) % 5
     points = rng.poisson(0.5 + 0.1 * labels[:, None], (60, 5000)).astype(float)
-    margins = svm.margins(
-        svm.inner_products(sparse.csr_array(points), training), labels, folds, training
-    )
+    margins = svm.margins(points @ points[training].T, labels, folds, training)
     for fold in range(5):
         seen = training & (folds != fold)
         plain = SVC(kernel="linear", C=1 / points[seen].var(axis=0).sum(), class_weight="balanced")
@@ -44,7 +41,7 @@ def test_raw_counts_are_learnt_when_a_few_speakers_say_far_more_than_the_rest():
     rates = np.tile(1 / np.arange(1, 301), (100, 1))
     rates[labels, 20:60] *= 1.6
     lengths = 100 * rng.lognormal(1, 1.5, (100, 1))
-    counts = sparse.csr_array(rng.poisson(rates * lengths).astype(float))
-    kernel = svm.inner_products(counts, everyone)
+    counts = rng.poisson(rates * lengths).astype(float)
+    kernel = counts @ counts.T
     scaled, raw = (svm.margins(kernel, labels, folds, everyone, raw) > 0 for raw in (False, True))
     assert (scaled == labels).mean() < 0.7 < 0.85 < (raw == labels).mean()

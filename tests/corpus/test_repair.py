@@ -1,8 +1,12 @@
 # ruff: noqa: E501
 from collections import Counter
 
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from ibc_build.corpus.repair import repair, repair_all
 from ibc_build.corpus.sentences import split_sentences, split_verbatim
 
 LONG = "We have said so before, " * 9
@@ -63,3 +67,25 @@ def test_repairs_are_counted():
 )
 def test_verbatim_sentences_are_not_repaired(sentences):
     assert split_verbatim(" ".join(sentences)) == sentences
+
+
+PIECES = [
+    *" \t\n\n\r\f\0\x1b\xa0\xad\u0301\u2010\ufb01-—.:”7", "We won.", LONG, "Supply", "Page 3", "___", "Ã©", "â€™", "work-", "(Applause.)",
+    "{time} 1415", "<bullet>", "Audience members. Yes!", "An hon. member: No.", "Some Hon. Members: No.", "The President. ", "Mr. LEE of Ohio. ",
+]  # fmt: skip
+
+
+@settings(max_examples=300, derandomize=True)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(PIECES) | st.characters(codec="utf-8", max_codepoint=0x2100), max_size=6
+        ).map("".join)
+    )
+)
+def test_no_text_that_needs_repair_is_passed_over(texts):
+    texts = [f"{text}{end}".strip() for text in texts for end in ("", "So.")]
+    quickly, one_by_one = Counter(), Counter()
+    expected = [repair(text, "en", one_by_one) for text in texts]
+    assert repair_all(pd.Series(texts, dtype="str"), "en", quickly).tolist() == expected
+    assert +quickly == +one_by_one

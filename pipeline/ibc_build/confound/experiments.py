@@ -1,8 +1,8 @@
 """The experiments of Hirst, Riabinin and Graham 2010, on one set of speakers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,10 @@ from ibc_build.confound.resemblance import Resemblance, resemblance
 from ibc_build.confound.speakers import Documents, headcount
 from ibc_build.confound.svm import FOLDS, SpeakerAccuracy
 from ibc_build.util.arrays import Flags, Floats
+from ibc_build.util.cluster import map_batches
 from ibc_build.util.progress import track
 
 TOP_WORDS = 10
-
-Kernel = Callable[[str], Floats]
-"""Given the training period, every document's inner products with that period's."""
 
 
 @dataclass(frozen=True)
@@ -85,82 +83,89 @@ def run_experiments(
         return Findings(speakers)
     everyone = everyone.subset(everyone.table["government"].isin(periods).to_numpy())
     documents = everyone.subset(~everyone.marked("side", ""))
-    labels = documents.marked("side", sides[0])
-    by_side = _experiment(documents, labels, periods, rng)
+    by_side = _CrossValidation(documents, documents.marked("side", sides[0]), rng)
     governs = (everyone.table["side"] == everyone.table["government"]).to_numpy()
-    by_status = _experiment(everyone, governs, periods, rng)
+    by_status = _CrossValidation(everyone, governs, rng)
+    stems = documents.stemmed(language) if any(config.stemmed for config in configs) else None
+    categories = lexicon_features(documents)
 
-    forms = {False: documents, True: documents.stemmed(language)}
-    kernels = {stemmed: _word_kernels(form, periods) for stemmed, form in forms.items() if form}
-    variants = {
-        config: by_side(partial(kernels[config.stemmed], config), config.is_raw)
-        for config in track(configs, "Cross-validating")
-        if config.stemmed in kernels
-    }
+    def train_on(government: str) -> _Period:
+        period = documents.marked("government", government)
+        words = Vectorizer(documents.counts, period)
+        variants = by_side.variants(government, words, [c for c in configs if not c.stemmed])
+        weights, _ = svm.fit(words.kernel(VectorizerConfig())[period], by_side.labels[period])
+        leaning = words.weighted_sum(weights)
+        if len(everyone) > len(documents):
+            words = Vectorizer(everyone.counts, everyone.marked("government", government))
+        all_opposition = by_status.transfer(government, words.kernel(VectorizerConfig()))
+        if stems:
+            words = Vectorizer(stems.counts, period)
+            variants |= by_side.variants(government, words, [c for c in configs if c.stemmed])
+        lexicon = {
+            name: by_side.transfer(government, standardised_kernel(features, period))
+            for name, features in categories.items()
+        }
+        return _Period(variants, leaning, all_opposition, lexicon)
 
-    def lexicon_kernel(features: pd.DataFrame, government: str) -> Floats:
-        return standardised_kernel(features, documents.marked("government", government))
-
+    trained = list(track(map_batches(train_on, periods), "Cross-validating", len(periods)))
+    variants = {c: [each.variants[c] for each in trained] for c in trained[0].variants}
+    leanings = {period: each.leaning for period, each in zip(periods, trained, strict=True)}
     changed = len(periods) == 2
     return Findings(
         speakers,
         transfers=variants[VectorizerConfig()],
         resemblance=resemblance(documents, sides[0]) if changed else None,
         variants=[Variant(*each) for each in variants.items()],
-        top_words=_top_words(documents, sides, periods),
+        top_words=_top_words(leanings, documents.vocabulary, sides),
         pooled=_pooled(documents, sides, rng) if changed else {},
-        all_opposition=by_status(
-            partial(_word_kernels(everyone, periods), VectorizerConfig()), False
-        ),
-        lexicon={
-            name: by_side(partial(lexicon_kernel, features), False)
-            for name, features in lexicon_features(documents).items()
-        },
+        all_opposition=[each.all_opposition for each in trained],
+        lexicon={name: [each.lexicon[name] for each in trained] for name in categories},
     )
 
 
-def _word_kernels(
-    documents: Documents, periods: Sequence[str]
-) -> Callable[[VectorizerConfig, str], Floats]:
-    vectorizers = {
-        government: Vectorizer(documents.counts, documents.marked("government", government))
-        for government in periods
-    }
-    return lambda config, government: vectorizers[government].kernel(config)
+class _Period(NamedTuple):
+    """The results of training on one period."""
+
+    variants: dict[VectorizerConfig, Transfer]
+    leaning: Floats
+    """Each word's weight in the SVM. The first side's words are positive."""
+    all_opposition: Transfer
+    lexicon: dict[str, Transfer]
 
 
-def _experiment(
-    documents: Documents, labels: Flags, periods: Sequence[str], rng: np.random.Generator
-) -> Callable[[Kernel, bool], list[Transfer]]:
-    """A function that trains on each period and tests on both, always with the same folds.
-    Its second argument says whether the vectors are raw counts."""
-    folds, authors = svm.speaker_folds(documents.table, rng), documents.table["author"]
+class _CrossValidation:
+    """Trains on one period and tests on both, always with the same labels and folds."""
 
-    def transfer(government: str, kernel: Kernel, raw: bool) -> Transfer:
-        period = documents.marked("government", government)
-        margins = svm.margins(kernel(government), labels, folds, period, raw)
+    def __init__(self, documents: Documents, labels: Flags, rng: np.random.Generator):
+        self.labels, self._folds = labels, svm.speaker_folds(documents.table, rng)
+        self._governments = documents.table["government"].to_numpy()
+        self._authors = pd.factorize(documents.table["author"])[0]
+
+    def transfer(self, government: str, kernel: Floats, raw: bool = False) -> Transfer:
+        period = self._governments == government
+        margins = svm.margins(kernel, self.labels, self._folds, period, raw)
 
         def score(tested: Flags) -> SpeakerAccuracy:
-            return SpeakerAccuracy.of(margins[tested], labels[tested], authors[tested])
+            return SpeakerAccuracy.of(margins[tested], self.labels[tested], self._authors[tested])
 
         return Transfer(government, score(period), None if period.all() else score(~period))
 
-    return lambda kernel, raw: [transfer(government, kernel, raw) for government in periods]
+    def variants(
+        self, government: str, words: Vectorizer, configs: Sequence[VectorizerConfig]
+    ) -> dict[VectorizerConfig, Transfer]:
+        return {
+            each: self.transfer(government, words.kernel(each), each.is_raw) for each in configs
+        }
 
 
 def _top_words(
-    documents: Documents, sides: tuple[str, str], periods: Sequence[str]
+    leanings: Mapping[str, Floats], vocabulary: Sequence[str], sides: tuple[str, str]
 ) -> list[TopWords]:
     top = {}
-    for government in periods:
-        period = documents.marked("government", government)
-        vectors = Vectorizer(documents.counts, period).vectors(VectorizerConfig())
-        labels = documents.marked("side", sides[0])[period]
-        weights, _ = svm.fit(svm.inner_products(vectors, period)[period], labels)
-        leaning = weights @ vectors[period]
+    for government, leaning in leanings.items():
         for side, lean in zip(sides, (leaning, -leaning), strict=True):
-            best = np.argsort(-lean, kind="stable")[:TOP_WORDS]
-            top[government, side] = [documents.vocabulary[word] for word in best if lean[word] > 0]
+            best = pd.Series(lean)[lean > 0].nlargest(TOP_WORDS).index
+            top[government, side] = [vocabulary[word] for word in best]
     other = dict(zip(sides, sides[::-1], strict=True))
     return [
         TopWords(

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
+from ibc_build.confound.kernels import InnerProducts, WordMatrix, users
 from ibc_build.confound.speakers import Documents
-from ibc_build.confound.svm import inner_products
 from ibc_build.util.arrays import Flags, Floats
 
 WEIGHTINGS = ("boolean", "tf", "tf-norm", "tf-idf")
@@ -40,57 +40,57 @@ class VectorizerConfig:
 
 
 class Vectorizer:
-    """Turns documents into vectors, with the vocabulary and idf of the training `period`."""
+    """Treats documents as vectors, with the vocabulary and idf of the training `period`."""
 
-    def __init__(self, counts: sparse.csr_array, period: Flags):
-        self._counts, self._period = counts, period
-        uses, users = counts[period].sum(axis=0), (counts[period] > 0).sum(axis=0)
-        self._idf = (np.log((1 + period.sum()) / (1 + users)) + 1).astype(np.float32)
-        is_common = np.zeros(len(uses), bool)
-        is_common[np.argsort(-uses, kind="stable")[:COMMON_WORDS]] = True
+    def __init__(self, counts: sparse.csc_array, period: Flags):
+        self._counts, self._period, own = counts, period, counts[period]
+        self._lengths, having = counts.sum(axis=1), users(own)
+        self._idf = (np.log((1 + period.sum()) / (1 + having)) + 1).astype(np.float32)
+        is_common = np.zeros(len(having), bool)
+        is_common[pd.Series(own.sum(axis=0)).nlargest(COMMON_WORDS).index] = True
         self._bands = {
-            (common, rare): (users > 0) & (is_common == common) & ((users < RARE_BELOW) == rare)
+            (common, rare): (having > 0) & (is_common == common) & ((having < RARE_BELOW) == rare)
             for common, rare in product((False, True), repeat=2)
         }
-        self._parts: dict[tuple[str, Band], tuple[Floats, Floats]] = {}
-
-    def vectors(self, config: VectorizerConfig) -> sparse.csr_array:
-        kept = np.any([words for band, words in self._bands.items() if config.keeps(*band)], axis=0)
-        vectors = self._weighted(config.weighting, kept)
-        return sparse.csr_array(vectors * self._scale(config, _squares(vectors))[:, None])
+        self._matrices: dict[Band, WordMatrix] = {}
+        self._parts: dict[tuple[str, Band], InnerProducts] = {}
 
     def kernel(self, config: VectorizerConfig) -> Floats:
-        """The inner products of every document's vector with those of the training period.
+        """The inner products of every document's vector with those of the training period."""
+        products, squares = self._unscaled(config)
+        scale = self._scale(config, squares)
+        products *= scale[:, None]
+        products *= scale[self._period]
+        return products
 
-        They are sums over words, so each band's share is computed once for all configurations.
-        """
+    def weighted_sum(self, weights: Floats) -> Floats:
+        """The sum of the training period's default vectors, each times its weight."""
+        config, factors = VectorizerConfig(), np.zeros(len(self._period))
+        factors[self._period] = weights
+        factors *= self._scale(config, self._unscaled(config).with_itself)
+        kept = np.any([words for band, words in self._bands.items() if config.keeps(*band)], axis=0)
+        return np.asarray(factors @ self._counts * self._idf * kept)
+
+    def _unscaled(self, config: VectorizerConfig) -> InnerProducts:
+        """They are sums over words, so each band's part is computed once for all configurations."""
         weighting = config.weighting.removesuffix("-norm")
         parts = [self._part(weighting, band) for band in self._bands if config.keeps(*band)]
-        products, squares = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
-        scale = self._scale(config, squares)
-        return np.asarray(products * np.outer(scale, scale[self._period]))
+        return InnerProducts(*map(sum, zip(*parts, strict=True)))
 
-    def _part(self, weighting: str, band: Band) -> tuple[Floats, Floats]:
+    def _part(self, weighting: str, band: Band) -> InnerProducts:
+        if band not in self._matrices:
+            self._matrices[band] = WordMatrix(self._counts, self._bands[band], self._period)
         if (weighting, band) not in self._parts:
-            vectors = self._weighted(weighting, self._bands[band])
-            self._parts[weighting, band] = inner_products(vectors, self._period), _squares(vectors)
+            self._parts[weighting, band] = self._matrices[band].inner_products(
+                self._idf if weighting == "tf-idf" else None, boolean=weighting == "boolean"
+            )
         return self._parts[weighting, band]
-
-    def _weighted(self, weighting: str, words: Flags) -> sparse.csr_array:
-        vectors = self._counts.sign() if weighting == "boolean" else self._counts.copy()
-        vectors.data *= (words * self._idf if weighting == "tf-idf" else words)[vectors.indices]
-        vectors.eliminate_zeros()
-        return vectors
 
     def _scale(self, config: VectorizerConfig, squares: Floats) -> Floats:
         """What each document's weighted counts are multiplied by, given their sum of squares."""
         if config.weighting == "tf-norm":
-            return reciprocal(self._counts.sum(axis=1))
+            return reciprocal(self._lengths)
         return np.ones_like(squares) if config.is_raw else reciprocal(np.sqrt(squares))
-
-
-def _squares(vectors: sparse.csr_array) -> Floats:
-    return np.asarray(vectors.power(2).sum(axis=1))
 
 
 VECTORIZERS = [

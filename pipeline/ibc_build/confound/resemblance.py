@@ -14,9 +14,9 @@ import pandas as pd
 from scipy import stats
 from sklearn.preprocessing import KernelCenterer
 
-from ibc_build.confound.features import Vectorizer, VectorizerConfig, reciprocal
+from ibc_build.confound.features import RARE_BELOW, reciprocal
+from ibc_build.confound.kernels import WordMatrix, users
 from ibc_build.confound.speakers import Documents
-from ibc_build.confound.svm import inner_products
 from ibc_build.util.arrays import Flags, Floats
 
 CONFIDENCE = 0.95
@@ -45,10 +45,11 @@ def _cosines(documents: Documents) -> Floats:
 
     With tf-idf, the noise in a few very common words would hide much of the difference.
     """
-    everyone = np.ones(len(documents), bool)
-    shares = Vectorizer(documents.counts, everyone).vectors(VectorizerConfig("tf-norm"))
-    vectors = shares * reciprocal(np.sqrt(shares.mean(axis=0)))
-    products = KernelCenterer().fit_transform(inner_products(vectors.tocsr(), everyone))
+    counts, per_word = documents.counts, reciprocal(documents.counts.sum(axis=1))
+    mean_shares = per_word @ counts / len(documents)
+    matrix = WordMatrix(counts, users(counts) >= RARE_BELOW, np.ones(len(documents), bool))
+    products = matrix.inner_products(reciprocal(np.sqrt(mean_shares))).with_training
+    products = KernelCenterer().fit_transform(products * np.outer(per_word, per_word))
     lengths = np.sqrt(products.diagonal().clip(min=_NEGLIGIBLE))
     return np.asarray(products / np.outer(lengths, lengths))
 

@@ -3,28 +3,26 @@
 A period is all the time in which one side governed, and goes by that side's name.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import regex
+import pyarrow as pa
 import Stemmer
 from scipy import sparse
 
+from ibc_build.confound.counting import Tally, grouping, tally, total, without_punctuation
 from ibc_build.corpus.words import Words
 from ibc_build.selection.lexicon import Lexicon
-from ibc_build.treebank.tokens import is_word
-from ibc_build.util.arrays import Flags, Integers
+from ibc_build.util.arrays import Flags, Floats, Integers
+from ibc_build.util.cluster import map_batches
 
 SPEAKER = ["government", "side", "author"]
 USUAL_MIN_WORDS = 500
 MOST_SPEAKERS = 600
 """The limit for each side in each period, because the SVM's memory is quadratic in speakers."""
-
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_PIECE = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^{_UNSPACED}']+")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Documents:
     """A row for each document, with its `government`, `side` and `author`. The side of another
     party is empty."""
     vocabulary: list[str]
-    counts: sparse.csr_array
+    counts: sparse.csc_array
     """Documents by words."""
     categories: pd.DataFrame
     """How often each document uses each of the lexicon's categories."""
@@ -49,21 +47,27 @@ class Documents:
         """A document for each speaker and any `section`. The speeches' `texts` come in batches."""
         groups = speeches.groupby(list(speeches.filter([*SPEAKER, "section"])))
         document_of, size = groups.ngroup(), groups.ngroups
-        numbers: dict[str, int] = {}
-        counts = _tally(np.zeros(0, int), np.zeros(0, int), size, 0)
         categories = pd.DataFrame(0.0, range(size), sorted(lexicon.categories if lexicon else ()))
-        for batch in texts:
-            tokens, documents = Words.of(batch), document_of[batch.index].to_numpy()
-            words = Words.each(tokens.vocabulary).split(lambda token: _words_in(token, language))
-            ids = np.array([numbers.setdefault(w, len(numbers)) for w in words.vocabulary], int)
-            in_token = _tally(words.sentence, ids[words.ids], words.sentence_count, len(numbers))
-            uses = _tally(documents[tokens.sentence], tokens.ids, size, len(tokens.vocabulary))
-            counts.resize((size, len(numbers)))  # type: ignore[arg-type]
-            counts += (uses @ in_token).sorted_indices()
-            for name, hits in (lexicon.counts(tokens) if lexicon else {}).items():
-                categories[name] += np.bincount(documents, hits, size)
-        vocabulary, table = sorted(numbers), groups.size().index.to_frame(index=False)
-        return cls(table, vocabulary, counts[:, [numbers[w] for w in vocabulary]], categories)
+
+        def count(batch: tuple[pa.Array, Integers]) -> tuple[Tally, dict[str, Floats]]:
+            tokens, document = Words.of(batch[0]), batch[1]
+            hits = lexicon.counts(tokens) if lexicon else {}
+            by_document = {name: np.bincount(document, hits[name], size) for name in hits}
+            return tally(tokens, document, size, language), by_document
+
+        def tallies() -> Iterator[Tally]:
+            batches = (
+                (pa.chunked_array(batch).combine_chunks(), document_of[batch.index].to_numpy())
+                for batch in texts
+            )
+            for counted, hits in map_batches(count, batches):
+                for name in hits:
+                    categories[name] += hits[name]
+                yield counted
+
+        vocabulary, counts = without_punctuation(total(tallies()))
+        table = groups.size().index.to_frame(index=False)
+        return cls(table, vocabulary.to_pylist(), counts.T, categories)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -76,6 +80,8 @@ class Documents:
         return (self.table[column] == value).to_numpy()
 
     def subset(self, keep: Flags) -> Self:
+        if keep.all():
+            return self
         return replace(
             self, table=self.table[keep], counts=self.counts[keep], categories=self.categories[keep]
         )
@@ -83,20 +89,20 @@ class Documents:
     def by_speaker(self) -> Self:
         """Join each speaker's documents in each period. A speaker who changed side counts twice."""
         speakers = self.table.groupby(SPEAKER)
-        join = _indicator(speakers.ngroup().to_numpy(), speakers.ngroups).T.tocsr()
+        join = grouping(speakers.ngroup().to_numpy(), speakers.ngroups)
         table = speakers.size().reset_index().filter(SPEAKER)
         categories = pd.DataFrame(join @ self.categories.to_numpy(), None, self.categories.columns)
-        return replace(self, table=table, counts=join @ self.counts, categories=categories)
+        return replace(self, table=table, counts=join.tocsc() @ self.counts, categories=categories)
 
     def stemmed(self, language: str) -> Self | None:
         """A copy with Snowball stems for words, or None if the language has no stemmer."""
         try:
-            stemmer = Stemmer.Stemmer(language)
+            stemmer = Stemmer.Stemmer(language, 0)  # No word comes twice, so it needs no cache.
         except (KeyError, UnicodeError):
             return None
-        numbers, stems = pd.factorize(np.array(stemmer.stemWords(self.vocabulary), object))
-        counts = self.counts @ _indicator(numbers, len(stems))
-        return replace(self, vocabulary=stems.tolist(), counts=counts)
+        stems = pa.array(stemmer.stemWords(self.vocabulary), pa.string()).dictionary_encode()
+        counts = self.counts @ grouping(stems.indices.to_numpy(), len(stems.dictionary)).T
+        return replace(self, vocabulary=stems.dictionary.to_pylist(), counts=counts)
 
     def usual_min_words(self) -> int:
         """500, or less in a corpus so small that this would leave many speakers out."""
@@ -112,24 +118,3 @@ def headcount(table: pd.DataFrame, sides: tuple[str, str]) -> dict[str, dict[str
     """Under each side's government, the number of speakers on each side."""
     counts = table.groupby(["government", "side"])["author"].nunique().to_dict()
     return {period: {side: counts.get((period, side), 0) for side in sides} for period in sides}
-
-
-def _words_in(token: str, language: str) -> Iterable[str]:
-    """Without punctuation. Outside English, an apostrophe ends a word, and so does each character
-    of a script that has no spaces.
-
-    >>> list(_words_in("l'état", "fr")), list(_words_in("政府", "zh"))
-    (['l', 'état'], ['政', '府'])
-    """
-    return filter(is_word, [token] if language == "en" else _PIECE.findall(token))
-
-
-def _tally(rows: Integers, columns: Integers, height: int, width: int) -> sparse.csr_array:
-    """How often each pair of a row and a column occurs."""
-    cells, counts = np.unique(rows.astype(np.int64) * width + columns, return_counts=True)
-    return sparse.csr_array((counts.astype(np.float32), np.divmod(cells, width)), (height, width))
-
-
-def _indicator(groups: Integers, size: int) -> sparse.csr_array:
-    """A row for each item, with a 1 in its group's column."""
-    return _tally(np.arange(len(groups)), groups, len(groups), size)

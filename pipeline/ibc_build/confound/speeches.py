@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import pandas as pd
 
 from ibc_build.confound.speakers import SPEAKER
-from ibc_build.corpus.repair import repair
+from ibc_build.corpus.repair import repair_all
 from ibc_build.corpus.sides import ANOTHER, Sides, flag, listed
 from ibc_build.util.batches import Spool
 from ibc_build.util.errors import InputError
@@ -30,7 +30,7 @@ class SpooledCorpus:
         """The repaired texts of these rows of `table`, in batches."""
         for texts in self._texts:
             if len(wanted := texts[rows.get_indexer(texts.index) >= 0]):
-                yield wanted.map(lambda text: repair(text, self._language, Counter()))
+                yield repair_all(wanted, self._language, Counter())
 
 
 def prepare(

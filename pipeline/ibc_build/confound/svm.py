@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
 from sklearn import config_context
 from sklearn.svm import SVC
 
@@ -17,8 +16,6 @@ from ibc_build.util.arrays import Flags, Floats, Integers
 from ibc_build.util.folds import assign_folds
 
 FOLDS = 5
-_WORDS_AT_ONCE = 4096
-_DENSE = 0.05
 _NEGLIGIBLE = 1e-6
 _SHORT = 0.1
 """The quantile of length at which a document counts as short."""
@@ -36,16 +33,16 @@ class SpeakerAccuracy:
     whatever the classes' sizes."""
 
     @classmethod
-    def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str]") -> Self:
+    def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str] | Integers") -> Self:
         right, (speaker, names) = (margins > 0) == labels, pd.factorize(authors)
-        first, second = labels.sum(), (~labels).sum()
-        pairs_in_order = stats.rankdata(margins)[labels].sum() - first * (first + 1) / 2
+        first, second = margins[labels], np.sort(margins[~labels])
+        below, up_to = second.searchsorted(first), second.searchsorted(first, "right")
         return cls(
             speakers=len(names),
             accuracy=float(right.mean()),
             interval=interval(right, speaker),
             baseline=float(max(labels.mean(), 1 - labels.mean())),
-            auc=float(pairs_in_order / (first * second)),
+            auc=float((below + up_to).mean() / 2 / len(second)),  # A tie counts as half.
         )
 
 
@@ -56,22 +53,6 @@ def speaker_folds(speakers: pd.DataFrame, rng: np.random.Generator) -> Integers:
     authors = strata.sort_values(kind="stable").index
     folds = assign_folds(np.ones((len(authors), 1)), [1] * FOLDS)
     return folds[authors.get_indexer(pd.Index(speakers["author"]))]
-
-
-def inner_products(vectors: sparse.csr_array, columns: Flags) -> Floats:
-    """The linear kernel between all documents and those in `columns`.
-
-    Words that many of them use are multiplied in dense blocks, which is faster.
-    """
-    by_word = vectors.tocsc()
-    users = np.bincount(vectors[columns].indices, minlength=vectors.shape[1])
-    is_dense = users > _DENSE * columns.sum()
-    seldom, often = by_word[:, (users > 0) & ~is_dense].tocsr(), np.flatnonzero(is_dense)
-    products: Floats = (seldom @ seldom[columns].T).toarray().astype(float)
-    for start in range(0, len(often), _WORDS_AT_ONCE):
-        block = by_word[:, often[start : start + _WORDS_AT_ONCE]].toarray()
-        products += block @ block[columns].T
-    return products
 
 
 def fit(products: Floats, labels: Flags, raw: bool = False) -> tuple[Floats, float]:
@@ -102,10 +83,11 @@ def _variance_of_short(products: Floats) -> float | None:
     Most of the variance of raw counts is in how much the longest speakers said. A C taken from
     that is thousands of times too small for the SVM to learn anything about the other speakers.
     """
-    used = products.diagonal() > 0
-    lengths = np.sqrt(products.diagonal()[used])
-    of_directions = _variance(products[np.ix_(used, used)] / np.outer(lengths, lengths))
-    short = float(np.quantile(lengths, _SHORT))
+    lengths = np.sqrt(products.diagonal())
+    used = lengths > 0
+    to_mean_direction = used / np.where(used, lengths, 1) / used.sum()
+    of_directions = float(1 - to_mean_direction @ products @ to_mean_direction)
+    short = float(np.quantile(lengths[used], _SHORT))
     return of_directions * short**2 if of_directions > _NEGLIGIBLE else None
 
 
@@ -119,6 +101,7 @@ def margins(
     result = np.zeros(len(labels))
     for fold in range(FOLDS):
         seen, tested = training & (folds != fold), folds == fold
-        weights, intercept = fit(products[np.ix_(seen, seen[training])], labels[seen], raw)
-        result[tested] = products[np.ix_(tested, seen[training])] @ weights + intercept
+        with_seen = products.compress(seen[training], axis=1)
+        weights, intercept = fit(with_seen[seen], labels[seen], raw)
+        result[tested] = with_seen[tested] @ weights + intercept
     return result

@@ -7,8 +7,13 @@ from collections import Counter
 from collections.abc import Container
 from functools import cache, partial
 from importlib import resources
+from itertools import pairwise
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 import regex
+from pyarrow import compute
 
 from ibc_build.treebank.tokens import visible
 
@@ -68,11 +73,29 @@ _LABEL = re.compile(
     r"\n[ \t]*(?:The (?:Vice )?President[.:]|THE (?:VICE )?PRESIDENT[.:]"
     r"|M(?:rs?|s)\. (?:Mc|De|La)?[A-Z'-]{3,}(?: of [A-Z][a-z]+(?: [A-Z][a-z]+)?)?\.) "
 )
-_AROUND_GAP = re.compile(r"[ \t]*\0[\0 \t]*")
 
 _WRAPPED = re.compile(r"-[ \t]*\n")
 _HYPHEN_AT_WRAP = regex.compile(r"(?<=(\p{L}+))[-\u2010][ \t]*\n[ \t]*(?=(\p{L}+))")
 _BEFORE_A_SECOND_HALF = {"and", "or", "to", "und", "oder", "bis", "en", "of", "og", "och"}
+
+# Every text that `repair` changes has one of these, and most others have none.
+_SIGN_OF_DAMAGE = "|".join(
+    [
+        "[^\n -~\xa0-¬®-ÁÄ-ɏА-я‑-‧]",  # A character that is not known to be harmless
+        r"[(\[{<]",
+        r"[^.?!:\"” \n] *(?:\n|$)",  # A line that does not end as a sentence does
+        r"A(?:udience|UDIENCE)|(?:An|Some) [Hh]on\.",
+        _LABEL.pattern.replace(r"\n", r"(?:^|\n)"),
+    ]
+)
+
+
+def repair_all(texts: "pd.Series[str]", language: str, counts: Counter[str]) -> "pd.Series[str]":
+    """`repair` each of these stripped texts. One quick search finds the few that may need it."""
+    suspect = np.asarray(compute.match_substring_regex(pa.array(texts), _SIGN_OF_DAMAGE))
+    repaired = texts.copy()
+    repaired[suspect] = [repair(text, language, counts) for text in texts[suspect].tolist()]
+    return repaired
 
 
 def repair(text: str, language: str, counts: Counter[str]) -> str:
@@ -108,7 +131,7 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
         remove("notes", _NOTE, _GAP)
         remove("notes", _ASIDE, _GAP)
     if _GAP in text:
-        text = _AROUND_GAP.sub(_closed, text)
+        text = _closed(text)
     if "\n" in clean and ("\u2010" in text or _WRAPPED.search(text)):
         text, count = _HYPHEN_AT_WRAP.subn(lambda found: _hyphen(found, language), text)
         counts["hyphens"] += count
@@ -142,10 +165,13 @@ def _unless_mid_sentence(counts: Counter[str], found: re.Match[str]) -> str:
     return _GAP
 
 
-def _closed(gap: re.Match[str]) -> str:
-    """A space where a note was, unless punctuation or the end of a line is next to it."""
-    before, after = gap.string[gap.start() - 1], gap.string[gap.end() : gap.end() + 1]
-    return "" if before in "\n(—" or after in "\n.,;:?!)" else " "
+def _closed(text: str) -> str:
+    """Put a space in each gap, unless punctuation or the end of a line is next to it."""
+    pieces = list(filter(None, (piece.strip(" \t") for piece in text.split(_GAP))))
+    return pieces[0] + "".join(
+        after if before[-1] in "\n(—" or after[0] in "\n.,;:?!)" else f" {after}"
+        for before, after in pairwise(pieces)
+    )
 
 
 def _hyphen(found: "regex.Match[str]", language: str) -> str:

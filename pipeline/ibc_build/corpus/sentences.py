@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+import pandas as pd
 import regex
 import sentencex
 
-from ibc_build.corpus.repair import repair
+from ibc_build.corpus.repair import repair, repair_all
 from ibc_build.corpus.words import english_stop_words
 from ibc_build.study.languages import ENGLISH
 from ibc_build.treebank.tokens import fold, single_spaced
 
 # Abbreviations that a name follows, where sentencex may end a sentence.
 _TITLES = {
-    language: frozenset(f"{form}." for title in titles.split() for form in (title, title.upper()))
+    language: tuple(f"{form}." for title in titles.split() for form in (title, title.upper()))
     for language, titles in {
         "en": "Mr Mrs Ms Dr St Ste Hon Rt Sgt Lt Messrs mr mrs ms dr st ste hon rt sgt lt vs",
         "fr": "M MM Mme Mmes Mlle Me Mgr Dr Pr St Ste",
@@ -68,9 +69,21 @@ def split_sentences(
     >>> split_sentences("[Applause] Mr. Speaker, taxes\\nrose. Why?")
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
-    tokenized = is_tokenized(document)  # Before repair, which closes up spaces around punctuation
-    document = repair(document, language, Counter() if repairs is None else repairs)
-    parts = map(single_spaced, _split(document, language, tokenized))
+    repaired = repair(document, language, Counter() if repairs is None else repairs)
+    return _tidy_sentences(document, repaired, language)
+
+
+def split_documents(
+    documents: "pd.Series[str]", language: str, repairs: Counter[str]
+) -> list[list[str]]:
+    """`split_sentences` of each document, but faster."""
+    pairs = zip(documents.tolist(), repair_all(documents, language, repairs).tolist(), strict=True)
+    return [_tidy_sentences(document, repaired, language) for document, repaired in pairs]
+
+
+def _tidy_sentences(original: str, repaired: str, language: str) -> list[str]:
+    tokenized = is_tokenized(original)  # Repair closes up spaces around punctuation.
+    parts = map(single_spaced, _split(repaired, language, tokenized))
     if tokenized:
         parts = map(single_spaced, detokenize("\n".join(parts)).split("\n"))
     return [sentence for part in parts if (sentence := part.lstrip("• "))]
@@ -91,53 +104,49 @@ def _split(text: str, language: str, tokenized: bool) -> list[str]:
         pieces = [text[start:end] for start, end in pairwise(ends) if start < end]
     else:
         pieces = sentencex.segment(language, text)
-    return list(filter(None, map(str.strip, _mended(pieces, language, tokenized))))
+    return _mended(pieces, language, tokenized)
 
 
 def _mended(pieces: Iterable[str], language: str, tokenized: bool) -> list[str]:
     """Undo each break after an abbreviation such as "Ms.", and before a word in lower case."""
+    titles = _TITLES.get(language, ())
     sentences: list[list[str]] = []
     before = ""
     for piece in pieces:
-        if not (words := piece.strip()):
-            if sentences:
+        after = piece.strip()
+        if sentences and (not after or (tokenized and after == ".")):  # One dot of ". . ."
+            sentences[-1].append(piece)
+            before = before[-12:] + after
+        elif after:
+            # Most breaks are between an ordinary word and a capital, and need no closer look.
+            is_plain = after[0].isupper() and before[-2:-1].islower() and not tokenized
+            is_doubtful = sentences and (not is_plain or before.endswith(titles))
+            if is_doubtful and (
+                _ends_in_abbreviation(before, after, language, tokenized)
+                or (_continues(before, after) and not _lacks_capitals(sentences[-1][0]))
+            ):
                 sentences[-1].append(piece)
-            continue
-        if tokenized and words == "." and sentences:  # One dot of ". . ."
-            sentences[-1].append(piece)
-            before += words
-            continue
-        if sentences and (
-            _is_abbreviation(before, words, language, tokenized)
-            or (_continues(before, words) and not _lacks_capitals(sentences[-1][0]))
-        ):
-            sentences[-1].append(piece)
-        else:
-            sentences.append([piece])
-        before = words[-12:].replace(" .", ".").split()[-1].lstrip("(")
-    return list(map("".join, sentences))
+            else:
+                sentences.append([piece])
+            before = after
+    return ["".join(sentence).strip() for sentence in sentences]
 
 
-def _is_abbreviation(word: str, after: str, language: str, tokenized: bool) -> bool:
-    """Whether the full stop of `word` leaves its sentence open, given the text `after` it."""
+def _ends_in_abbreviation(before: str, after: str, language: str, tokenized: bool) -> bool:
+    word = before[-12:].replace(" .", ".").split()[-1].lstrip("(")
     word = word.rpartition("—")[2].rpartition("-")[2]  # As in "Winnipeg-St. James"
     if word in _TITLES.get(language, ()):
         return True
     if tokenized:
         return bool(_ABBREVIATED.match(f"{word} {after[0]}"))
-    if language != ENGLISH or not word.isupper():
-        return False
     # "The B.C. Government" goes on, and "in B.C. The" does not.
-    found = _INITIALS.match(f"{word} {after}")
+    found = language == ENGLISH and _INITIALS.match(f"{word} {after[:20]}")
     return bool(found and fold(found["name"] or "") not in english_stop_words())
 
 
-def _continues(word: str, after: str) -> bool:
-    if after[0].isupper():
-        return False
-    if word.endswith(("?", "!")):  # It may end an aside between dashes.
-        after = after.lstrip("-–—")
-    return bool(_CONTINUATION.match(after))
+def _continues(before: str, after: str) -> bool:
+    may_end_an_aside = before.endswith(("?", "!"))
+    return bool(_CONTINUATION.match(after.lstrip("-–—") if may_end_an_aside else after))
 
 
 def _lacks_capitals(text: str) -> bool:

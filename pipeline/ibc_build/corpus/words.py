@@ -13,7 +13,7 @@ from pyarrow import compute
 from ibc_build.io.files import bundled, read_text
 from ibc_build.study.languages import ENGLISH
 from ibc_build.treebank.tokens import PLAIN_WORD, fold, is_word, tokenize
-from ibc_build.util.arrays import Flags, Integers, offsets, ranges
+from ibc_build.util.arrays import Flags, Integers, offsets
 
 _STOP_LIST_CODES = {"nb": "no", "nn": "no", "fil": "tl", "bs": "hr"}
 # The Stopwords ISO lists have these too, but in politics they carry meaning. Model-labelled.
@@ -59,26 +59,32 @@ def numbered(strings: pa.Array) -> tuple[pa.Array, Integers]:
     return encoded.dictionary.take(order), place[encoded.indices.to_numpy()]
 
 
-def _tokenised(chunks: pa.Array) -> tuple[Integers, list[str], Integers]:
-    """An order for these chunks of text, their folded tokens in it, and where each chunk's start.
+def _tokenised(chunks: pa.Array) -> pa.ListArray:
+    """The folded tokens of each chunk of text.
 
-    No token crosses a space, so the chunks can be tokenised as one text. Most are a plain word,
-    perhaps with a comma or a full stop, and need no tokeniser.
+    Most chunks are a plain word, perhaps with a comma or a full stop, and need no tokeniser.
     """
+    lower = compute.ascii_lower(chunks)
     is_plain = compute.match_substring_regex(chunks, PLAIN_WORD)
-    is_plain = compute.and_not(is_plain, compute.starts_with(compute.ascii_lower(chunks), "cannot"))
-    plain, others = (
-        " ".join(chunks.filter(m).to_pylist()) for m in (is_plain, compute.invert(is_plain))
-    )
-    tokens = tokenize(others) + plain.replace(",", " ,").replace(".", " .").split()
+    is_plain = compute.and_not(is_plain, compute.starts_with(lower, "cannot"))
+    plain = lower.filter(is_plain).cast(pa.string())
+    for mark in ",.":
+        plain = compute.replace_substring(plain, mark, f" {mark}")
+    others = _tokenised_together(chunks.filter(compute.invert(is_plain)))
+    both = pa.concat_arrays([others, compute.split_pattern(plain, " ")])
+    return both.take(np.argsort(np.argsort(np.asarray(is_plain), kind="stable")))
+
+
+def _tokenised_together(chunks: pa.Array) -> pa.ListArray:
+    """No token crosses a space, so the chunks can be tokenised as one text."""
+    tokens = tokenize(" ".join(chunks.to_pylist()))
     # The tokens cover all but the spaces, so lengths tell which token is from which chunk.
-    order = np.argsort(np.asarray(is_plain), kind="stable")
-    pieces = compute.utf8_split_whitespace(chunks.take(order))
+    pieces = compute.utf8_split_whitespace(chunks)
     firsts = np.searchsorted(
         offsets(np.fromiter(map(len, tokens), int, len(tokens))),
         offsets(compute.utf8_length(pieces.flatten()).to_numpy())[pieces.offsets.to_numpy()],
     )
-    return order, fold(" ".join(tokens)).split(), firsts
+    return pa.ListArray.from_arrays(firsts, pa.array(fold(" ".join(tokens)).split(), pa.string()))
 
 
 @dataclass(frozen=True)
@@ -96,36 +102,27 @@ class Words:
             sentences = pa.array(list(sentences), pa.large_string())
         chunks = compute.ascii_split_whitespace(sentences)
         encoded = compute.dictionary_encode(chunks.flatten())
-        order, tokens, firsts = _tokenised(encoded.dictionary)
-        ids = np.argsort(order).astype(np.int32).take(encoded.indices.to_numpy())
-        return cls([], ids, chunks.offsets.to_numpy())._replaced(tokens, firsts)
+        in_chunks = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
+        return in_chunks._replaced(_tokenised(encoded.dictionary))
 
-    @classmethod
-    def each(cls, vocabulary: list[str]) -> "Words":
-        """Each word as a sentence of its own."""
-        return cls(vocabulary, np.arange(len(vocabulary)), np.arange(len(vocabulary) + 1))
+    def split(self, add_spaces: Callable[[str], str]) -> "Words":
+        """The same sentences, with tokens cut where `add_spaces` puts a space in them.
 
-    def split(self, parts_of: Callable[[str], Iterable[str]]) -> "Words":
-        """The same sentences, with each token replaced by its parts."""
-        parts = pa.array(map(list, map(parts_of, self.vocabulary)), pa.large_list(pa.string()))
-        return self._replaced(parts.flatten(), parts.offsets.to_numpy())
+        It is called once, on a text that has a line for each word of the vocabulary.
 
-    def _replaced(self, parts: Sequence[str] | pa.Array, firsts: Integers) -> "Words":
-        """Replace each word with `parts[firsts[word] : firsts[word + 1]]`."""
-        vocabulary, numbers = numbered(pa.array(parts, pa.string()))
-        # Most words stay whole, so only the others are expanded one by one.
-        sizes = np.diff(firsts)
-        is_whole = (sizes == 1).take(self.ids)
-        others = np.flatnonzero(~is_whole)
-        cut = self.ids[others]
-        added = offsets(sizes[cut] - 1)
-        is_part = np.zeros(len(self.ids) + added[-1], bool)
-        is_part[ranges(others + added[:-1], sizes[cut])] = True
-        ids = np.empty(len(is_part), np.int32)
-        ids[is_part] = numbers[ranges(firsts[cut], sizes[cut])]
-        ids[~is_part] = np.append(numbers, np.int32(0))[firsts].take(self.ids)[is_whole]
-        starts = self.starts + added[np.searchsorted(others, self.starts)]
-        return Words(vocabulary.to_pylist(), ids, starts)
+        >>> Words.of(["and/or", "or"]).split(lambda text: text.replace("/", " ")).ids.tolist()
+        [0, 1, 1]
+        """
+        text = pa.array([add_spaces("\n".join(self.vocabulary))], pa.string())
+        lines = compute.split_pattern(text, "\n").flatten()
+        return self._replaced(compute.split_pattern(lines, " "))
+
+    def _replaced(self, parts: pa.ListArray) -> "Words":
+        """Replace each word with its list of parts."""
+        vocabulary, numbers = numbered(parts.flatten())
+        tokens = pa.ListArray.from_arrays(parts.offsets, numbers).take(self.ids)
+        starts = tokens.offsets.to_numpy()[self.starts].astype(np.int64)
+        return Words(vocabulary.to_pylist(), tokens.values.to_numpy(), starts)
 
     @property
     def sentence_count(self) -> int:

@@ -20,9 +20,9 @@ Slot = str | frozenset[str]
 _NO_ENTRY = -1
 
 
-def hyphen_parts(token: str) -> list[str]:
-    """Split a token at hyphens, in terms and texts alike, so that `kill*` finds "job-killing"."""
-    return re.split(r"(?<=\w)(-)(?=\w)", token) if "-" in token else [token]
+def space_hyphens(text: str) -> str:
+    """Set inner hyphens apart, in terms and texts alike, so that `kill*` finds "job-killing"."""
+    return re.sub(r"-(?<=\w-)(?=\w)", " - ", text)
 
 
 class Entry(NamedTuple):
@@ -56,7 +56,7 @@ class Lexicon:
 
     def hits(self, words: Words, categories: frozenset[str]) -> Hits:
         """Every use of a term that has one of the categories."""
-        words = words.split(hyphen_parts)
+        words = words.split(space_hyphens)
         positions, entries = self._uses(words)
         wanted = [sorted(entry.categories & categories) for entry in self._merged]
         names = pa.array(wanted, pa.list_(pa.string())).take(entries)
@@ -69,7 +69,7 @@ class Lexicon:
 
     def counts(self, words: Words) -> dict[str, Integers]:
         """For each category, how many of its terms each sentence has."""
-        words = words.split(hyphen_parts)
+        words = words.split(space_hyphens)
         positions, entries = self._uses(words)
         counts: dict[str, Integers] = {}
         for name in sorted(self.categories):

@@ -8,7 +8,7 @@ from pathlib import Path
 from ibc_build.io.files import bundled, kind, read_text
 from ibc_build.io.spreadsheets import NO
 from ibc_build.io.tables import read_header, read_table, text_column
-from ibc_build.selection.lexicon import Entry, Lexicon, Slot, hyphen_parts
+from ibc_build.selection.lexicon import Entry, Lexicon, Slot, space_hyphens
 from ibc_build.treebank.tokens import fold, is_word, tokenize
 from ibc_build.util.errors import InputError
 
@@ -150,7 +150,7 @@ def _patterns(text: str) -> tuple[str, ...]:
         if is_word(stem) and "*" in stem:
             patterns.append(chunk)
         elif is_word(stem):
-            patterns += [part for token in tokenize(stem) for part in hyphen_parts(token)]
+            patterns += [part for token in tokenize(stem) for part in space_hyphens(token).split()]
             patterns[-1] += chunk[len(stem) :]
         else:
             patterns += tokenize(chunk)

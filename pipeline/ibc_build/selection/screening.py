@@ -13,7 +13,7 @@ from pyarrow import compute
 
 from ibc_build.corpus.fragments import find_fragments
 from ibc_build.corpus.readers import KEPT
-from ibc_build.corpus.sentences import split_sentences
+from ibc_build.corpus.sentences import split_documents, split_sentences
 from ibc_build.corpus.words import Words, numbered
 from ibc_build.parsing.given import with_trees
 from ibc_build.selection.lexicon import Lexicon
@@ -113,9 +113,9 @@ def _sentences(
     documents: pd.DataFrame, language: str, repairs: Counter[str]
 ) -> tuple[Integers, dict[str, list[str]]]:
     """How many sentences each document has, and the `text` and any `tree` of them all."""
-    texts = documents["text"].tolist()
+    texts = documents["text"]
     if "tree" not in documents:
-        split = [split_sentences(text, language, repairs) for text in texts]
+        split = split_documents(texts, language, repairs)
         return np.fromiter(map(len, split), int), {"text": list(chain.from_iterable(split))}
     parsed = []
     for text, brackets, place in zip(texts, documents["tree"], documents["place"], strict=True):
