@@ -12,7 +12,8 @@ from visitors import gold_by_phrase
 
 import ibc_build as ibc
 from ibc_build.server import admission
-from ibc_build.server.database import Committer, connect
+from ibc_build.server.committer import Committer
+from ibc_build.server.database import connect
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Stage
 from ibc_build.stages.serve import load_job

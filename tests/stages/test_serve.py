@@ -16,7 +16,7 @@ from visitors import Page, Worker, eventually, gold_by_phrase
 
 import ibc_build as ibc
 from ibc_build.server.job import Job
-from ibc_build.stages import serve
+from ibc_build.stages.shared import job_files
 from ibc_build.study.catalogue import shipped
 from ibc_build.tasks.table import phrases_by_task
 
@@ -543,7 +543,7 @@ def test_a_full_study_reopens_as_soon_as_a_worker_is_found_to_disagree(new_study
         return replace(of(settings, tasks, key), disagreeing={"ann"} if has_worked else ())
 
     monkeypatch.setattr(Job, "of", doubting_ann)
-    monkeypatch.setattr(serve, "REFIT_SECONDS", 10**6)
+    monkeypatch.setattr(job_files, "REFIT_SECONDS", 10**6)
     configure(new_study, "tasks", path='"sentence"')
     configure(new_study, "workers", quiz_size=0, quiz_pass=0)
     configure(new_study, gold_every=10**9, min_seconds=0)

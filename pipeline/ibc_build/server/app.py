@@ -19,8 +19,9 @@ from starlette.routing import Route
 
 from ibc_build.io import web
 from ibc_build.server import admission
+from ibc_build.server.committer import Committer
 from ibc_build.server.dashboard import dashboard
-from ibc_build.server.database import Committer, checkpoint, scalar, transaction
+from ibc_build.server.database import checkpoint, scalar, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import ENDS

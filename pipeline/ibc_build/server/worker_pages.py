@@ -17,7 +17,8 @@ from ibc_build.io import web
 from ibc_build.server import admission
 from ibc_build.server.admission import CurrentPage, EntryPage, Visitor
 from ibc_build.server.allowlist import WORKER_ID
-from ibc_build.server.database import Committer, scalar
+from ibc_build.server.committer import Committer
+from ibc_build.server.database import scalar
 from ibc_build.server.sessions import Sessions
 from ibc_build.server.submissions import Notice, Stage
 from ibc_build.server.verification import Verifier
