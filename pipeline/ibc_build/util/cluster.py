@@ -29,7 +29,10 @@ _MAX_THREADS = 8
 
 
 def map_batches(
-    function: Callable[[Batch], Result], batches: Iterable[Batch], scheduler: str | None = None
+    function: Callable[[Batch], Result],
+    batches: Iterable[Batch],
+    scheduler: str | None = None,
+    most_threads: int = _MAX_THREADS,
 ) -> Iterator[Result]:
     """The results in order. Only a few batches are under way at once, so the input can stream.
 
@@ -42,7 +45,7 @@ def map_batches(
     if scheduler:
         yield from _on_cluster(function, batches, scheduler)
         return
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = min(os.cpu_count() or 1, most_threads)
     with ThreadPoolExecutor(threads) as executor:
         for future in _ahead((executor.submit(function, batch) for batch in batches), threads):
             yield future.result()
