@@ -18,8 +18,8 @@ PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 OPENING = """\
 # Reference
 
-Every command with its options, and every setting with its default. tools/reference.py writes this
-page from the code.
+To look up an option or a [setting](#settings), search this page. [Commands](commands.md) leads to
+the pages that explain them. tools/reference.py writes this one from the code.
 """
 
 
@@ -41,7 +41,9 @@ def describe(command, function) -> str:
     summary, _, example = inspect.cleandoc(command.help).partition("Example: ")
     declared = inspect.signature(function).parameters
     rows = "".join(
-        row(each, get_args(declared[each.name].annotation)[0]) for each in command.params
+        row(each, get_args(declared[each.name].annotation)[0])
+        for each in command.params
+        if not each.hidden
     )
     table = f"| Argument or option | Default | Meaning |\n|---|---|---|\n{rows}"
     return f"### {command.name}\n\n{summary}```sh\n{example}\n```\n\n{table}"

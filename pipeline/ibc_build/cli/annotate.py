@@ -7,8 +7,6 @@ from typer import Exit, Option
 import ibc_build
 from ibc_build.cli.common import STUDY, Folder, Json, note, running, show
 
-Price = Annotated[float | None, Option(help="The price of a million such tokens.")]
-
 
 def annotate(
     endpoint: Annotated[
@@ -21,16 +19,22 @@ def annotate(
     limit: Annotated[
         int | None, Option(help="How many to judge, or 0 for all. --screen's default is 20,000.")
     ] = None,
-    input_price: Price = None,
-    output_price: Price = None,
+    input_price: Annotated[
+        float | None, Option(help="The price of a million input tokens.")
+    ] = None,
+    output_price: Annotated[
+        float | None, Option(help="The price of a million output tokens.")
+    ] = None,
     max_cost: Annotated[float, Option(help="The most that the study's runs cost in all.")] = 10,
-    concurrency: Annotated[int, Option(help="How many requests are in flight.")] = 32,
+    concurrency: Annotated[int, Option(help="How many requests to send at once.")] = 32,
     timeout: Annotated[float, Option(help="Seconds to wait for a reply.")] = 120,
     reply_tokens: Annotated[int, Option(help="The longest reply, reasoning included.")] = 100,
     reasoning_effort: Annotated[
-        str | None, Option(help="For a model that reasons, such as none or low.")
+        str | None, Option(help="How hard a model reasons, such as none or low.")
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Estimate, and send nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the cost, and send nothing.")
+    ] = False,
     folder: Folder = STUDY,
     as_json: Json = False,
 ) -> None:

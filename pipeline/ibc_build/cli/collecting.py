@@ -46,7 +46,9 @@ def recruit(
     url: Annotated[
         str | None, Argument(help="The server's public address, to make a draft for.")
     ] = None,
-    places: Annotated[int | None, Option(help="In the draft. 10 at first.")] = None,
+    places: Annotated[
+        int | None, Option(help="How many places the draft has. 10 at first.")
+    ] = None,
     name: Annotated[str | None, Option(help="The title that participants see.")] = None,
     project: Annotated[str | None, Option(metavar="ID", help="The project on Prolific.")] = None,
     publish: Annotated[bool, Option("--publish", help="Publish the draft, or resume.")] = False,
@@ -85,13 +87,22 @@ def pay(
         list[Path] | None, Argument(help="Prolific's exports of submissions, if you have no token.")
     ] = None,
     others: Annotated[
-        Others | None, Option(help="For all who came from elsewhere, and are undecided.")
+        Others | None,
+        Option(help="Keep or drop all undecided workers whom Prolific does not list."),
     ] = None,
-    keep: Annotated[list[str] | None, Option(metavar="ID", help="Pay and count them.")] = None,
-    drop: Annotated[list[str] | None, Option(metavar="ID", help="This id is made up.")] = None,
-    paid: Annotated[list[str] | None, Option(metavar="BATCH", help="You have paid it.")] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Pay and count this worker, though Prolific does not list them."),
+    ] = None,
+    drop: Annotated[
+        list[str] | None, Option(metavar="ID", help="Neither pay nor count this worker.")
+    ] = None,
+    paid: Annotated[
+        list[str] | None, Option(metavar="BATCH", help="Mark this list of bonuses as paid.")
+    ] = None,
     unpaid: Annotated[
-        list[str] | None, Option(metavar="BATCH", help="It was never paid, so it is owed again.")
+        list[str] | None,
+        Option(metavar="BATCH", help="Mark this list as never paid, so that it is owed again."),
     ] = None,
     list_again: Annotated[
         bool, Option("--list-again", help="List bonuses after a restore or an upgrade.")

@@ -32,8 +32,12 @@ Encoding = Annotated[str, typer.Option(help="The text encoding of the input, suc
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks any that is free.")]
-ParserOption = Annotated[ParserName | None, typer.Option(help="By default that of study.toml.")]
+Port = Annotated[
+    int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")
+]
+ParserOption = Annotated[
+    ParserName | None, typer.Option(help="The parser. By default that of study.toml.")
+]
 
 
 @contextmanager

@@ -39,7 +39,7 @@ Governed = Annotated[
     Option(metavar="SIDE=FROM..TO", help="When a side governed. It overrules the corpus."),
 ]
 Language = Annotated[
-    str | None, Option(help="A code such as fr. By default that of study.toml or the corpus.")
+    str | None, Option(help="A language code, such as fr. By default the study's or corpus's.")
 ]
 LexiconOption = Annotated[Path | None, Option(help="Your own LIWC .dic or .dicx file.")]
 
@@ -67,7 +67,7 @@ def select(
     governed: Governed = None,
     filter: Annotated[
         Filter | None,
-        Option(help="none keeps all usable sentences: the default for a scale, or no sides."),
+        Option(help="With none, keep all usable sentences. A scale or no sides implies it."),
     ] = None,
     lexicon: LexiconOption = None,
     language: Language = None,
@@ -128,7 +128,7 @@ def audit(
     date_column: DateColumn = None,
     side: SideOption = None,
     compare: Annotated[
-        tuple[str, str] | None, Option(help="The two sides to test, if the study has not just two.")
+        tuple[str, str] | None, Option(help="The two sides to test, if the study has more or none.")
     ] = None,
     governed: Governed = None,
     section: Annotated[
@@ -139,7 +139,7 @@ def audit(
     language: Language = None,
     min_words: Annotated[
         int | None,
-        Option(min=1, help="Leave out who said less. By default 500, or less in a small corpus."),
+        Option(min=1, help="Leave out speakers who said less. By default 500 at most."),
     ] = None,
     model: Annotated[
         str | None, Option(help="Also test this model: its name in the study, or its folder.")

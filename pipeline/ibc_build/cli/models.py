@@ -36,16 +36,19 @@ Treebank = Annotated[
     Path | None,
     Argument(help="A treebank, or a table of text, label and author. By default the study's own."),
 ]
-ModelsParser = Annotated[ParserName | None, Option(help="By default that of the model's training.")]
+ModelsParser = Annotated[
+    ParserName | None,
+    Option(help="The parser. By default the one that the model was trained with."),
+]
 
 
 def _training_options(
     labels: Annotated[
-        Labels, Option(help="side labels the study's candidates by their authors' sides.")
+        Labels, Option(help="Learn from the workers' labels, or from the authors' sides.")
     ] = Labels.CROWD,
     protocol: Annotated[
         Protocol,
-        Option(help="paper ignores authors and how sentences were selected, and flatters."),
+        Option(help="How to test. With paper, authors are not kept apart, which flatters."),
     ] = Protocol.HONEST,
     neutral: Annotated[
         bool, Option("--neutral", help="Learn neutral as a label of its own.")
@@ -58,7 +61,8 @@ def _training_options(
         str | None, Option(help=f"A transformer's name or folder. By default {ENCODER}.")
     ] = None,
     optimizer: Annotated[
-        Optimizer | None, Option(help="By default adam for the -w2v RNNs, or else lbfgs.")
+        Optimizer | None,
+        Option(help="For the RNNs. By default adam for the -w2v ones, or else lbfgs."),
     ] = None,
     iterations: Annotated[
         int | None, Option(help="Steps of L-BFGS, or epochs of Adam or encoder.")

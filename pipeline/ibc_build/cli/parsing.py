@@ -32,7 +32,12 @@ def parse(
     scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     folder: Annotated[
-        Path | None, Option("--study", metavar="DIR", help="By default study, if it is there.")
+        Path | None,
+        Option(
+            "--study",
+            metavar="DIR",
+            help="A study whose parser to use. By default study, if it is there.",
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

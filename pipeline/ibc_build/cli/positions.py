@@ -30,7 +30,7 @@ def estimate(
         str | None, Option(help="A model's name or folder, or one that annotate --screen asked.")
     ] = None,
     labels: Annotated[
-        Labels, Option(help="side learns from the authors' sides, with no annotation.")
+        Labels, Option(help="With side, learn from the authors' sides and need no annotation.")
     ] = Labels.CROWD,
     between: Annotated[
         tuple[str, str] | None,

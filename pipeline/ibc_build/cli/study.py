@@ -12,14 +12,16 @@ from ibc_build.util.errors import InputError
 
 
 def init(
-    more_sides: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more_sides: Annotated[list[str] | None, Argument(hidden=True, metavar="SIDE")] = None,
     template: Annotated[
         Template, Option(help="The paper's study, several parties, or a left-right scale.")
     ] = Template.PAPER,
     sides: Annotated[
         str | None, Option(metavar="NAME NAME...", help="The names of two or more sides.")
     ] = None,
-    language: Annotated[str, Option(help="The corpus's and the workers', such as es.")] = "en",
+    language: Annotated[
+        str, Option(help="The language of the corpus and the workers, such as es.")
+    ] = "en",
     folder: Folder = STUDY,
     as_json: Json = False,
 ) -> None:

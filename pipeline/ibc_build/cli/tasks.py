@@ -14,11 +14,13 @@ from ibc_build.util.errors import InputError
 def export_tasks(
     count: Annotated[
         int | None,
-        Option(min=1, help="The study's total. By default 7000 at first, and then no more."),
+        Option(min=1, help="How many tasks the study is to have. By default 7000 in a new one."),
     ] = None,
-    platform: Annotated[Platform, Option("--format", help="The platform.")] = Platform.CROWDFLOWER,
+    platform: Annotated[
+        Platform, Option("--format", help="The platform to write files for.")
+    ] = Platform.CROWDFLOWER,
     draw: Annotated[
-        Draw | None, Option(help="By default ranked: the likeliest to take a side, for their cost.")
+        Draw | None, Option(help="How to pick. By default ranked: the likeliest to take a side.")
     ] = None,
     parser: ParserOption = None,
     scheduler: Scheduler = None,
@@ -55,17 +57,20 @@ def export_tasks(
 
 def simulate(
     output: Annotated[
-        Path | None, Option(help="By default simulated-report.csv in the study.")
+        Path | None,
+        Option(help="The report to write. By default simulated-report.csv in the study."),
     ] = None,
     budget: Annotated[
-        float | None, Option(help="Write nothing, and say what this would buy.")
+        float | None, Option(help="Forecast what this budget would buy, and write nothing.")
     ] = None,
-    accuracy: Annotated[float | None, Option(help="With --budget. By default 0.85.")] = None,
+    accuracy: Annotated[
+        float | None, Option(help="With --budget: how often a worker is right. By default 0.85.")
+    ] = None,
     spammers: Annotated[
-        float | None, Option(help="Their share, with --budget. By default 0.1.")
+        float | None, Option(help="With --budget: the share who guess. By default 0.1.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="For an answer, with --budget. By default that of study.toml.")
+        float | None, Option(help="With --budget: the time for an answer. By default study.toml's.")
     ] = None,
     folder: Folder = STUDY,
     seed: Seed = 0,

@@ -18,7 +18,7 @@ def aggregate(
         Argument(help="Tables, CrowdFlower reports or Label Studio exports, to add to the study."),
     ] = None,
     method: Annotated[
-        VotingMethod | None, Option(help="By default vote.method in study.toml.")
+        VotingMethod | None, Option(help="How votes make a label. By default vote.method.")
     ] = None,
     kind: Annotated[
         Literal["human", "model"] | None, Option(help="Who gave the answers in a plain table.")
