@@ -1,6 +1,6 @@
 """A corpus of any size, with a vocabulary that keeps growing.
 
-    python benchmarks/large_corpus.py SENTENCES OUTPUT.csv [SENTENCES_PER_ROW]
+    python benchmarks/large_corpus.py SENTENCES OUTPUT.csv [SENTENCES_PER_ROW [SEED]]
 
 A sentence is the first half of one from the State of the Union addresses and the second half of
 another by the same party. One word in ten then gives way to an invented one, whose number is drawn

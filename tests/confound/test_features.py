@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from ibc_build.confound import kernels
 from ibc_build.confound.features import VECTORIZERS, Vectorizer, VectorizerConfig
 
 COUNTS = np.array([[3, 1, 0]] * 2 + [[1, 0, 0]] * 3 + [[2, 2, 4]], np.float32)
@@ -26,7 +27,7 @@ def vectors(counts=COUNTS, period=PERIOD, **config):
 
 
 def vectorizer(counts, period):
-    return Vectorizer(sparse.csc_array(counts.astype(np.float32)), period)
+    return Vectorizer(sparse.csc_array(counts.astype(np.float32)), period, VECTORIZERS)
 
 
 @pytest.mark.parametrize(("weighting", "product"), [("boolean", 2), ("tf", 8), ("tf-norm", 0.25)])
@@ -35,7 +36,8 @@ def test_a_word_that_only_the_other_period_has_is_unknown(weighting, product):
     assert kernel[-1, 0] == product
 
 
-def test_every_kernel_holds_the_inner_products_of_its_vectors():
+def test_every_kernel_holds_the_inner_products_of_its_vectors(monkeypatch):
+    monkeypatch.setattr(kernels, "_DENSE_WORDS_AT_ONCE", 100)
     rng = np.random.default_rng(0)
     counts, period = rng.poisson(30 / np.arange(1, 2001), (90, 2000)), rng.random(90) < 0.7
     words = vectorizer(counts, period)

@@ -12,7 +12,15 @@ def test_word_counts_are_the_same_however_the_speeches_are_batched(monkeypatch):
     texts[10], speeches.loc[10] = "", ["a", "a", "x"]
     for batches in [texts], [texts.iloc[:1], texts.iloc[1:3], texts.iloc[3:4], texts.iloc[4:]]:
         documents = Documents.of(speeches, batches, built_in_lexicon(), "en")
-        assert documents.vocabulary == ["a", "cruel", "hate", "tax", "war", "we", "zoos"]
+        assert documents.vocabulary.to_pylist() == [
+            "a",
+            "cruel",
+            "hate",
+            "tax",
+            "war",
+            "we",
+            "zoos",
+        ]
         counts = documents.counts.toarray().tolist()
         assert counts == [[1, 1, 0, 3, 0, 0, 0], [0, 0, 1, 0, 1, 1, 1]]
         assert (documents.categories["negemo"] > 0).all()

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ibc_build.confound import svm
 from ibc_build.confound.features import (
+    DEFAULT,
     VECTORIZERS,
     Vectorizer,
     VectorizerConfig,
@@ -86,21 +88,22 @@ def run_experiments(
     by_side = _CrossValidation(documents, documents.marked("side", sides[0]), rng)
     governs = (everyone.table["side"] == everyone.table["government"]).to_numpy()
     by_status = _CrossValidation(everyone, governs, rng)
-    stems = documents.stemmed(language) if any(config.stemmed for config in configs) else None
+    whole, stemmed = ([each for each in configs if each.stemmed == flag] for flag in (False, True))
+    stems = documents.stems(language) if stemmed else None
     categories = lexicon_features(documents)
 
     def train_on(government: str) -> _Period:
         period = documents.marked("government", government)
-        words = Vectorizer(documents.counts, period)
-        variants = by_side.variants(government, words, [c for c in configs if not c.stemmed])
-        weights, _ = svm.fit(words.kernel(VectorizerConfig())[period], by_side.labels[period])
+        words = Vectorizer(documents.counts, period, whole)
+        variants = by_side.variants(government, words, whole)
+        weights, _ = svm.fit(words.kernel()[period], by_side.labels[period])
         leaning = words.weighted_sum(weights)
         if len(everyone) > len(documents):
             words = Vectorizer(everyone.counts, everyone.marked("government", government))
-        all_opposition = by_status.transfer(government, words.kernel(VectorizerConfig()))
-        if stems:
-            words = Vectorizer(stems.counts, period)
-            variants |= by_side.variants(government, words, [c for c in configs if c.stemmed])
+        all_opposition = by_status.transfer(government, words.kernel())
+        if stems is not None:
+            words = Vectorizer(stems, period, stemmed)
+            variants |= by_side.variants(government, words, stemmed)
         lexicon = {
             name: by_side.transfer(government, standardised_kernel(features, period))
             for name, features in categories.items()
@@ -113,7 +116,7 @@ def run_experiments(
     changed = len(periods) == 2
     return Findings(
         speakers,
-        transfers=variants[VectorizerConfig()],
+        transfers=variants[DEFAULT],
         resemblance=resemblance(documents, sides[0]) if changed else None,
         variants=[Variant(*each) for each in variants.items()],
         top_words=_top_words(leanings, documents.vocabulary, sides),
@@ -159,13 +162,13 @@ class _CrossValidation:
 
 
 def _top_words(
-    leanings: Mapping[str, Floats], vocabulary: Sequence[str], sides: tuple[str, str]
+    leanings: Mapping[str, Floats], vocabulary: pa.Array, sides: tuple[str, str]
 ) -> list[TopWords]:
     top = {}
     for government, leaning in leanings.items():
         for side, lean in zip(sides, (leaning, -leaning), strict=True):
             best = pd.Series(lean)[lean > 0].nlargest(TOP_WORDS).index
-            top[government, side] = [vocabulary[word] for word in best]
+            top[government, side] = vocabulary.take(best.to_numpy()).to_pylist()
     other = dict(zip(sides, sides[::-1], strict=True))
     return [
         TopWords(
@@ -188,7 +191,7 @@ def _pooled(
         labels, authors = group.marked("side", sides[0]), group.table["author"]
         if min(authors[labels].nunique(), authors[~labels].nunique()) >= FOLDS:
             everything = np.ones_like(labels)
-            kernel = Vectorizer(group.counts, everything).kernel(VectorizerConfig())
+            kernel = Vectorizer(group.counts, everything).kernel()
             margins = svm.margins(kernel, labels, svm.speaker_folds(group.table, rng), everything)
             scores[name] = SpeakerAccuracy.of(margins, labels, authors)
     return scores

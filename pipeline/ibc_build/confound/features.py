@@ -1,5 +1,6 @@
 """The paper's ways to turn a document into a vector (Hirst et al., sections 3.1, 3.2 and 5.1)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from ibc_build.confound.kernels import InnerProducts, WordMatrix, users
+from ibc_build.confound.kernels import InnerProducts, Weighting, inner_products, users
 from ibc_build.confound.speakers import Documents
 from ibc_build.util.arrays import Flags, Floats
 
@@ -35,27 +36,48 @@ class VectorizerConfig:
         """Whether its vectors grow with a document's length."""
         return self.weighting in ("boolean", "tf")
 
+    @property
+    def unscaled_weighting(self) -> str:
+        return self.weighting.removesuffix("-norm")
+
     def keeps(self, common: bool, rare: bool) -> bool:
         return (self.common_words or not common) and (self.rare_words or not rare)
+
+
+DEFAULT = VectorizerConfig()
 
 
 class Vectorizer:
     """Treats documents as vectors, with the vocabulary and idf of the training `period`."""
 
-    def __init__(self, counts: sparse.csc_array, period: Flags):
-        self._counts, self._period, own = counts, period, counts[period]
-        self._lengths, having = counts.sum(axis=1), users(own)
+    def __init__(
+        self,
+        counts: sparse.csc_array,
+        period: Flags,
+        configs: Sequence[VectorizerConfig] = (DEFAULT,),
+    ):
+        """Inner products are sums over words, so each band's part is shared by all `configs`."""
+        self._counts, self._period, self._lengths = counts, period, counts.sum(axis=1)
+        uses, having = period @ counts, users(counts[period])
         self._idf = (np.log((1 + period.sum()) / (1 + having)) + 1).astype(np.float32)
         is_common = np.zeros(len(having), bool)
-        is_common[pd.Series(own.sum(axis=0)).nlargest(COMMON_WORDS).index] = True
+        is_common[pd.Series(uses).nlargest(COMMON_WORDS).index] = True
         self._bands = {
             (common, rare): (having > 0) & (is_common == common) & ((having < RARE_BELOW) == rare)
             for common, rare in product((False, True), repeat=2)
         }
-        self._matrices: dict[Band, WordMatrix] = {}
-        self._parts: dict[tuple[str, Band], InnerProducts] = {}
+        weightings = {
+            "boolean": Weighting(boolean=True),
+            "tf": Weighting(),
+            "tf-idf": Weighting(factors=self._idf),
+        }
+        self._parts: dict[Band, dict[str, InnerProducts]] = {}
+        for band, words in self._bands.items():
+            if names := {each.unscaled_weighting for each in configs if each.keeps(*band)}:
+                parts = inner_products(counts, words, period, [weightings[name] for name in names])
+                self._parts[band] = dict(zip(names, parts, strict=True))
 
-    def kernel(self, config: VectorizerConfig) -> Floats:
+    def kernel(self, config: VectorizerConfig = DEFAULT) -> Floats:
         """The inner products of every document's vector with those of the training period."""
         products, squares = self._unscaled(config)
         scale = self._scale(config, squares)
@@ -65,26 +87,16 @@ class Vectorizer:
 
     def weighted_sum(self, weights: Floats) -> Floats:
         """The sum of the training period's default vectors, each times its weight."""
-        config, factors = VectorizerConfig(), np.zeros(len(self._period))
+        factors = np.zeros(len(self._period))
         factors[self._period] = weights
-        factors *= self._scale(config, self._unscaled(config).with_itself)
-        kept = np.any([words for band, words in self._bands.items() if config.keeps(*band)], axis=0)
+        factors *= self._scale(DEFAULT, self._unscaled(DEFAULT).with_itself)
+        kept = np.any([words for band, words in self._bands.items() if DEFAULT.keeps(*band)], 0)
         return np.asarray(factors @ self._counts * self._idf * kept)
 
     def _unscaled(self, config: VectorizerConfig) -> InnerProducts:
-        """They are sums over words, so each band's part is computed once for all configurations."""
-        weighting = config.weighting.removesuffix("-norm")
-        parts = [self._part(weighting, band) for band in self._bands if config.keeps(*band)]
-        return InnerProducts(*map(sum, zip(*parts, strict=True)))
-
-    def _part(self, weighting: str, band: Band) -> InnerProducts:
-        if band not in self._matrices:
-            self._matrices[band] = WordMatrix(self._counts, self._bands[band], self._period)
-        if (weighting, band) not in self._parts:
-            self._parts[weighting, band] = self._matrices[band].inner_products(
-                self._idf if weighting == "tf-idf" else None, boolean=weighting == "boolean"
-            )
-        return self._parts[weighting, band]
+        bands = (band for band in self._bands if config.keeps(*band))
+        parts = (self._parts[band][config.unscaled_weighting] for band in bands)
+        return InnerProducts(*(np.sum(each, 0, float) for each in zip(*parts, strict=True)))
 
     def _scale(self, config: VectorizerConfig, squares: Floats) -> Floats:
         """What each document's weighted counts are multiplied by, given their sum of squares."""

@@ -15,7 +15,7 @@ from scipy import stats
 from sklearn.preprocessing import KernelCenterer
 
 from ibc_build.confound.features import RARE_BELOW, reciprocal
-from ibc_build.confound.kernels import WordMatrix, users
+from ibc_build.confound.kernels import Weighting, inner_products, users
 from ibc_build.confound.speakers import Documents
 from ibc_build.util.arrays import Flags, Floats
 
@@ -47,8 +47,9 @@ def _cosines(documents: Documents) -> Floats:
     """
     counts, per_word = documents.counts, reciprocal(documents.counts.sum(axis=1))
     mean_shares = per_word @ counts / len(documents)
-    matrix = WordMatrix(counts, users(counts) >= RARE_BELOW, np.ones(len(documents), bool))
-    products = matrix.inner_products(reciprocal(np.sqrt(mean_shares))).with_training
+    chi_squared = Weighting(factors=reciprocal(np.sqrt(mean_shares)))
+    everyone, usual = np.ones(len(documents), bool), users(counts) >= RARE_BELOW
+    [(products, _)] = inner_products(counts, usual, everyone, [chi_squared])
     products = KernelCenterer().fit_transform(products * np.outer(per_word, per_word))
     lengths = np.sqrt(products.diagonal().clip(min=_NEGLIGIBLE))
     return np.asarray(products / np.outer(lengths, lengths))

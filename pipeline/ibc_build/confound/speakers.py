@@ -30,7 +30,7 @@ class Documents:
     table: pd.DataFrame
     """A row for each document, with its `government`, `side` and `author`. The side of another
     party is empty."""
-    vocabulary: list[str]
+    vocabulary: pa.Array
     counts: sparse.csc_array
     """Documents by words."""
     categories: pd.DataFrame
@@ -67,7 +67,7 @@ class Documents:
 
         vocabulary, counts = without_punctuation(total(tallies()))
         table = groups.size().index.to_frame(index=False)
-        return cls(table, vocabulary.to_pylist(), counts.T, categories)
+        return cls(table, vocabulary, counts.T, categories)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -94,15 +94,15 @@ class Documents:
         categories = pd.DataFrame(join @ self.categories.to_numpy(), None, self.categories.columns)
         return replace(self, table=table, counts=join.tocsc() @ self.counts, categories=categories)
 
-    def stemmed(self, language: str) -> Self | None:
-        """A copy with Snowball stems for words, or None if the language has no stemmer."""
+    def stems(self, language: str) -> sparse.csc_array | None:
+        """The counts of the words' Snowball stems, or None if the language has no stemmer."""
         try:
             stemmer = Stemmer.Stemmer(language, 0)  # No word comes twice, so it needs no cache.
         except (KeyError, UnicodeError):
             return None
-        stems = pa.array(stemmer.stemWords(self.vocabulary), pa.string()).dictionary_encode()
-        counts = self.counts @ grouping(stems.indices.to_numpy(), len(stems.dictionary)).T
-        return replace(self, vocabulary=stems.dictionary.to_pylist(), counts=counts)
+        stems = pa.array(stemmer.stemWords(self.vocabulary.to_pylist()), pa.string())
+        encoded = stems.dictionary_encode()
+        return self.counts @ grouping(encoded.indices.to_numpy(), len(encoded.dictionary)).T
 
     def usual_min_words(self) -> int:
         """500, or less in a corpus so small that this would leave many speakers out."""

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from ibc_build.confound.experiments import Findings, run_experiments
@@ -103,6 +104,7 @@ def audit(
     notes += omissions.notes()
     texts = track(spooled.texts(speeches.index), "Counting words", len(speeches), weight=len)
     documents = Documents.of(speeches, texts, terms, settings.language)
+    pa.default_memory_pool().release_unused()  # What the texts took
     result = _audit_documents(documents, (pair[0], pair[1]), settings.language, min_words, rng)
     result = replace(result, notes=notes + result.notes)
     if trained:
