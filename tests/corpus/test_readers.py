@@ -1,10 +1,12 @@
 import tarfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from ibc_build import InputError
 from ibc_build.corpus.readers import Columns, read_documents
+from ibc_build.corpus.sides import Sides
 
 
 def rows(path):
@@ -49,3 +51,57 @@ def test_an_archive_is_refused_by_the_size_that_it_declares(write):
     member.size = 2 * 10**9
     with pytest.raises(InputError, match="limit of 1,000 MB"):
         rows(write("a.tar", member.tobuf()))
+
+
+SITTING, META = "c/ParlaMint-ES_2018.txt", "c/ParlaMint-ES_2018-meta-en.tsv"
+HEADER = "id\tspeaker_role\tspeaker_party\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"c.csv": ""}, "no documents"),
+        ({"c.csv": "text,side\n"}, "no documents"),
+        ({"c.jsonl": "\n"}, "no documents"),
+        ({"c/utterances.jsonl": ""}, "no documents"),
+        ({"c/utterances.jsonl": "{}"}, "no column 'text'.*--text-column"),
+        ({SITTING: "", META: HEADER}, "no documents"),
+        ({SITTING: "a\tHola.", META: HEADER + "a\tChairperson\tPP"}, "no documents.*the chair"),
+        ({"c.csv": "text,side\n,left\n,right"}, "all 2 documents are empty"),
+        ({"c/left/a.txt": "", "c/right/b.txt": " "}, "all 2 documents are empty"),
+        ({"c/1_2_3_DON.txt": "", "c/1_3_3_RON.txt": ""}, "all 2 documents are empty"),
+    ],
+)
+def test_an_empty_corpus_is_called_that(files, message, write, tmp_path):
+    for name, content in files.items():
+        write(name, content)
+    name = next(iter(files)).partition("/")[0]
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        rows(tmp_path / name)
+
+
+def test_an_empty_dataset_or_table_is_called_that(write, tmp_path):
+    write("state.json", '{"_data_files": [{"filename": "a.arrow"}]}')
+    pa.ipc.new_stream(str(tmp_path / "a.arrow"), pa.schema({"text": pa.string()})).close()
+    for corpus in tmp_path, pd.DataFrame(), []:
+        with pytest.raises(InputError, match="no documents"):
+            rows(corpus)
+
+
+def test_one_of_several_tables_may_have_no_rows(write):
+    tables = [write("a.csv", "text,side\n"), write("b.csv", "text,side\nOne.,left")]
+    assert rows(tables) == [["One.", "left", "", ""]]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("text,side\nOne.,", "no document has a side"),
+        ("text,side\nOne.,left\nTwo.,right", "no document says who governed"),
+    ],
+)
+def test_an_empty_column_is_called_that(table, message, write):
+    sides = Sides({}, ["left", "right"])
+    sides.place(next(read_documents(write("a.csv", table), Columns())))
+    with pytest.raises(InputError, match=message):
+        sides.check()

@@ -44,18 +44,6 @@ def test_text_is_repaired(document, sentences):
     assert split_sentences(document) == sentences.split("|")
 
 
-@pytest.mark.parametrize(
-    ("language", "sentence"),
-    [
-        ("fr", "Je remercie M. Dupont."),
-        ("fr", "Merci à MM. Roy et Li."),
-        ("es", "Vi al Sr. Gil el 50.º día."),
-    ],
-)
-def test_titles_in_other_languages(language, sentence):
-    assert split_sentences(f"{sentence} {sentence}", language) == [sentence] * 2
-
-
 def test_repairs_are_counted():
     split_sentences("A work-\ning plan. (Applause.) [[Page H1]] Yes.", "en", counts := Counter())
     assert +counts == {"hyphens": 1, "notes": 1, "page_markers": 1}

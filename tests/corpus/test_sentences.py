@@ -40,6 +40,9 @@ def test_an_ellipsis_does_not_end_a_tokenised_sentence(dots):
         ("en", "The member for Winnipeg-St. James agrees."),
         ("en", "The B.C. NDP opposed the Canada-U.S. Free Trade Agreement."),
         ("en", "The plant is in B.C."),
+        ("fr", "Je remercie M. Dupont."),
+        ("fr", "Merci à MM. Roy et Li."),
+        ("es", "Vi al Sr. Gil el 50.º día."),
         ("es", "Son diez meses -¡diez meses! - sin presidente."),
     ],
 )

@@ -76,7 +76,7 @@ def test_one_government_is_inconclusive_and_says_why(new_study):
     [
         (parliament(side=0.05, seats=(9, 4)), "conservative side has 4 under the liberal"),
         (parliament().assign(text="The same words."), "Nothing here shows"),
-        (parliament().assign(text=""), "liberal side has 0"),
+        (parliament().assign(text="?!"), "liberal side has 0"),
     ],
 )
 def test_too_little_to_test_is_inconclusive(new_study, corpus, why):

@@ -85,7 +85,7 @@ def test_a_users_lexicon_replaces_the_built_in_one(new_study, write):
         ibc.select(new_study, made_up_corpus(), lexicon=write("b.dic", "%\n8\tplaces\n%\n"))
 
 
-@pytest.mark.parametrize("text", ["", "It is a plain day."])
+@pytest.mark.parametrize("text", ["?", "It is a plain day."])
 def test_a_side_with_nothing_left_is_explained(new_study, text):
     with pytest.raises(ibc.InputError, match="no liberal sentence is left"):
         ibc.select(new_study, corpus(liberal=[text], conservative=[text * 2]))

@@ -14,7 +14,7 @@ from ibc_build.corpus.archives import is_archive, unpacked
 from ibc_build.corpus.folder import Folder, Omissions, Record
 from ibc_build.io.files import MAX_CELL, AnyPath, cell_too_long, paths
 from ibc_build.io.rows import column_name
-from ibc_build.io.tables import stream_table, text_column, with_nested
+from ibc_build.io.tables import MissingColumnError, stream_table, text_column, with_nested
 from ibc_build.treebank.columns import METADATA, OWN_COLUMNS
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError, place
@@ -59,6 +59,11 @@ class Columns(NamedTuple):
         fields |= {KEPT + name: column for name, column in self.keep.items()}
         return {field: column_name(name) for field, name in fields.items() if name}
 
+    def remedy(self) -> str:
+        """What to do if the corpus lacks one of them."""
+        flags = dict.fromkeys("--keep" if KEPT in f else f"--{f}-column" for f in self.named())
+        return f"Name yours with {', '.join(flags)}."
+
 
 def kept_columns(flags: Iterable[str]) -> dict[str, str]:
     """`Columns.keep` from the values of --keep.
@@ -93,13 +98,32 @@ def read_documents(
     for and `corpus_language` the language, where the format says so. With a column of trees,
     `place` gives each row's file and line, for error messages.
     """
+    omissions, count, has_text = omissions or Omissions(), 0, False
+    for documents in _from_sources(corpus, columns, encoding, omissions):
+        count, has_text = count + len(documents), has_text or bool(documents["text"].ne("").any())
+        yield documents
+    source = ", ".join(map(str, files_of(corpus))) or "the corpus"
+    if not count:
+        raise _no_documents(source, omissions)
+    if not has_text:
+        problem = f"all {count:,} documents are empty. Check the files, and any --text-column."
+        raise InputError(problem, source)
+
+
+def _no_documents(source: Path | str, omissions: Omissions) -> InputError:
+    problem = "this holds no documents. Check that it was saved or downloaded in full."
+    return InputError(" ".join([problem, *omissions.notes()]), source)
+
+
+def _from_sources(
+    corpus: Corpus, columns: Columns, encoding: str, omissions: Omissions
+) -> Iterator[pd.DataFrame]:
     if isinstance(corpus, pd.DataFrame):
         table = corpus.set_axis(range(1, len(corpus) + 1))
         yield from _documents([_lower_cased(table)], columns, "the table")
     files = files_of(corpus)
     if missing := [path for path in files if not path.exists()]:
         raise InputError("No such file or directory. Check the path.", missing[0])
-    omissions = omissions or Omissions()
     # Tables go last, so that what Convote says of D and R holds for them too.
     for path in sorted(files, key=lambda path: not (path.is_dir() or is_archive(path))):
         prefix = f"{path.name}:" if len(files) > 1 else ""
@@ -111,12 +135,13 @@ def read_documents(
         elif path.suffix.lower() == ".xml":
             raise InputError("to read ParlaMint, give the folder or archive that holds this.", path)
         else:
-            named = columns.named()
-            flags = dict.fromkeys("--keep" if KEPT in f else f"--{f}-column" for f in named)
-            remedy, required = f"Name yours with {', '.join(flags)}.", list(named.values())
+            required = list(columns.named().values())
             only = {*required, *_IF_PRESENT, "id"}
-            parts = stream_table(path, required, remedy, encoding, only)
-            yield from _documents(parts, columns, path, prefix)
+            parts = stream_table(path, required, columns.remedy(), encoding, only)
+            try:
+                yield from _documents(parts, columns, path, prefix)
+            except MissingColumnError as error:
+                raise error if error.found else _no_documents(path, Omissions()) from None
 
 
 def with_language(batches: Iterator[pd.DataFrame]) -> tuple[Iterator[pd.DataFrame], str]:
@@ -138,7 +163,10 @@ def _from_folder(folder: Folder, columns: Columns, prefix: str) -> Iterator[pd.D
     folder.omissions.files += map(folder.name, sorted(set(folder.files) - set(files)))
     if form in _WITHOUT_COLUMNS:  # The names are for the tables that come with it.
         columns = columns._replace(text="text", side="side", author=None, document=None, date=None)
-    yield from _documents(_tables(form.read(folder, files)), columns, folder.root, prefix)
+    records = form.read(folder, files)
+    if (first := next(records, None)) is None:
+        raise _no_documents(folder.root, folder.omissions)
+    yield from _documents(_tables(chain([first], records)), columns, folder.root, prefix)
 
 
 def _tables(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
@@ -182,5 +210,5 @@ def _documents(
         for start, end in pairwise([0, *cuts, len(documents)]):
             yield documents.iloc[start:end]
     # Records may each have other fields, so only now is it sure that one is missing.
-    if missing := [name for name in named.values() if name not in found]:
-        raise InputError(f"the corpus has no column {missing[0]!r}, only {list(found)}.", source)
+    if count and (missing := [name for name in named.values() if name not in found]):
+        raise MissingColumnError(missing[0], list(found), columns.remedy(), Path(source))

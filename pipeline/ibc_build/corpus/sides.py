@@ -126,6 +126,8 @@ class Sides:
         The sides that are `needed` must have documents. By default all are.
         """
         counts, names = self._counts["side"], self._names
+        if counts.keys() == {""}:
+            raise InputError("no document has a side. Name the column of sides with --side-column.")
         if missing := [side for side in self._missing_sides() if side in (needed or names)]:
             spare = [value for value in self.unplaced("side") if value][: len(missing)]
             raise InputError(
@@ -141,6 +143,11 @@ class Sides:
         governments = self._counts["government"]
         understood = governments.keys() - self._unplaced["government"].keys()
         if governments and not (self._has_statuses or understood):
+            if governments.keys() == {""}:
+                raise InputError(
+                    "no document says who governed. Name a --government-column, or give "
+                    "--governed terms that cover the documents' dates."
+                )
             raise InputError(
                 "the government column must name the party or side that governed at the time of "
                 "each document, or say Coalition or Opposition, but its values are: "

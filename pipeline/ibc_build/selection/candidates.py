@@ -11,9 +11,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from ibc_build.corpus.government import with_terms
-from ibc_build.corpus.readers import (
-    KEPT,
-)
+from ibc_build.corpus.readers import KEPT
 from ibc_build.corpus.sides import Sides
 from ibc_build.selection.choices import Filter
 from ibc_build.selection.lexicon import Lexicon
@@ -147,16 +145,13 @@ def find_candidates(
 
 def _checked_early(batches: Iterator[pd.DataFrame], sides: Sides) -> Iterator[pd.DataFrame]:
     """Hold the batches back until every --side has been met, so that a wrong one costs no work."""
-    waiting, first_rows = Spool[pd.DataFrame](), 0
+    waiting = Spool[pd.DataFrame]()
     for batch in batches:
-        first_rows += len(batch)
         waiting.append(batch)
         if sides.all_found:
             break
     else:
         sides.check()
-        if not first_rows:
-            raise InputError("the corpus has no documents. Check the file.")
     yield from chain(waiting, batches)
     sides.check()
 
