@@ -36,7 +36,7 @@ def tally(tokens: Words, document: Integers, documents: int, language: str) -> T
     ['l', 'état', '府', '政']
     """
     if language != ENGLISH:
-        tokens = tokens.split(lambda text: _UNSPACED.sub(r" \g<0> ", text).replace("'", " "))
+        tokens = tokens.cut(lambda text: _UNSPACED.sub(r" \g<0> ", text).replace("'", " "))
     counts = _count_pairs(tokens.ids, document[tokens.sentence], len(tokens.vocabulary), documents)
     return Tally(pa.array(tokens.vocabulary, pa.string()), counts)
 

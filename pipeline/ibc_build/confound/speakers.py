@@ -23,6 +23,8 @@ SPEAKER = ["government", "side", "author"]
 USUAL_MIN_WORDS = 500
 MOST_SPEAKERS = 600
 """The limit for each side in each period, because the SVM's memory is quadratic in speakers."""
+_MOST_THREADS = 3
+"""More would hold more text in memory, and mostly wait for each other."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Documents:
                 (pa.chunked_array(batch).combine_chunks(), document_of[batch.index].to_numpy())
                 for batch in texts
             )
-            for counted, hits in map_batches(count, batches):
+            for counted, hits in map_batches(count, batches, most_threads=_MOST_THREADS):
                 for name in hits:
                     categories[name] += hits[name]
                 yield counted

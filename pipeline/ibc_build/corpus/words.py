@@ -105,12 +105,16 @@ class Words:
         in_chunks = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
         return in_chunks._replaced(_tokenised(encoded.dictionary))
 
-    def split(self, add_spaces: Callable[[str], str]) -> "Words":
-        """The same sentences, with tokens cut where `add_spaces` puts a space in them.
+    def split(self, parts_of: Callable[[str], list[str]]) -> "Words":
+        """The same sentences, with each token replaced by its parts."""
+        return self._replaced(pa.array(map(parts_of, self.vocabulary), pa.list_(pa.string())))
+
+    def cut(self, add_spaces: Callable[[str], str]) -> "Words":
+        """A faster `split`, which cuts tokens where `add_spaces` puts a space in them.
 
         It is called once, on a text that has a line for each word of the vocabulary.
 
-        >>> Words.of(["and/or", "or"]).split(lambda text: text.replace("/", " ")).ids.tolist()
+        >>> Words.of(["and/or", "or"]).cut(lambda text: text.replace("/", " ")).ids.tolist()
         [0, 1, 1]
         """
         text = pa.array([add_spaces("\n".join(self.vocabulary))], pa.string())

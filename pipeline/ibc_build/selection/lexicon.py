@@ -56,7 +56,7 @@ class Lexicon:
 
     def hits(self, words: Words, categories: frozenset[str]) -> Hits:
         """Every use of a term that has one of the categories."""
-        words = words.split(space_hyphens)
+        words = words.cut(space_hyphens)
         positions, entries = self._uses(words)
         wanted = [sorted(entry.categories & categories) for entry in self._merged]
         names = pa.array(wanted, pa.list_(pa.string())).take(entries)
@@ -69,7 +69,7 @@ class Lexicon:
 
     def counts(self, words: Words) -> dict[str, Integers]:
         """For each category, how many of its terms each sentence has."""
-        words = words.split(space_hyphens)
+        words = words.cut(space_hyphens)
         positions, entries = self._uses(words)
         counts: dict[str, Integers] = {}
         for name in sorted(self.categories):
