@@ -25,13 +25,8 @@ def fastest(work) -> float:
 
 def operations(cost: Objective) -> int:
     """Those in matrix products: one forward and two back, for each child phrase and word's use."""
-    phrases = sum(
-        rows.stop - rows.start
-        for batch in cost.batches
-        for level in batch.levels
-        for rows in level.children
-    )
-    return 3 * (phrases + 2 * cost.shape.words) * 2 * cost.shape.dimensions**2
+    phrases = sum(len(rows) for batch in cost.batches for rows in batch.children)
+    return 3 * (phrases + len(cost.uses)) * 2 * cost.shape.dimensions**2
 
 
 def product_rate(size: int = 3000) -> float:

@@ -1,15 +1,14 @@
 """L2-regularised logistic regression, with the penalty chosen by inner cross-validation."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
-from threadpoolctl import ThreadpoolController
 
 from ibc_build.models.training_data import TrainingData
 from ibc_build.util.arrays import Floats, Integers, offsets, ranges
+from ibc_build.util.blas import one_blas_thread
 from ibc_build.util.folds import folds_by_author
 
 PENALTIES = np.logspace(3, 0, 7).tolist()
@@ -25,18 +24,12 @@ def regress(
     from sklearn.linear_model import LogisticRegression
 
     regression = LogisticRegression(C=1 / penalty, solver=solver, max_iter=1000)
-    with _thread_pools().limit(limits=1):  # The products are too small to gain from threads.
+    with one_blas_thread():
         regression.fit(features, targets.argmax(axis=1), targets.sum(axis=1))
     weights, bias = regression.coef_.T, regression.intercept_
     if len(bias) == 1:
         weights, bias = weights * [0, 1], bias * [0, 1]
     return weights, bias, int(regression.n_iter_[0])
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding them takes longer than a small regression does."""
-    return ThreadpoolController()
 
 
 def choose_penalty(features: Features, data: TrainingData) -> float:

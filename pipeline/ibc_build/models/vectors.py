@@ -78,7 +78,7 @@ class Vectors:
 
     @cached_property
     def _row(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
+        return numbered(self.words)
 
 
 def tokens(tree: Tree) -> Iterator[str]:
@@ -87,3 +87,7 @@ def tokens(tree: Tree) -> Iterator[str]:
 
 def vocabulary_of(trees: Iterable[Tree]) -> list[str]:
     return sorted({word for tree in trees for word in tokens(tree)})
+
+
+def numbered(words: Iterable[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words)}

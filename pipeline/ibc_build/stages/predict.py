@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ibc_build.corpus.sentences import split_verbatim
 from ibc_build.evaluation.positions.pooling import from_scores
@@ -29,6 +28,7 @@ from ibc_build.study.folder import Study
 from ibc_build.treebank.tokens import visible
 from ibc_build.util import progress
 from ibc_build.util.batches import batched
+from ibc_build.util.blas import one_blas_thread
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
 
@@ -189,7 +189,7 @@ def _predict(
     parsed = ((*sentence, tree) for tree, sentence in zip(parses, sentences, strict=True))
     batches = batched(parsed, lambda sentence: len(sentence[1]), size)
     labelled, drawings, too_long = [], [], []
-    with threadpool_limits(1, "blas"):  # The cores take a batch each.
+    with one_blas_thread():  # The cores take a batch each.
         for batch in map_batches(work, batches, parser.scheduler):
             labelled += batch.sentences
             drawings += batch.drawings

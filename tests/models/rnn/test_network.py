@@ -123,9 +123,10 @@ def test_predictions_match_the_plain_version(case, with_read_out):
 
     rnn = model.RecursiveNetwork(LABELS, vocabulary, w, read_out)
     *_, expected = plain_rnn(sentences, vocabulary, theta, cost.shape)
-    for ours, vectors in zip(rnn.predict([s.tree for s in sentences]), expected, strict=True):
-        assert ours.keys() == vectors.keys()
-        for span in vectors:
+    trees = [sentence.tree for sentence in sentences]
+    for tree, ours, vectors in zip(trees, rnn.predict(trees), expected, strict=True):
+        assert list(ours) == tree.spans()
+        for span in ours:
             np.testing.assert_allclose(ours[span], softmax(plain_scores(span, vectors)), atol=1e-6)
 
 

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array, diags_array
 from scipy.stats import pearsonr
-from threadpoolctl import threadpool_limits
 
 from ibc_build.corpus.words import Words
 from ibc_build.evaluation.positions.pooling import intervals, pool
 from ibc_build.treebank.tokens import is_word
 from ibc_build.util.arrays import Floats, Integers
+from ibc_build.util.blas import one_blas_thread
 from ibc_build.util.errors import InputError
 from ibc_build.util.folds import stratified_folds
 
@@ -114,7 +114,7 @@ def _ridge(vectors: csr_array, side: Integers) -> tuple[Floats, float]:
     from sklearn.linear_model import Ridge
 
     targets = side * len(side) / np.bincount(side + 1)[side + 1] / 2
-    with threadpool_limits(1):
+    with one_blas_thread():
         ridge = Ridge(PENALTY, solver="sparse_cg", tol=1e-3).fit(vectors, targets)
     return ridge.coef_, float(ridge.intercept_)
 

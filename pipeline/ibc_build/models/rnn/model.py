@@ -6,23 +6,22 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import ThreadpoolController
 
 from ibc_build.models.base import Arrays, Fit, by_tree
+from ibc_build.models.rnn.binary_trees import BinaryTrees
 from ibc_build.models.rnn.network import Weights, forward, word_messages
 from ibc_build.models.rnn.readout import PHRASE_WEIGHT, Pooling, ReadOut
 from ibc_build.models.rnn.training import train
-from ibc_build.models.rnn.tree_batch import TREES_AT_ONCE, TreeBatch, binarize
+from ibc_build.models.rnn.tree_batch import TREES_AT_ONCE, TreeBatch
 from ibc_build.models.training_data import TrainingData
-from ibc_build.models.vectors import Vectors, vocabulary_of
+from ibc_build.models.vectors import Vectors, numbered, vocabulary_of
 from ibc_build.treebank.trees import Span, Tree
 from ibc_build.util.arrays import Floats
 from ibc_build.util.batches import in_chunks
+from ibc_build.util.blas import one_blas_thread
 
 VECTOR_LENGTH = 2
 """Pretrained vectors are scaled to this mean length, so that one set of rates suits them all."""
-
-_THREAD_POOLS = ThreadpoolController()  # Finding them is not safe once other threads run.
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,12 @@ class RecursiveNetwork:
         return len(self.weights.compose_bias)
 
     def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
-        binary = [binarize(tree) for tree in trees]
-        spans = [tree.spans() for tree in binary]
+        spans = [tree.spans() for tree in trees]
         scores = [
             self.read_out.scores(vectors, pooling)
             if self.read_out
             else self.weights.scores(vectors)[pooling.own]
-            for vectors, pooling in self._node_vectors(binary, spans)
+            for vectors, pooling in self._node_vectors(trees, spans)
         ]
         return by_tree(spans, softmax(np.concatenate(scores), axis=1)) if trees else []
 
@@ -69,21 +67,22 @@ class RecursiveNetwork:
         weights, passes = train(data, vocabulary, vectors.of(vocabulary))
         vectors = vectors.updated(vocabulary, weights.words)
         network = cls(data.labels, vectors.words, weights._replace(words=vectors.matrix))
-        batches = network._node_vectors([binarize(tree) for tree in data.trees], data.spans)
+        batches = network._node_vectors(data.trees, data.spans)
         features = np.concatenate([pooling.features(nodes) for nodes, pooling in batches])
         read_out = ReadOut.fit(features, data.targets(PHRASE_WEIGHT))
         return Fit(replace(network, read_out=read_out), passes)
 
     def _node_vectors(
-        self, binary: Sequence[Tree], spans: Sequence[Sequence[Span]]
+        self, trees: Sequence[Tree], spans: Sequence[Sequence[Span]]
     ) -> Iterator[tuple[Floats, Pooling]]:
         """For each batch of trees, all node vectors and the pooling that picks out `spans`."""
         known = Vectors(self.vocabulary, self.weights.words)
-        chunks = in_chunks(binary, TREES_AT_ONCE), in_chunks(spans, TREES_AT_ONCE)
-        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
-            for trees, wanted in zip(*chunks, strict=True):
-                words = vocabulary_of(trees)
-                batch = TreeBatch.of(trees, words)
+        chunks = in_chunks(trees, TREES_AT_ONCE), in_chunks(spans, TREES_AT_ONCE)
+        with one_blas_thread():
+            for chunk, wanted in zip(*chunks, strict=True):
+                binary = BinaryTrees.of(chunk)
+                words = sorted(set(binary.words))
+                batch = TreeBatch.of(binary, numbered(words))
                 weights = self.weights._replace(words=known.of(words))
-                phrases = forward(batch, weights, word_messages(weights, map))
-                yield np.concatenate([phrases, weights.words]), Pooling.of(batch, wanted)
+                phrases = forward(batch, weights, word_messages(weights, batch.uses))
+                yield np.concatenate([phrases, weights.words]), Pooling.of(batch, binary, wanted)

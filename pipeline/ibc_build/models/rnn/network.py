@@ -10,13 +10,15 @@ Vectors are rows here, so the matrices multiply from the right.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
-from ibc_build.models.rnn.tree_batch import LEFT, RIGHT, TreeBatch
-from ibc_build.util.arrays import Floats
+from ibc_build.models.rnn.binary_trees import LEFT, RIGHT
+from ibc_build.models.rnn.tree_batch import TreeBatch
+from ibc_build.util.arrays import Floats, Integers
 
 Map = Callable[..., Iterator[Any]]
 """`map`, or that of a pool of threads."""
@@ -53,22 +55,33 @@ class Weights(NamedTuple):
         return cls(*(piece.reshape(part) for piece, part in zip(pieces, parts, strict=True)))
 
     def scores(self, vectors: Floats) -> Floats:
-        """The log-probability of each label."""
-        return log_softmax(vectors @ self.classify + self.classify_bias, axis=1)
+        """[node, label]: log-probabilities. NumPy is much faster with the few labels as rows."""
+        logits = self.classify.T @ vectors.T + self.classify_bias[:, None]
+        return log_softmax(logits, axis=0).T
 
 
-def word_messages(weights: Weights, each: Map) -> Floats:
-    """Each word's contribution to its parent, as a left and as a right child. Half of all
+def word_messages(weights: Weights, uses: Integers, each: Map = map) -> Floats:
+    """[use, dimension]: what a word adds to its parent, as a left or as a right child. Half of all
     children are words, and words repeat, so these products are computed once."""
-    messages = np.empty((2, *weights.words.shape), weights.words.dtype)
-    for _ in each(np.matmul, [weights.words] * 2, weights.compose, messages):
-        pass
-    return messages.reshape(2 * len(weights.words), -1)
+    messages = np.empty((len(uses), len(weights.compose_bias)), weights.words.dtype)
+
+    def one_place(place: int) -> None:
+        rows, words = _in_place(uses, place, len(weights.words))
+        np.matmul(weights.words[words], weights.compose[place], out=messages[rows])
+
+    list(each(one_place, (LEFT, RIGHT)))
+    return messages
+
+
+def _in_place(uses: Integers, place: int, vocabulary: int) -> tuple[slice, Integers]:
+    """Which of the `uses` have this place, and their words."""
+    rows = slice(*np.searchsorted(uses, [place * vocabulary, (place + 1) * vocabulary]))
+    return rows, uses[rows] % vocabulary
 
 
 def forward(batch: TreeBatch, weights: Weights, messages: Floats) -> Floats:
-    """The vector of each phrase."""
-    vectors: Floats = batch.word_children @ messages[batch.uses]
+    """The vector of each phrase, given the messages of `batch.uses`."""
+    vectors: Floats = batch.word_children @ messages
     for level in batch.levels:
         done = vectors[level.rows]
         done += weights.compose_bias
@@ -81,37 +94,34 @@ def forward(batch: TreeBatch, weights: Weights, messages: Floats) -> Floats:
 def cross_entropy(
     vectors: Floats, targets: Floats, weights: Weights, gradient: Weights
 ) -> tuple[float, Floats]:
-    """The loss, and its gradient at each node's scores. Adds to the softmax's part of `gradient`.
+    """The loss, and its gradient at each vector. Adds to the softmax's part of `gradient`.
 
     A row of `targets` holds the node's weight under its label, or zeros if it is not in the loss.
     """
     scores = weights.scores(vectors)
-    slope = np.exp(scores) * targets.sum(axis=1, keepdims=True) - targets
-    gradient.classify[:] += vectors.T @ slope
-    gradient.classify_bias[:] += slope.sum(axis=0)
-    return -float((targets * scores).sum(dtype=np.float64)), slope
+    at_scores = np.exp(scores) * targets.sum(axis=1, keepdims=True) - targets
+    gradient.classify[:] += (at_scores.T @ vectors).T
+    gradient.classify_bias[:] += at_scores.sum(axis=0)
+    return -float((targets * scores).sum(dtype=np.float64)), at_scores @ weights.classify.T
 
 
 def backward(
-    batch: TreeBatch, vectors: Floats, slope: Floats, weights: Weights, gradient: Weights
+    batch: TreeBatch, vectors: Floats, slopes: Floats, weights: Weights, gradient: Weights
 ) -> Floats:
-    """Backpropagation through structure. Returns the gradient at each use of a word.
+    """Backpropagation through structure. Returns the gradient at the messages of `batch.uses`.
 
-    Each row of `vectors` is overwritten with the gradient before its tanh, once it has been used.
+    Each row of `slopes` starts as the gradient of the phrase's own loss at its vector, and ends as
+    that of the whole loss before its tanh.
     """
+    downwards = np.ascontiguousarray(weights.compose.mT)
     for level in reversed(batch.levels):
-        above = slope[level.rows] @ weights.classify.T
-        for place, rows in enumerate(level.children):
-            parents = vectors[batch.parent[rows]]
-            gradient.compose[place] += vectors[rows].T @ parents
-            start = rows.start - level.rows.start
-            above[start : start + len(parents)] += parents @ weights.compose[place].T
-        here = vectors[level.rows]
-        np.square(here, out=here)
-        np.subtract(1, here, out=here)
-        here *= above
-    gradient.compose_bias[:] += vectors.sum(axis=0)
-    return np.asarray(batch.word_children.T @ vectors)
+        for rows, matrix in zip(level.children, downwards, strict=True):
+            slopes[rows] += slopes[batch.parent[rows]] @ matrix
+        slopes[level.rows] *= 1 - np.square(vectors[level.rows])
+    for place, children in enumerate(batch.children):
+        gradient.compose[place] += vectors[children].T @ slopes[batch.parent[children]]
+    gradient.compose_bias[:] += slopes.sum(axis=0)
+    return np.asarray(batch.word_children.T @ slopes)
 
 
 @dataclass(frozen=True)
@@ -126,34 +136,38 @@ class Objective:
     l2: float
     each: Map
 
+    @cached_property
+    def uses(self) -> Integers:
+        return np.unique(np.concatenate([batch.uses for batch in self.batches]))
+
     def __call__(self, theta: Floats) -> tuple[float, Floats]:
         weights, flat = Weights.of(theta, self.shape), self.l2 * theta
         gradient = Weights.of(flat, self.shape)
-        messages = word_messages(weights, self.each)
+        messages = word_messages(weights, self.uses, self.each)
         above_words = self.shape._replace(words=0)
 
-        def one_batch(batch: TreeBatch, targets: Floats) -> tuple[float, Floats, Floats]:
-            own = np.zeros(above_words.size, theta.dtype)
+        def one_batch(batch: TreeBatch, targets: Floats) -> tuple[float, Floats, Integers, Floats]:
+            own, uses = np.zeros(above_words.size, theta.dtype), self.uses.searchsorted(batch.uses)
             part = Weights.of(own, above_words)
-            vectors = forward(batch, weights, messages)
-            loss, slope = cross_entropy(vectors, targets, weights, part)
-            return loss, own, backward(batch, vectors, slope, weights, part)
+            vectors = forward(batch, weights, messages[uses])
+            loss, slopes = cross_entropy(vectors, targets, weights, part)
+            return loss, own, uses, backward(batch, vectors, slopes, weights, part)
 
-        cost = float(theta @ flat) / 2
-        at_uses = np.zeros_like(messages)
         results = self.each(one_batch, self.batches, self.phrase_targets)
-        for batch, (loss, own, uses) in zip(self.batches, results, strict=True):
+        penalty = float(theta @ flat) / 2
+        cost, at_words = cross_entropy(weights.words, self.word_targets, weights, gradient)
+        gradient.words[:] += at_words
+        at_messages = np.zeros_like(messages)
+        for loss, own, uses, at_uses in results:
             cost += loss
             flat[weights.words.size :] += own
-            at_uses[batch.uses] += uses
+            at_messages[uses] += at_uses
 
-        def one_place(place: int) -> Floats:
-            slope = at_uses.reshape(2, *weights.words.shape)[place]
-            gradient.compose[place] += weights.words.T @ slope
-            return np.asarray(slope @ weights.compose[place].T)
+        def one_place(place: int) -> tuple[Integers, Floats]:
+            rows, words = _in_place(self.uses, place, self.shape.words)
+            gradient.compose[place] += weights.words[words].T @ at_messages[rows]
+            return words, at_messages[rows] @ weights.compose[place].T
 
-        through_parents = self.each(one_place, (LEFT, RIGHT))
-        loss, slope = cross_entropy(weights.words, self.word_targets, weights, gradient)
-        for part in (slope @ weights.classify.T, *through_parents):
-            gradient.words[:] += part
-        return cost + loss, flat
+        for words, through_parents in self.each(one_place, (LEFT, RIGHT)):
+            gradient.words[words] += through_parents
+        return cost + penalty, flat

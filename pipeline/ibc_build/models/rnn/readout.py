@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ibc_build.models.base import contains
 from ibc_build.models.regression import regress
+from ibc_build.models.rnn.binary_trees import BinaryTrees
 from ibc_build.models.rnn.tree_batch import TreeBatch
 from ibc_build.treebank.trees import Span
 from ibc_build.util.arrays import Floats, Integers, offsets
@@ -28,17 +28,12 @@ class Pooling(NamedTuple):
     """[span, row]. A sum of n nodes is divided by 2√n, so that its noise does not depend on n."""
 
     @classmethod
-    def of(cls, batch: TreeBatch, spans: Sequence[Sequence[Span]]) -> "Pooling":
-        own, columns, counts = [], [], []
-        for row_of, wanted in zip(batch.nodes(), spans, strict=True):
-            own += [row_of[span] for span in wanted]
-            inside = contains(wanted, *np.transpose(list(row_of)))
-            columns.append(np.array(list(row_of.values()))[inside.nonzero()[1]])
-            counts.append(inside.sum(axis=1))
-        sizes = np.concatenate(counts)
+    def of(cls, batch: TreeBatch, trees: BinaryTrees, spans: Sequence[Sequence[Span]]) -> "Pooling":
+        nodes = trees.find(spans)
+        beneath, sizes = trees.beneath(nodes)
         shares = np.repeat(0.5 / np.sqrt(sizes, dtype=np.float32), sizes)
-        parts = shares, np.concatenate(columns), offsets(sizes)
-        return cls(np.array(own), csr_array(parts, (len(sizes), batch.size)))
+        parts = shares, batch.row[beneath], offsets(sizes)
+        return cls(batch.row[nodes], csr_array(parts, (len(nodes), batch.size)))
 
     def features(self, vectors: Floats) -> Floats:
         return np.hstack([vectors[self.own], self.beneath @ vectors])

@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ibc_build.models.hyperparameters import Optimizer
 from ibc_build.models.rnn import adam, lbfgs
+from ibc_build.models.rnn.binary_trees import BinaryTrees
 from ibc_build.models.rnn.network import Map, Objective, Shape, Weights
-from ibc_build.models.rnn.tree_batch import TREES_AT_ONCE, TreeBatch, binarize
+from ibc_build.models.rnn.tree_batch import TREES_AT_ONCE, TreeBatch
 from ibc_build.models.training_data import TrainingData
-from ibc_build.models.vectors import vocabulary_of
-from ibc_build.treebank.sentence import Sentence, propagate
+from ibc_build.models.vectors import numbered, vocabulary_of
+from ibc_build.treebank.sentence import Sentence
 from ibc_build.util.arrays import Floats
 from ibc_build.util.batches import in_chunks
+from ibc_build.util.blas import one_blas_thread
 from ibc_build.util.progress import track
 
 TREES_PER_BATCH = 32
@@ -41,25 +42,35 @@ def objective(
 
     A node whose label is not among `labels`, such as a neutral one, is left out.
     """
-    column = {label: number for number, label in enumerate(labels)}
-    batches, of_phrases = [], []
+    batches, of_phrases, numbers = [], [], numbered(vocabulary)
     of_words = np.zeros((len(vocabulary), len(labels)), np.float32)
     for chunk in in_chunks(sentences, TREES_AT_ONCE):
-        binary = [binarize(sentence.tree) for sentence in chunk]
-        batch = TreeBatch.of(binary, vocabulary)
-        cells, weights = [], []
-        for sentence, tree, row_of in zip(chunk, binary, batch.nodes(), strict=True):
-            for span, source in propagate(tree, {span: span for span in sentence.labels}).items():
-                if (label := sentence.labels[source]) in column:
-                    cells.append(row_of[span] * len(labels) + column[label])
-                    weights.append(sentence.weight(source) * (1 if span == source else INHERITED))
-        targets = np.bincount(cells, weights, batch.size * len(labels)).reshape(-1, len(labels))
+        trees = BinaryTrees.of([sentence.tree for sentence in chunk])
+        batch = TreeBatch.of(trees, numbers)
+        targets = np.zeros((batch.size, len(labels)), np.float32)
+        np.add.at(targets, batch.row, _node_targets(trees, chunk, labels))
         batches.append(batch)
-        of_phrases.append(targets[: len(batch.parent)].astype(np.float32))
+        of_phrases.append(targets[: len(batch.parent)].copy())
         of_words += targets[len(batch.parent) :]
     total = sum(float(targets.sum()) for targets in (of_words, *of_phrases))
     shape, means = Shape(len(vocabulary), dimensions, len(labels)), [t / total for t in of_phrases]
     return Objective(shape, batches, means, of_words / total, l2, each)
+
+
+def _node_targets(
+    trees: BinaryTrees, sentences: Sequence[Sentence], labels: Sequence[str]
+) -> Floats:
+    """[node, label]: the node's weight under its own label, or its closest labelled ancestor's."""
+    labelled = trees.find([sentence.labels for sentence in sentences])
+    own = np.zeros((len(trees.parent), len(labels)), np.float32)
+    own[labelled] = [
+        [sentence.weight(span) * (label == column) for column in labels]
+        for sentence in sentences
+        for span, label in sentence.labels.items()
+    ]
+    targets = INHERITED * own[trees.closest(labelled)]
+    targets[labelled] = own[labelled]
+    return targets
 
 
 def random_weights(shape: Shape, rng: np.random.Generator) -> Floats:
@@ -124,14 +135,14 @@ def _by_adam(
         cost = objective(sentences, data.labels, words, shape.dimensions, data.hyperparameters.l2)
         batches.append(adam.Batch(np.array([bisect_left(vocabulary, w) for w in words]), cost))
     steps = [batches[i] for _ in range(epochs) for i in data.rng.permutation(len(batches))]
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         adam.descend(theta, shape, rates, steps)
 
 
 def _preconditioner(cost: Objective) -> Floats:
     """Longer steps for rare words, because the cost's curvature grows with a word's frequency.
     Without them, L-BFGS spends most of its iterations on "the" and the comma."""
-    tokens = [word for batch in cost.batches for words in batch.words for word in words]
+    tokens = np.concatenate([batch.words for batch in cost.batches])
     counts = np.bincount(tokens, minlength=cost.shape.words)
     preconditioner = np.ones(cost.shape.size, np.float32)
     Weights.of(preconditioner, cost.shape).words[:] = (len(tokens) / 4 / (counts + 100))[:, None]
@@ -142,5 +153,5 @@ def _preconditioner(cost: Objective) -> Floats:
 def all_cores() -> Iterator[Map]:
     """A `map` that runs batches of trees on all cores. Unlike BLAS's threads, it also runs tanh
     and indexing in parallel, and the result does not depend on the number of cores."""
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
         yield pool.map

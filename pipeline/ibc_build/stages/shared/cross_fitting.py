@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ibc_build.evaluation.examples import Examples, read_examples
 from ibc_build.evaluation.protocol import EvaluationRules
@@ -29,6 +28,7 @@ from ibc_build.treebank.tokens import id_number, sentence_id
 from ibc_build.treebank.trees import read_tree
 from ibc_build.util.arrays import Floats, Integers
 from ibc_build.util.batches import in_chunks
+from ibc_build.util.blas import one_blas_thread
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
 from ibc_build.util.folds import author_groups, label_counts, stratified_folds
@@ -112,7 +112,7 @@ class SavedModel:
         inputs = list(self.parser.brackets(inputs)) if self.needs_trees else inputs
         pairs = list(zip(inputs, fold[order].tolist(), strict=True))
         work = partial(_probabilities, models, self.model.labels)
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             batches = map_batches(work, in_chunks(pairs, _SENTENCES_AT_ONCE), self.parser.scheduler)
             parts = [np.empty((0, len(self.model.labels))), *track(batches, "Scoring", weight=len)]
         return np.concatenate(parts)[np.argsort(order)]
