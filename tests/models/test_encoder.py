@@ -1,3 +1,5 @@
+import pickle
+import platform
 import shutil
 import sys
 
@@ -6,10 +8,14 @@ import pytest
 from treebanks import plain_rows, row, saved
 
 import ibc_build as ibc
+from ibc_build.models import encoder
 from ibc_build.models.registry import load_model
-from ibc_build.treebank.trees import Span
+from ibc_build.treebank.trees import Span, flat
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "back", "the", "union", "market", "##s"]
+on_x86 = pytest.mark.skipif(
+    platform.machine() not in ("x86_64", "AMD64"), reason="only x86 predicts in integers"
+)
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +93,43 @@ def test_without_the_extra_the_error_says_how_to_install_it(new_study, tmp_path,
     with pytest.raises(ibc.InputError, match=r"pip install '\.\[encoder\]'"):
         ibc.evaluate(new_study, saved(tmp_path, plain_rows()), models="encoder")
     assert not new_study.evaluation.exists()
+
+
+@on_x86
+def test_integers_do_not_overflow_and_ignore_the_rest_of_the_batch(encoder_extra):
+    import torch
+
+    from ibc_build.models.quantization import IntegerLinear
+
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(64, 8).requires_grad_(False), torch.randn(5, 64)
+    layer.weight[0], inputs[1, 1:] = 0.1, 3  # The largest sums
+    layer.weight[1], inputs[0] = 0, 0  # No range
+    rounded = IntegerLinear(layer)
+    error = (rounded(inputs) - layer(inputs)).abs()
+    assert (error <= 0.01 * inputs.abs() @ layer.weight.abs().T + 1e-6).all()
+    assert torch.equal(rounded(inputs)[3:], rounded(inputs[3:]))
+
+
+@on_x86
+@pytest.mark.parametrize("tiny", ["mpnet"], indirect=True)
+def test_close_calls_are_made_in_floats(new_study, transformer, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(transformer, "_has_fast_bfloat16", lambda device: False)
+    monkeypatch.setattr(transformer.SpanClassifier, "gains_from_integers", True)
+    file = saved(tmp_path, plain_rows())
+    ibc.train(new_study, file, model="encoder", encoder=tiny, iterations=20)
+    model, _ = load_model(new_study.models / "encoder")
+    trees = [sentence.tree for sentence in ibc.read_treebank(file)] + [flat(["back", "back"])]
+
+    def roots(model):
+        return np.array([n[t.span][0] for t, n in zip(trees, model.predict(trees), strict=True)])
+
+    model.predict(trees)
+    sent_to_dask = pickle.loads(pickle.dumps(model))
+    with monkeypatch.context() as patch:
+        patch.setattr(transformer.SpanClassifier, "gains_from_integers", False)
+        exact = roots(model)
+    leads = np.abs(2 * exact - 1)
+    monkeypatch.setattr(encoder, "CLOSE_CALL", (leads[-1] + leads[:-1].min()) / 2)
+    errors = np.abs(roots(sent_to_dask) - exact)
+    assert errors[-1] < 2e-7 < errors[:-1].max() < 0.01

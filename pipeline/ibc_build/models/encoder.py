@@ -27,6 +27,8 @@ LONGEST_ALONE = 0.7
 """The longest phrase to train on alone, as a share of its sentence's length."""
 TRANSFORMER_SHARE, TF_IDF_SHARE = 1 / 3, 1 / 2
 """Weights of the two models' logits. They sum to under 1 because fine-tuning is overconfident."""
+CLOSE_CALL = 0.025
+"""Rounding could change a sentence's label if it leads by less, so that one is run in floats."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,24 @@ class Encoder:
         return int(self.transformer.head.in_features)
 
     def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
+        if not self.transformer.gains_from_integers:
+            return self._blend(trees, in_integers=False)
+        labelled = self._blend(trees, in_integers=True)
+        best = (np.sort(nodes[tree.span]) for tree, nodes in zip(trees, labelled, strict=True))
+        close = [number for number, each in enumerate(best) if each[-1] - each[-2] < CLOSE_CALL]
+        again = self._blend([trees[number] for number in close], in_integers=False)
+        for number, nodes in zip(close, again, strict=True):
+            labelled[number] = nodes
+        return labelled
+
+    def _blend(self, trees: Sequence[Tree], in_integers: bool) -> list[dict[Span, Floats]]:
         from ibc_build.models.transformer import Passage
 
         if not trees:
             return []
         spans = [tree.spans() for tree in trees]
         passages = list(map(Passage, map(Tree.words, trees), spans))
-        scores = TRANSFORMER_SHARE * self.transformer.scores(passages)
+        scores = TRANSFORMER_SHARE * self.transformer.scores(passages, in_integers)
         return by_tree(spans, softmax(scores + TF_IDF_SHARE * self.tf_idf.scores(trees), axis=1))
 
     def arrays(self) -> Arrays:

@@ -1,4 +1,4 @@
-"""A pretrained transformer with a head over phrase spans. Only this file needs PyTorch.
+"""A pretrained transformer with a head over phrase spans. It needs PyTorch.
 
 A span's vector is the mean of its word pieces' vectors, so one run over a sentence labels all of
 its phrases.
@@ -10,15 +10,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from ibc_build.models.base import Arrays
+from ibc_build.models.quantization import quantized
 from ibc_build.treebank.tokens import CLITIC
 from ibc_build.treebank.trees import Span
 from ibc_build.util.arrays import Floats
@@ -33,6 +36,8 @@ MAX_PIECES = 510
 
 _NO_SPACE_BEFORE = re.compile(rf"[.,;:?!%)]|{CLITIC}", re.IGNORECASE)
 _QUOTES = {"``": '"', "''": '"'}
+_QUANTIZED = WeakKeyDictionary[nn.Module, nn.Module]()
+"""Each body's integer copy. It is kept apart, because it cannot be pickled for Dask."""
 
 
 class Passage(NamedTuple):
@@ -91,20 +96,31 @@ class SpanClassifier:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         config = AutoConfig.for_model(**json.loads(arrays["config"].tobytes()))
-        body = AutoModel.from_config(config, trust_remote_code=False)
+        with no_init_weights():
+            body = AutoModel.from_config(config, trust_remote_code=False)
         head = nn.Linear(config.hidden_size, len(arrays["head.bias"]))
         self = cls(Tokenizer.from_str(arrays["tokenizer"].tobytes().decode()), body, head)
         names = self._modules.state_dict()
         self._modules.load_state_dict({name: torch.from_numpy(arrays[name]) for name in names})
         return self
 
-    def scores(self, passages: Sequence[Passage]) -> Floats:
+    @property
+    def gains_from_integers(self) -> bool:
+        """Whether to predict in 8-bit integers. bfloat16 is nearly as fast and more precise, and
+        only the default kind of model is known to have no outliers that rounding would ruin."""
+        device = _device()
+        is_x86 = device.type == "cpu" and torch.cpu.get_capabilities().get("avx2", False)
+        return is_x86 and not _has_fast_bfloat16(device) and self.body.config.model_type == "mpnet"
+
+    def scores(self, passages: Sequence[Passage], in_integers: bool = False) -> Floats:
         """[span, label]: the logits for each span of each passage in turn."""
         pieces = list(map(self._split, passages))
         found: dict[int, torch.Tensor] = {}
         with torch.inference_mode():
+            encoder = self._integer_encoder if in_integers else self._encoder
             for batch in track(_batches(pieces, jitter=0), "Labelling"):
-                found.update(zip(batch, self._run([pieces[i] for i in batch]), strict=True))
+                logits = self._run(encoder, [pieces[i] for i in batch])
+                found.update(zip(batch, logits, strict=True))
         return np.asarray(torch.cat([found[i] for i in range(len(pieces))]).cpu())
 
     def fine_tune(self, epochs: Sequence[Sequence[Passage]], rng: np.random.Generator) -> None:
@@ -117,6 +133,7 @@ class SpanClassifier:
                 [(pieces[i], passages[i].targets) for i in batches[number]]
                 for number in rng.permutation(len(batches))
             ]
+        _QUANTIZED.pop(self.body, None)
         self.body.requires_grad_(False)
         upper = list(self._upper_layers().requires_grad_(True).parameters())
         groups = [{"params": upper}, {"params": self.head.parameters(), "lr": HEAD_LEARNING_RATE}]
@@ -127,7 +144,7 @@ class SpanClassifier:
             lambda done: min((done + 1) / WARM_UP, (total - done) / (1 - WARM_UP), total) / total,
         )
         for step in track(steps, "Fine-tuning"):
-            logits = torch.cat(list(self._run([pieces for pieces, _ in step])))
+            logits = torch.cat(list(self._run(self._encoder, [pieces for pieces, _ in step])))
             targets = torch.cat([torch.tensor(each) for _, each in step]).to(logits)
             torch.autograd.backward(-(targets * logits.log_softmax(dim=1)).sum() / targets.sum())
             nn.utils.clip_grad_norm_([*upper, *self.head.parameters()], 1.0)
@@ -142,6 +159,12 @@ class SpanClassifier:
     @property
     def _encoder(self) -> Any:
         return self.body.get_encoder() if self.body.config.is_encoder_decoder else self.body
+
+    @property
+    def _integer_encoder(self) -> nn.Module:
+        if self.body not in _QUANTIZED:
+            _QUANTIZED[self.body] = quantized(self._encoder)
+        return _QUANTIZED[self.body]
 
     def _upper_layers(self) -> nn.Module:
         """The upper half of the layers, taken to be the model's largest ModuleList."""
@@ -162,7 +185,7 @@ class SpanClassifier:
         bounds = own[:1].sum() + np.searchsorted(piece_ends, word_ends, side="right")
         return _Pieces(encoding.ids or [0], bounds[np.array(passage.spans)])
 
-    def _run(self, batch: Sequence[_Pieces]) -> Iterator[torch.Tensor]:
+    def _run(self, encoder: nn.Module, batch: Sequence[_Pieces]) -> Iterator[torch.Tensor]:
         device = _device()
         lengths = torch.tensor([len(each.ids) for each in batch], device=device)
         positions = torch.arange(int(lengths.max()), device=device)
@@ -170,7 +193,7 @@ class SpanClassifier:
             [torch.tensor(each.ids) for each in batch], batch_first=True
         )
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
-            states = self._encoder(
+            states = encoder(
                 input_ids=ids.to(device), attention_mask=(positions < lengths[:, None]).long()
             ).last_hidden_state
         for each, vectors in zip(batch, states.float(), strict=True):
