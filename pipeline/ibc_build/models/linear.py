@@ -6,6 +6,7 @@ A phrase's features are those of its tokens, so these models label phrases too.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import ClassVar, Self
 
@@ -19,7 +20,7 @@ from ibc_build.models.base import Arrays, Fit, by_tree, contains
 from ibc_build.models.pseudo_words import Feature, pseudo_words
 from ibc_build.models.regression import choose_penalty, regress
 from ibc_build.models.training_data import TrainingData
-from ibc_build.models.vectors import Vectors, tokens, vocabulary_of
+from ibc_build.models.vectors import Vectors, numbered, tokens, vocabulary_of
 from ibc_build.treebank.trees import Span, Tree
 from ibc_build.util.arrays import Floats
 from ibc_build.util.batches import in_chunks
@@ -75,7 +76,7 @@ class TokenCounts:
         cls, trees: Sequence[Tree], spans: Sequence[Sequence[Span]], vocabulary: Sequence[str]
     ) -> csr_array:
         """[span, feature]: how often each feature lies within each span of each tree."""
-        column = {name: number for number, name in enumerate(vocabulary)}
+        column = numbered(vocabulary)
         columns, sizes = [np.empty(0, np.int32)], [np.zeros(1, np.intp)]
         for tree, wanted in zip(trees, spans, strict=True):
             known = [(a, b, column[name]) for a, b, name in cls._features(tree) if name in column]
@@ -94,7 +95,7 @@ class TokenCounts:
 
     @classmethod
     def _vocabulary(cls, trees: Sequence[Tree]) -> list[str]:
-        return sorted({name for tree in trees for *_, name in cls._features(tree)})
+        return sorted({name for tree in trees for _, _, name in cls._features(tree)})
 
     def _weigh(self, counts: csr_array) -> csr_array:
         return counts
@@ -226,6 +227,7 @@ class MeanVector:
         return Fit(cls(data.labels, data.vectors, weights, bias - centre @ weights), passes)
 
 
+@lru_cache(maxsize=2**16)
 def _parts(token: str) -> list[str]:
     return re.findall(r"\w+", token) or [token]
 

@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -36,6 +36,8 @@ from ibc_build.util.errors import InputError
 COMMONEST_WORDS = 20_000
 ENCODER_EPOCHS = 2
 ITERATIONS = {Optimizer.LBFGS: 20, Optimizer.ADAM: 4}
+_MOST_FITS = 5
+"""Each holds its own features or weights in memory."""
 _ENGLISH = {"vectors": BUILT_IN, "encoder": ENCODER}
 
 
@@ -113,6 +115,15 @@ class Trainer:
     def _spec(self) -> ModelSpec:
         return spec_of(self.name)  # A spec cannot be pickled, and a trainer goes to Dask's workers.
 
+    @property
+    def fits_at_once(self) -> int:
+        """How many fits it takes to keep this machine busy."""
+        if self._spec.model is Encoder:
+            return 1
+        # L-BFGS uses all cores for its passes, and a second fit fills the gaps between them.
+        most = 2 if self.settings.get("optimizer") == Optimizer.LBFGS else _MOST_FITS
+        return min(os.cpu_count() or 1, most)
+
     def fit(
         self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator
     ) -> Fit[Model]:
@@ -139,9 +150,10 @@ def spec_of(name: str) -> ModelSpec:
     return MODELS[name]
 
 
-def given_options(**options: Any) -> dict[str, Any]:
-    """The `Hyperparameters` that the user has set."""
-    return {name: value for name, value in options.items() if value is not None}
+def given_options(*values: Any) -> dict[str, Any]:
+    """Those that the user has set, out of a value for each of the `Hyperparameters` in turn."""
+    options = zip(fields(Hyperparameters), values, strict=True)
+    return {option.name: value for option, value in options if value is not None}
 
 
 def check_options(names: Sequence[str], given: Collection[str]) -> None:

@@ -86,7 +86,7 @@ def tokens(tree: Tree) -> Iterator[str]:
 
 
 def vocabulary_of(trees: Iterable[Tree]) -> list[str]:
-    return sorted({word for tree in trees for word in tokens(tree)})
+    return sorted(set(map(fold, {word for tree in trees for word in tree.words()})))
 
 
 def numbered(words: Iterable[str]) -> dict[str, int]:

@@ -3,9 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +11,7 @@ import pandas as pd
 
 from ibc_build.evaluation import accuracy, splitting
 from ibc_build.evaluation.accuracy import PREDICTIONS, Accuracy
+from ibc_build.evaluation.cross_validation import cross_validate
 from ibc_build.evaluation.examples import read_examples
 from ibc_build.evaluation.protocol import EvaluationRules, Labels
 from ibc_build.io.files import AnyPath
@@ -32,13 +31,9 @@ from ibc_build.study.folder import Study
 from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance, read_provenance
 from ibc_build.study.sources import find_source
-from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError, check_range
-from ibc_build.util.progress import track
 
 BASELINE = "lr1"
-_TRAINING = Lock()
-"""Training sets the number of threads for its whole process, so each runs one fold at a time."""
 
 
 @dataclass(frozen=True)
@@ -120,14 +115,7 @@ def evaluate(
     With the address of a Dask `scheduler`, the cluster's workers each take a fold at a time.
     """
     rules = EvaluationRules(labels, protocol, neutral, balance)
-    given = given_options(
-        vectors=vectors,
-        encoder=encoder,
-        optimizer=optimizer,
-        iterations=iterations,
-        dimensions=dimensions,
-        l2=l2,
-    )
+    given = given_options(vectors, encoder, optimizer, iterations, dimensions, l2)
     hyperparameters = Hyperparameters(**given)
     names = [models] if isinstance(models, str) else list(models)
     check_options(names or TABLE_1, given)
@@ -165,7 +153,7 @@ def evaluate(
         Trainer(name, hyperparameters, tested) for name in dict.fromkeys([BASELINE, *names])
     ]
     for trainer in trainers:
-        runs[trainer.name] = _cross_validate(trainer, splits, examples.labels, seed, scheduler)
+        runs[trainer.name] = _timed_run(trainer, splits, examples.labels, seed, scheduler)
         # Each model is saved when it is done, because the next may take an hour. The baseline
         # waits for the first, so that a run which fails replaces no earlier results.
         if trainer.name == BASELINE and len(trainers) > 1:
@@ -200,28 +188,16 @@ def evaluate(
     return summary
 
 
-def _cross_validate(
+def _timed_run(
     trainer: Trainer,
     splits: Sequence[splitting.Split],
     labels: list[str],
     seed: int,
     scheduler: str | None,
 ) -> _Run:
-    started, numbers = time.perf_counter(), range(1, len(splits) + 1)
-    work = partial(_test_fold, trainer, splits, labels, seed)
-    tables = map_batches(work, numbers, scheduler) if scheduler else map(work, numbers)
-    tables = track(tables, f"Folds of {trainer.name}", len(splits))
-    rows = pd.concat(tables, ignore_index=True).assign(model=trainer.name)
+    started = time.perf_counter()
+    rows = cross_validate(trainer, splits, labels, seed, scheduler)
     return _Run(rows, round(time.perf_counter() - started, 1), trainer.settings)
-
-
-def _test_fold(
-    trainer: Trainer, splits: Sequence[splitting.Split], labels: list[str], seed: int, fold: int
-) -> pd.DataFrame:
-    split = splits[fold - 1]
-    with _TRAINING:
-        model = trainer.fit(split.training, labels, np.random.default_rng([seed, fold])).model
-        return accuracy.predictions(model, split).assign(fold=fold)
 
 
 def _earlier(file: Path, now: Provenance, baseline: _Run) -> tuple[dict[str, _Run], list[str]]:

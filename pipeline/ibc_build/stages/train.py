@@ -88,14 +88,7 @@ def train(
     tested on the treebank `test`, or else on a share `held_out`, by default a tenth.
     """
     rules = EvaluationRules(labels, protocol, neutral, balance)
-    given = given_options(
-        vectors=vectors,
-        encoder=encoder,
-        optimizer=optimizer,
-        iterations=iterations,
-        dimensions=dimensions,
-        l2=l2,
-    )
+    given = given_options(vectors, encoder, optimizer, iterations, dimensions, l2)
     hyperparameters = Hyperparameters(**given)
     check_options([model] if model else list(MODELS), given)
     if test and held_out is not None:

@@ -78,7 +78,8 @@ class BinaryTrees:
         first, after = 2 * ends + np.repeat(self.starts, list(map(len, spans)))
         keys = self.first * len(self.first) + self.last
         order = np.argsort(keys)
-        return order[np.searchsorted(keys, first * len(self.first) + after - 2, sorter=order)]
+        wanted = first * len(self.first) + after - 2
+        return np.asarray(order[np.searchsorted(keys, wanted, sorter=order)])
 
     def beneath(self, nodes: Integers) -> tuple[Integers, Integers]:
         """All the nodes in the subtree of each of `nodes` in turn, and how many each has."""
