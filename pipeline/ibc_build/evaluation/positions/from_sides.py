@@ -122,7 +122,9 @@ def _ridge(vectors: csr_array, side: Integers) -> tuple[Floats, float]:
 def _parts(used: csr_array, shares: csr_array, cell: Integers, weights: Floats) -> Floats:
     """Each sentence's part in its cell's score. A term is shared by the sentences that have it."""
     row, term = used.nonzero()
-    share = shares[cell[row], term] if len(row) else 0
+    cells, own = np.unique(cell, return_inverse=True)
+    # SciPy bisects only sorted rows, and only if it is asked for many of their values.
+    share = shares[cells].sorted_indices()[own[row], term] if len(row) else 0
     return np.bincount(row, share * weights[term], len(cell)).astype(float)
 
 
