@@ -1,4 +1,4 @@
-"""One loss-and-gradient pass of the RNN, beside a peer's on the same trees.
+"""A pass of the RNN, with L-BFGS's own work, beside a peer's bare pass on the same trees.
 
 python benchmarks/rnn_pass.py TREEBANK [PEER COMMAND...]
 
@@ -8,19 +8,31 @@ The peer is given the treebank's path, and prints JSON with its `seconds`.
 import json
 import subprocess
 import sys
+import time
 import timeit
+from itertools import islice, pairwise
 
 import numpy as np
 
 from ibc_build import read_treebank
 from ibc_build.models.hyperparameters import Hyperparameters
+from ibc_build.models.rnn.lbfgs import MEMORY, minimize
 from ibc_build.models.rnn.network import Objective
-from ibc_build.models.rnn.training import all_cores, objective, random_weights
+from ibc_build.models.rnn.training import all_cores, objective, preconditioner, random_weights
 from ibc_build.models.vectors import vocabulary_of
 
 
 def fastest(work) -> float:
     return min(timeit.repeat(work, number=1, repeat=6))
+
+
+def seconds_a_pass(cost: Objective) -> float:
+    """The fastest of six iterations that took one pass, once L-BFGS's memory is full."""
+    theta = random_weights(cost.shape, np.random.default_rng(0))
+    iterates = islice(minimize(cost, theta, preconditioner(cost)), MEMORY, None)
+    ends = ((time.perf_counter(), iterate.passes) for iterate in iterates)
+    single = (now - then for (then, n), (now, m) in pairwise(ends) if m == n + 1)
+    return min(islice(single, 6))
 
 
 def operations(cost: Objective) -> int:
@@ -44,8 +56,7 @@ def main(treebank: str, *peer: str) -> None:
         cost = objective(
             sentences, labels, vocabulary, Hyperparameters.dimensions, Hyperparameters.l2, each
         )
-        theta = random_weights(cost.shape, np.random.default_rng(0))
-        ours = fastest(lambda: cost(theta))
+        ours = seconds_a_pass(cost)
     rate, best = operations(cost) / ours, product_rate()
     print(f"ibc-build: {ours:.2f} s a pass over {len(sentences)} trees")
     print(f"{rate / 1e9:.0f} GFLOP/s, {rate / best:.0%} of a bare product's {best / 1e9:.0f}")

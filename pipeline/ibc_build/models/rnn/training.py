@@ -119,7 +119,7 @@ def _by_lbfgs(
     iterations, l2, passes = data.iterations, data.hyperparameters.l2, 1
     with all_cores() as each:
         cost = objective(data.sentences, data.labels, vocabulary, shape.dimensions, l2, each)
-        iterates = islice(lbfgs.minimize(cost, theta, _preconditioner(cost)), iterations)
+        iterates = islice(lbfgs.minimize(cost, theta, preconditioner(cost)), iterations)
         for iterate in track(iterates, "Training", iterations):
             theta, passes = iterate.average, iterate.passes
     return theta, passes
@@ -139,14 +139,14 @@ def _by_adam(
         adam.descend(theta, shape, rates, steps)
 
 
-def _preconditioner(cost: Objective) -> Floats:
+def preconditioner(cost: Objective) -> Floats:
     """Longer steps for rare words, because the cost's curvature grows with a word's frequency.
     Without them, L-BFGS spends most of its iterations on "the" and the comma."""
     tokens = np.concatenate([batch.words for batch in cost.batches])
     counts = np.bincount(tokens, minlength=cost.shape.words)
-    preconditioner = np.ones(cost.shape.size, np.float32)
-    Weights.of(preconditioner, cost.shape).words[:] = (len(tokens) / 4 / (counts + 100))[:, None]
-    return preconditioner
+    scales = np.ones(cost.shape.size, np.float32)
+    Weights.of(scales, cost.shape).words[:] = (len(tokens) / 4 / (counts + 100))[:, None]
+    return scales
 
 
 @contextmanager
