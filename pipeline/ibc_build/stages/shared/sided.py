@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from ibc_build.io.spreadsheets import YES
@@ -68,6 +67,8 @@ def _calibrated(sided: "pd.Series[float]", judged: "pd.Series[bool]") -> "pd.Ser
 
     A pilot can so speak for a later batch that was drawn in another way.
     """
+    from scipy.optimize import brentq
+
     odds = logit(sided.clip(0.001, 0.999))
     found = min(max(float(judged.mean()), 0.001), 0.999)
     shift = brentq(lambda by: expit(odds[judged.index] + by).mean() - found, -20, 20)
