@@ -23,6 +23,8 @@ from visitors import Page, gold_by_phrase
 import ibc_build as ibc
 from ibc_build.tasks.table import phrases_by_task
 
+ANSWERS = "liberal", "conservative", "neutral", "unsure"
+
 
 def enlarged(study, folder, size):
     """A new study, with the tasks of `study` repeated under new ids."""
@@ -76,7 +78,11 @@ def new_browser():
 
 
 class Crowd:
-    """One in eight goes wrong on gold after the quiz. When a worker finishes, another comes."""
+    """One in eight goes wrong on gold after the quiz. When a worker finishes, another comes.
+
+    All agree on the tasks. Among workers who only guess, screening by agreement leaves some out and
+    later counts them again, so that a task can rightly end with more than three judgments.
+    """
 
     def __init__(self, study, port, pause=0):
         self.url, self.gold, self.pause = f"http://127.0.0.1:{port}/", gold_by_phrase(study), pause
@@ -103,9 +109,7 @@ class Crowd:
                 known = (
                     None if is_bad and page.title.startswith("Sentence") else self.gold.get(phrase)
                 )
-                form["answer"] = known or rng.choice(
-                    ["liberal", "conservative", "neutral", "unsure"]
-                )
+                form["answer"] = known or ANSWERS[len(phrase) % len(ANSWERS)]
             began = time.perf_counter()
             page = await self._insist(browser.post, link, data=form)
             if phrase:
