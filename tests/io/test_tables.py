@@ -6,12 +6,12 @@ import os
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import workbook
 
 from ibc_build import InputError
-from ibc_build.io import files, tables
+from ibc_build.io import csv_text, files, standard_csv, tables
 from ibc_build.io.tables import read_table, text_column, write_csv
 
 ROWS = [["007", 'NA, "none"'], ["2", "é"]]
@@ -81,6 +81,51 @@ def test_blocks_and_parts_can_end_anywhere(tmp_path_factory, rows, delimiter, en
         patch.setattr(tables, "_CHARACTERS_AT_ONCE", 50)
         table = read_table(path, ["id", "text"], encoding=encoding.removesuffix("-sig"))
     assert list(table.itertuples(index=False)) == rows
+
+
+def outcome(path):
+    try:
+        return read_table(path, ["id"]).to_dict("split")
+    except InputError as error:
+        return str(error)
+
+
+pieces = st.sampled_from([*'a,,""\n é', "a,b\n", '"a\nb",c\n', "id,text\n", "\ufeff", "\0"])
+
+
+@settings(max_examples=300)
+@given(st.lists(pieces).map("".join), st.integers(1, 100))
+def test_arrow_gives_the_rows_lines_and_errors_that_python_does(tmp_path_factory, body, size):
+    (path := tmp_path_factory.getbasetemp() / "a.csv").write_bytes(f"id,text\n{body}".encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tables, "_CHARACTERS_AT_ONCE", size)
+        found = outcome(path)
+        patch.setattr(standard_csv, "header_cells", lambda layout: None)
+        assert found == outcome(path)
+
+
+def test_a_regular_file_is_left_to_arrow(write, monkeypatch):
+    monkeypatch.delattr(tables, "split_rows")
+    table = read_table(write("a.csv", CLEAN + '3,"two\nlines"\n4,\n'), ["id"])
+    assert table["text"].to_dict() == {2: 'NA, "none"', 3: "é", 4: "two\nlines", 6: ""}
+
+
+def test_a_table_is_written_as_pandas_writes_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_text, "_ROWS_AT_ONCE", 2)
+    table = pd.DataFrame(
+        {
+            "a, b": ['x "y"', None, "two\nlines"],
+            "float": [0.0, -0.0, None],
+            "small": pd.array([0.1, 1e-7, 1e20], "float32"),
+            "count": pd.array([1, None, -3], "Int64"),
+            "flag": [True, False, True],
+            "any": [1, 1.0, ["x", 2]],
+            "kind": pd.Categorical(["x", None, "x"]),
+        }
+    )
+    for part in table, table[["float"]], table[:0]:
+        write_csv(tmp_path / "a.csv", part)
+        assert (tmp_path / "a.csv").read_text() == part.to_csv(index=False, lineterminator="\n")
 
 
 def test_a_wrong_byte_far_down_is_given_its_line(write):

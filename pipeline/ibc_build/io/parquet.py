@@ -17,14 +17,16 @@ ColumnPicker = Callable[[Sequence[str]], list[int]]
 """From a header to the numbers of the columns to read."""
 
 
-def parquet_batches(path: Path, pick: ColumnPicker) -> Iterator[pa.RecordBatch]:
+def parquet_batches(
+    path: Path, pick: ColumnPicker, rows: int = _PARQUET_ROWS_AT_ONCE
+) -> Iterator[pa.RecordBatch]:
     try:
         is_packed = path.suffix.lower() == ".gz"
         with io.BytesIO(read_bytes(path)) if is_packed else path.open("rb") as source:
             file = parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
             names = file.schema_arrow.names
             columns = [names[number] for number in pick(names)]
-            yield from file.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=columns)
+            yield from file.iter_batches(rows, columns=columns)
             if not file.metadata.num_rows:
                 yield pa.RecordBatch.from_pylist([], file.schema_arrow)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -33,6 +35,12 @@ def parquet_batches(path: Path, pick: ColumnPicker) -> Iterator[pa.RecordBatch]:
         raise InputError("this is not a whole Parquet file. Save it again.", path) from None
 
 
-def to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+def to_frame(table: pa.Table | pa.RecordBatch, lists_in_arrow: bool = False) -> pd.DataFrame:
+    """Lists that stay in Arrow take a tenth of the room, but are slow to read one by one."""
+    lists = {kind: pd.ArrowDtype(kind) for kind in table.schema.types if pa.types.is_list(kind)}
+    frame: pd.DataFrame = table.to_pandas(
+        integer_object_nulls=True,
+        ignore_metadata=True,
+        types_mapper=lists.get if lists_in_arrow else None,
+    )
     return frame

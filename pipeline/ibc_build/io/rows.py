@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ibc_build.io.files import MAX_CELL, cell_too_long, read_lines
 from ibc_build.util.errors import InputError
@@ -29,14 +30,46 @@ def columns_found(cells: Iterable[str], required: Sequence[str]) -> int:
     return len(set(required) & set(map(column_name, cells)))
 
 
+class Layout(NamedTuple):
+    """How a file of delimited text is written, as its header shows."""
+
+    header: str
+    line: int
+    """The header's line number."""
+    delimiter: str
+    width: int
+
+    @property
+    def is_quoted(self) -> bool:
+        """Whether quotes must follow RFC 4180."""
+        return self.width > 1 and self.delimiter in ",;"
+
+    @property
+    def is_spaced(self) -> bool:
+        return f"{self.delimiter} " in self.header
+
+
 def delimited_rows(path: Path, required: Sequence[str], encoding: str) -> Iterator[Row]:
+    yield from split_rows(*open_delimited(path, required, encoding), path)
+
+
+def open_delimited(
+    path: Path, required: Sequence[str], encoding: str
+) -> tuple[Layout, Iterator[str]]:
+    """The file's layout, and its lines after the header."""
     lines = read_lines(path, encoding)
     top = list(islice(lines, ROWS_ABOVE_HEADER))
     above, header, delimiter = _find_header(top, required)
-    width = len(_cells(header, delimiter))
-    read = _quoted_rows if width > 1 and delimiter in ",;" else _LooseRows
-    rows = read(chain(top[above:], lines), header, delimiter if width > 1 else _NO_DELIMITER)
-    number = above + 1
+    layout = Layout(header, above + 1, delimiter, len(_cells(header, delimiter)))
+    return layout, chain(top[above + 1 :], lines)
+
+
+def split_rows(layout: Layout, lines: Iterable[str], path: Path) -> Iterator[Row]:
+    """The header, and then the rows of the `lines` that follow it."""
+    header, number, delimiter, width = layout
+    read = _quoted_rows if layout.is_quoted else _LooseRows
+    lines = chain([header] if header else [], lines)
+    rows = read(lines, header, delimiter if width > 1 else _NO_DELIMITER)
     try:
         for cells, line_count in rows:
             if extra := "".join(cells[width:]).strip():

@@ -1,22 +1,26 @@
 """The one reader for users' tables, and the writers for ours."""
 
+import codecs
 import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from ibc_build.io.files import kind, read_lines, write_text
+from ibc_build.io import standard_csv
+from ibc_build.io.csv_text import csv_parts
+from ibc_build.io.files import kind, read_lines, replacing
 from ibc_build.io.parquet import ColumnPicker, parquet_batches, to_frame
-from ibc_build.io.rows import Row, column_name, delimited_rows
-from ibc_build.io.spreadsheets import FORMULA_STARTS, ROUNDED_NUMBER, as_text
+from ibc_build.io.rows import Row, column_name, open_delimited, split_rows
+from ibc_build.io.spreadsheets import ROUNDED_NUMBER
 from ibc_build.io.workbooks import check_cells, sheet_rows
 from ibc_build.util.batches import batched
-from ibc_build.util.errors import InputError
+from ibc_build.util.errors import InputError, place
 
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -57,10 +61,12 @@ def stream_table(
     remedy: str = "",
     encoding: str = "utf-8",
     only: Collection[str] | None = None,
+    characters: int | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Read a table like `read_table`, but in parts. Columns not in `only` may be left out.
 
-    A required name such as `meta.party` may be a field nested in the column `meta`.
+    A required name such as `meta.party` may be a field nested in the column `meta`. A part of a
+    text file has about so many `characters`.
     """
     used = {*(only or required), *map(_outermost, required)}
 
@@ -70,7 +76,8 @@ def stream_table(
         wanted = used if only and _has_all(names, required) else names
         return [number for number, name in enumerate(names) if name in wanted]
 
-    for part in _parts(path, required, encoding, pick, lambda name: column_name(name) in used):
+    size = characters or _CHARACTERS_AT_ONCE
+    for part in _parts(path, required, encoding, pick, size, lambda n: column_name(n) in used):
         part = with_nested(part, required)
         names = [column_name(name) for name in part.columns]
         for name in required:
@@ -88,7 +95,8 @@ def read_header(path: Path, known_columns: Sequence[str], encoding: str = "utf-8
 
     `known_columns` are names that it may have. They help to find the delimiter or the sheet.
     """
-    parts = _parts(path, known_columns, encoding, lambda header: list(range(len(header))))
+    size = _CHARACTERS_AT_ONCE if kind(path) in JSON_LINES else 1  # Any object may add a key.
+    parts = _parts(path, known_columns, encoding, lambda header: list(range(len(header))), size)
     return [column_name(name) for name in next(parts).columns]
 
 
@@ -135,6 +143,21 @@ def text_column(table: pd.DataFrame, name: str, *, verbatim: bool = False) -> "p
     return cells.map(lambda cell: unicodedata.normalize("NFC", cell)).astype("str")
 
 
+def per_distinct(
+    cells: "pd.Series[Any]", convert: Callable[["pd.Series[Any]"], "pd.Series[Any]"]
+) -> "pd.Series[Any]":
+    """The same as `convert(cells)`, but each distinct value is converted only once."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return convert(pd.Series(distinct)).take(codes).set_axis(cells.index)
+
+
+def places(path: Path, lines: "pd.Index[int]") -> "pd.Series[str]":
+    """The `place` of each line, for messages."""
+    return place(path, 0).removesuffix("0") + pd.Series(
+        pa.array(lines).cast(pa.string()), lines, "str"
+    )
+
+
 def id_column(table: pd.DataFrame, name: str, source: Path | str) -> "pd.Series[str]":
     """A `text_column` of ids. One that a spreadsheet rounded could stand for several."""
     ids = text_column(table, name)
@@ -153,17 +176,34 @@ def _parts(
     expected: Sequence[str],
     encoding: str,
     pick: ColumnPicker,
+    size: int,
     is_used: Callable[[str], bool] = lambda name: False,
 ) -> Iterator[pd.DataFrame]:
     if kind(path) == ".parquet":
         return _parquet_parts(path, pick)
     if kind(path) in JSON_LINES:
-        return _json_parts(path, expected, encoding)
+        return _json_parts(path, expected, encoding, size)
     if kind(path) in WORKBOOKS:
-        return _row_parts(check_cells(sheet_rows(path, expected), is_used, path), pick)
+        return _row_parts(check_cells(sheet_rows(path, expected), is_used, path), pick, size)
     if kind(path) in _OTHER_KINDS:
         raise InputError(f"cannot read {kind(path)}. Save it as CSV, .xlsx or Parquet.", path)
-    return _row_parts(delimited_rows(path, expected, encoding), pick)
+    return _delimited_parts(path, expected, encoding, pick, size)
+
+
+def _delimited_parts(
+    path: Path, expected: Sequence[str], encoding: str, pick: ColumnPicker, size: int
+) -> Iterator[pd.DataFrame]:
+    """Arrow reads the file up to the first block that is irregular, and Python reads the rest."""
+    layout, lines = open_delimited(path, expected, encoding)
+    if header := standard_csv.header_cells(layout):
+        kept, block = pick(header), standard_csv.next_block(lines, size)
+        while block and (part := standard_csv.read_block(block, layout, header, kept)) is not None:
+            yield part.set_axis([header[n] for n in kept], axis=1)
+            layout = layout._replace(line=layout.line + len(block))
+            if not (block := standard_csv.next_block(lines, size)):
+                return
+        lines = chain(block, lines)
+    yield from _row_parts(split_rows(layout, lines, path), pick, size)
 
 
 def _parquet_parts(path: Path, pick: ColumnPicker) -> Iterator[pd.DataFrame]:
@@ -173,7 +213,9 @@ def _parquet_parts(path: Path, pick: ColumnPicker) -> Iterator[pd.DataFrame]:
         line += len(batch)
 
 
-def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[pd.DataFrame]:
+def _json_parts(
+    path: Path, required: Sequence[str], encoding: str, size: int
+) -> Iterator[pd.DataFrame]:
     def lines() -> Iterator[tuple[int, str]]:
         return ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
 
@@ -182,7 +224,7 @@ def _json_parts(path: Path, required: Sequence[str], encoding: str) -> Iterator[
         keys |= _json_object(line, path, number)
         if _has_all(set(map(column_name, keys)), required):
             break
-    for part in batched(lines(), lambda line: len(line[1]), _CHARACTERS_AT_ONCE):
+    for part in batched(lines(), lambda line: len(line[1]), size):
         rows = [_json_object(line, path, number) for number, line in part]
         for row in rows:
             keys |= row
@@ -209,7 +251,7 @@ def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
     return row
 
 
-def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame]:
+def _row_parts(rows: Iterator[Row], pick: ColumnPicker, size: int) -> Iterator[pd.DataFrame]:
     _, header = next(rows, (0, []))
     kept = pick(header)
     # Files that were joined repeat the header, and any byte-order mark before it.
@@ -218,19 +260,10 @@ def _row_parts(rows: Iterator[Row], pick: ColumnPicker) -> Iterator[pd.DataFrame
         for line, cells in rows
         if cells[1:] != header[1:] or cells[0].strip('\ufeff"') != header[0]
     )
-    for part in batched(body, lambda row: len("".join(row[1])) + 20, _CHARACTERS_AT_ONCE):
+    for part in batched(body, lambda row: len("".join(row[1])) + 20, size):
         columns = {n: pa.array([cells[n] for _, cells in part], pa.large_string()) for n in kept}
         table = pd.DataFrame(columns, pd.Index([line for line, _ in part], dtype=int), dtype="str")
         yield table.set_axis([header[n] for n in kept], axis=1)
-
-
-def _escaped(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """`as_text` of each cell. Most columns can be seen at once to have no formula."""
-    if pd.api.types.is_numeric_dtype(column) or (
-        column.dtype == "str" and not column.str.startswith(FORMULA_STARTS).any()
-    ):
-        return column
-    return column.astype(object).map(as_text)
 
 
 def write_csv(
@@ -241,6 +274,7 @@ def write_csv(
     Excel needs a byte-order mark to see that text is UTF-8. An upload gets none, since a platform
     could take it for part of the first column's name.
     """
-    cells = table.apply(_escaped).rename(columns=as_text)
-    text = cells.to_csv(index=False, lineterminator="\n")
-    write_text(path, text if for_upload or text.isascii() else f"\ufeff{text}", private=private)
+    parts = list(csv_parts(table))
+    mark = b"" if for_upload or all(part.isascii() for part in parts) else codecs.BOM_UTF8
+    with replacing(path, private=private) as partial, partial.open("wb") as file:
+        file.writelines([mark, *parts])

@@ -45,7 +45,11 @@ def write_parts(
 
 
 def read_output(
-    path: Path, columns: Collection[str] | None = None, ids: Iterable[str] | None = None
+    path: Path,
+    columns: Collection[str] | None = None,
+    ids: Iterable[str] | None = None,
+    *,
+    lists_in_arrow: bool = False,
 ) -> pd.DataFrame:
     """A Parquet file that a stage wrote, or some of it, in today's format."""
     made = read_provenance(path)
@@ -55,7 +59,7 @@ def read_output(
     if ids is not None:
         wanted = pa.array(list(ids), pa.string())
         batches = (batch.filter(compute.is_in(batch["id"], wanted)) for batch in batches)
-    table = to_frame(pa.Table.from_batches(batches))
+    table = to_frame(pa.Table.from_batches(batches), lists_in_arrow)
     if made.stage == "aggregate":
         return upgrade_treebank(table, made.format)
     return upgrade_tasks(table, made.format) if made.stage == "export-tasks" else table
