@@ -1,9 +1,11 @@
 """tasks.parquet: the sentences that workers judge, each with its tree and its path."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -13,6 +15,7 @@ from ibc_build.study.outputs import read_output, write_parquet
 from ibc_build.study.provenance import Provenance
 from ibc_build.treebank.columns import CANDIDATES, CONTEXT, SPAN_FIELDS, TREE, spans, with_metadata
 from ibc_build.treebank.tokens import cut
+from ibc_build.treebank.tree_arrays import Spans, TreeArrays
 from ibc_build.treebank.trees import read_words
 from ibc_build.util.errors import InputError
 
@@ -75,10 +78,17 @@ def check_sides(tasks: pd.DataFrame, sides: Sequence[str], settings_file: Path) 
 
 
 def phrases_by_task(tasks: pd.DataFrame) -> dict[str, list[str]]:
-    return {
-        task: cut(text, read_words(tree), spans(path))
-        for task, text, tree, path in tasks[["id", "text", "tree", "path"]].itertuples(index=False)
-    }
+    """The phrase that a worker sees at each step of each task."""
+    steps, found = Spans.of(tasks["path"]), list[list[str]]()
+    for rows, trees in TreeArrays.in_parts(tasks["tree"]):
+        part, (_, theirs) = tasks.iloc[rows], steps.of_trees(rows)
+        phrases, fits = trees.phrases(part["text"], theirs)
+        ends = theirs.tree.searchsorted(range(len(part) + 1)).tolist()
+        found += (phrases[first:last] for first, last in pairwise(ends))
+        for row in np.flatnonzero(~fits):
+            text, tree, path = (part[name].iloc[row] for name in ("text", "tree", "path"))
+            found[rows.start + row] = cut(text, read_words(tree), spans(path))
+    return dict(zip(tasks["id"].tolist(), found, strict=True))
 
 
 def context_by_task(tasks: pd.DataFrame) -> dict[str, tuple[str, str]]:

@@ -73,7 +73,8 @@ def polarity_switches(labels: Mapping[Span, str], codebook: Scheme = USUAL) -> s
     >>> polarity_switches({Span(0, 9): "left", Span(2, 9): "neutral", Span(4, 6): "right"})
     {Span(start=4, end=6)}
     """
-    polar = (span for span, label in labels.items() if codebook.takes_position(label))
+    sides = set(filter(codebook.takes_position, set(labels.values())))
+    polar = [span for span, label in labels.items() if label in sides] if len(sides) > 1 else []
     switches, around = set(), list[Span]()
     for span in sorted(polar, key=lambda span: (span.start, -span.end)):
         while around and not around[-1].covers(span):

@@ -85,13 +85,23 @@ class Tree:
         return list(dict.fromkeys(node.span for node in self.nodes()))
 
     def leaves(self) -> list["Tree"]:
-        return [node for node in self.nodes() if not node.children]
+        found: list[Tree] = []
+        _add_leaves((self,), found)
+        return found
 
     def words(self) -> list[str]:
         return [leaf.word for leaf in self.leaves()]
 
     def __str__(self) -> str:
         return write_tree(self)
+
+
+def _add_leaves(nodes: Iterable[Tree], found: list[Tree]) -> None:
+    for node in nodes:
+        if node.children:
+            _add_leaves(node.children, found)
+        else:
+            found.append(node)
 
 
 def flat(words: Iterable[str]) -> Tree:
