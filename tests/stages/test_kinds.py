@@ -6,6 +6,8 @@ from support import Crowd, configure, read_csv
 
 import ibc_build as ibc
 from ibc_build.aggregation.adaptive import is_test_task
+from ibc_build.aggregation.judgments import read_judgments
+from ibc_build.stages.shared import collected
 
 L, C, N = "liberal", "conservative", "neutral"
 
@@ -114,3 +116,18 @@ def test_labels_on_a_scale_have_a_mean_and_a_median(study, method):
     assert first["mean"] == pytest.approx(-2 / 3, abs=1e-4)
     assert (second["label"], second["mean"]) == ("other", None)
     assert result.agreement.overall.level == "ordinal"
+
+
+def test_a_models_stored_answers_outlive_the_file_that_they_came_from(study, monkeypatch):
+    table = Table(study).judge("ann", range(3)).judge("a", range(3), kind="model")
+    ibc.aggregate(study, table.save())
+    first = read_judgments(study.judgments).query("kind == 'model'").assign(source="annotate")
+    for asked in first.assign(worker="model:b"), first.assign(worker="model:c"):
+        monkeypatch.setattr(collected, "read_model_answers", lambda path, asked=asked: asked)
+        ibc.aggregate(study)
+    assert set(read_judgments(study.judgments)["worker"]) == {
+        "ann",
+        "model:a",
+        "model:b",
+        "model:c",
+    }

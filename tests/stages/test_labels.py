@@ -263,3 +263,11 @@ def test_the_treebank_keeps_the_tasks_metadata_and_no_upload_has_it(study, crowd
         ibc.export_tasks(study, format=format)
     ibc.top_up(study)
     assert not any(b"secret-" in content for content in contents(study.export).values())
+
+
+def test_a_review_that_is_cut_after_its_header_is_refused(study, crowd):
+    judge(crowd, 100, ann=L, bob=C, cy=N)
+    ibc.aggregate(study, crowd.save())
+    study.review.write_text(study.review.read_text().splitlines(keepends=True)[0])
+    with pytest.raises(ibc.InputError, match="lost all its rows"):
+        ibc.aggregate(study)

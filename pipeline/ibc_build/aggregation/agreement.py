@@ -57,7 +57,7 @@ class Alpha:
         [estimate] = _alphas(sums.sum(axis=0, keepdims=True), points).tolist()
         if np.isnan(estimate):
             return cls(len(counts), None, None, level)
-        by_task = pd.DataFrame(sums)
+        by_task = pd.DataFrame(sums, copy=False)
         if task is not None:
             by_task = by_task.groupby(task[paired]).sum()
         # Tasks with the same sums are interchangeable, and there are few kinds however many tasks.

@@ -194,14 +194,14 @@ def _leans_to(
 
 
 def _verdict(passed: bool, beaten: int, tested: int, workers: int) -> str:
-    found = f"It is shown to be as good as {beaten} of {tested} workers, allowing for its cost"
+    found = f"Allowing for its cost, it is shown to match {beaten} of the {tested} workers tested"
     verdict = (
         f"Passed. {found}, and may stand in for one on such tasks."
         if passed
-        else f"Failed. {found}. It needs half of them to stand in for one."
+        else f"Failed. {found}, and a pass needs half."
     )
     if untested := workers - tested:
-        verdict += f" Not tested, with under {FEWEST_TASKS} shared tasks: {untested} more."
+        verdict += f" Not tested, since they shared under {FEWEST_TASKS} tasks: {untested} more."
     return verdict
 
 

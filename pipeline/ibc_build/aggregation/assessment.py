@@ -8,6 +8,7 @@ import pandas as pd
 
 from ibc_build.aggregation import adaptive
 from ibc_build.aggregation.alt_test import AltTest, alt_tests
+from ibc_build.aggregation.categories import combined, positions
 from ibc_build.aggregation.disagreement import disagreeing
 from ibc_build.aggregation.judgments import MODEL_PREFIX, NODE, by_task
 from ibc_build.aggregation.scales import values_of
@@ -76,7 +77,9 @@ class Assessment:
             return self.votes
         people = self.votes.groupby("task")["worker"].nunique()
         theirs = self._partner_votes
-        return pd.concat([self.votes, theirs[theirs["task"].map(people) < rules.judgments]])
+        return pd.concat(
+            [self.votes, theirs[theirs["task"].astype("str").map(people) < rules.judgments]]
+        )
 
     @cached_property
     def worker_model(self) -> WorkerModel:
@@ -133,9 +136,9 @@ def _disagreeing(votes: pd.DataFrame, scheme: Scheme) -> list[str]:
     worker, names = pd.factorize(given["worker"])
     is_out = disagreeing(
         pd.factorize(given["task"])[0],
-        given.groupby(NODE).ngroup().to_numpy(),
+        pd.factorize(combined(given, NODE), sort=True)[0],
         worker,
-        pd.Index(scheme.answers).get_indexer(pd.Index(given["answer"])),
+        positions(given["answer"], scheme.answers),
         np.isin(scheme.answers, scheme.no_side),
     )
     return list(names[is_out])

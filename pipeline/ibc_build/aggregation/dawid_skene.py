@@ -68,9 +68,8 @@ def fit(
     `steps[label, answer]` is how far apart the two are on an ordered scale, or NaN.
     """
     (labels, answers), workers = meaning.shape, int(worker.max(initial=-1)) + 2
-    given = csr_array(
-        (np.ones(len(item)), (item, answer * workers + worker)), (len(gold), answers * workers)
-    )
+    cells = item.astype(np.int32), (answer * workers + worker).astype(np.int32)
+    given = csr_array((np.ones(len(item)), cells), (len(gold), answers * workers))
     by_worker, is_gold = given.T, gold != UNKNOWN
     truths = np.eye(labels)[:, gold[is_gold]]
 
@@ -93,6 +92,7 @@ def fit(
         scores = np.stack([np.asarray(given @ row) for row in log_likelihood.reshape(labels, -1)])
         scores += log_prior[:, None]
         last, posterior = posterior, _softmax(scores)
+    del cells, given, by_worker, votes, posterior  # To make room
     is_plain = meaning.sum(axis=0) == 1
     scores -= _self_support(matrices, counts, last, is_plain, item, worker, answer, task)
     posterior = _discounted(scores, np.bincount(item, minlength=len(gold)))
@@ -178,18 +178,23 @@ def _self_support(
     the task's own answers shaped their workers' matrices. Left in, a rare mistake looks typical."""
     labels, answers, workers = counts.shape
     support = np.zeros_like(posterior)
+    judgment = np.arange(len(item)) if task is None else _numbered(task * workers + worker)
+    # A judgment's answers that are alike have the same correction.
+    alike = _numbered(judgment * answers + answer)
+    one = np.zeros(alike.max(initial=-1) + 1, int)
+    one[alike] = np.arange(len(alike))
+    judgment, worker, answer = judgment[one], worker[one], answer[one]
     for label, totals in enumerate(counts.sum(axis=1) + _matrix_prior(labels)):
-        own = own_alike = posterior[label, item]
-        if task is not None:
-            judgment = task * workers + worker
-            own, own_alike = (
-                pd.Series(own).groupby(key).transform("sum").to_numpy()
-                for key in (judgment, judgment * answers + answer)
-            )
+        own_alike = np.bincount(alike, posterior[label, item])
         kept = 1 - own_alike / (matrices[label] * totals)[answer, worker]
-        kept /= 1 - own / totals[worker]
-        support[label] = -np.bincount(item, np.log(kept) * is_plain[answer], posterior.shape[1])
+        kept /= 1 - np.bincount(judgment, own_alike)[judgment] / totals[worker]
+        corrections = np.log(kept) * is_plain[answer]
+        support[label] = -np.bincount(item, corrections[alike], posterior.shape[1])
     return support
+
+
+def _numbered(keys: Integers) -> Integers:
+    return pd.factorize(keys, size_hint=len(keys) // 8)[0]
 
 
 def _discounted(scores: Floats, judgments: Integers) -> Floats:
@@ -200,7 +205,8 @@ def _discounted(scores: Floats, judgments: Integers) -> Floats:
 
 def _softmax(scores: Floats) -> Floats:
     """Over the first axis."""
-    return _normalised(np.exp(scores - scores.max(axis=0)), axis=0)
+    weights = scores - scores.max(axis=0)
+    return _normalised(np.exp(weights, out=weights), axis=0)
 
 
 def _normalised(weights: Floats, axis: int) -> Floats:

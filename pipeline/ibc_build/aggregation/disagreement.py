@@ -14,9 +14,10 @@ trusted as far as its worker's other answers warrant, so a shirker's answers dis
 crowd's errors are learned, so a hard study is held to a lower standard.
 """
 
+from functools import reduce
+
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from ibc_build.util.arrays import Flags, Floats, Integers
 
@@ -74,20 +75,30 @@ def disagreeing(
     for _ in range(ROUNDS):
         chances = _matrices(crowd, no_side).transpose(2, 0, 1)  # [answer, kind, true label]
         says = np.log(times(kind, chances))
-        by_others = softmax((of_node @ says + np.log(shares, dtype=np.float32))[node] - says, 1)
+        by_others = _softmax(
+            (of_node @ says + np.log(shares, dtype=np.float32)).take(node, 0) - says
+        )
         fits = np.log(times(by_others, chances.transpose(0, 2, 1)))
         scores = of_worker @ fits + np.log(prior)
         # In small steps, or workers who judge the same tasks fall into suspecting each other.
-        kind += STEP * (softmax(scores[worker] - fits, axis=1) - kind)
-        truth = by_others * chances[:, CAREFUL].astype(np.float32)[answer]
-        truth *= kind[:, [CAREFUL]] / truth.sum(axis=1, keepdims=True)
+        kind += STEP * (_softmax(scores.take(worker, 0) - fits) - kind)
+        truth = by_others * chances[:, CAREFUL].astype(np.float32).take(answer, 0)
+        truth *= (kind[:, CAREFUL] / reduce(np.add, truth.T))[:, None]
         counts = (of_answer @ truth).T + (CROWD_PRIOR + PRIOR_PER_ANSWER * len(answer)) * start
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
     tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
-    is_out = (softmax(scores, axis=1)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
+    is_out = (_softmax(scores)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
     # If nearly all seem careless, or only one does not, there is no standard to hold anyone to.
     has_standard = is_out[worker].mean() <= MOST_OUT and sum(~is_out[tasks > 0]) >= FEWEST_KEPT
     return np.asarray(is_out & has_standard)
+
+
+def _softmax(scores: Floats) -> Floats:
+    """Of each row, in place. NumPy is slow along short rows, so this goes by columns."""
+    scores -= reduce(np.maximum, scores.T)[:, None]
+    np.exp(scores, out=scores)
+    scores /= reduce(np.add, scores.T)[:, None]
+    return scores
 
 
 def _prior(no_side: Flags) -> Floats:

@@ -3,21 +3,28 @@
 `answer` is empty where it could not be read. `expected` is the gold answer that the platform had.
 `attempt` is the try at the quiz that the worker was on, and `listing` is the
 `SubmissionStatus` from Prolific's export.
+
+A large study has millions of rows and few distinct texts, so `merge` makes its text `categorical`.
 """
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
+from ibc_build.aggregation.categories import combined, concat
+from ibc_build.io.parquet import parquet_batches, to_frame
 from ibc_build.study.migrations import upgrade_judgments
-from ibc_build.study.outputs import read_output
-from ibc_build.study.provenance import read_provenance
+from ibc_build.study.outputs import read_output, write_parts
+from ibc_build.study.provenance import Provenance, read_provenance
+from ibc_build.util.arrays import Integers
 
 JUDGMENTS = pa.schema(
     [
@@ -43,6 +50,7 @@ NODE = ["task", "step"]
 MODEL_PREFIX = "model:"
 """A model's worker id is this and its name, so that it cannot be taken for a person's."""
 _IDENTITY = ["worker", "task", "judgment"]
+_ROWS_AT_ONCE = 100_000
 
 
 class Source(StrEnum):
@@ -96,27 +104,50 @@ def read_judgments(path: Path) -> pd.DataFrame:
     return upgrade_judgments(read_output(path), read_provenance(path).format)
 
 
+def stream_judgments(path: Path, tasks: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
+    """The same, some rows at a time, and perhaps only those of some `tasks`."""
+    version = read_provenance(path).format
+    for batch in parquet_batches(path, lambda names: list(range(len(names))), _ROWS_AT_ONCE):
+        if tasks is not None:
+            batch = batch.filter(compute.is_in(batch["task"], pa.array(tasks, pa.string())))
+        yield upgrade_judgments(to_frame(batch), version)
+
+
+def write_judgments(path: Path, answers: pd.DataFrame, origin: Provenance) -> None:
+    """Some rows at a time, since as plain text they take ten times the room."""
+    table = pa.Table.from_pandas(answers[JUDGMENTS.names], preserve_index=False)
+    parts = (table.slice(first, _ROWS_AT_ONCE) for first in range(0, len(table), _ROWS_AT_ONCE))
+    write_parts(path, (part.cast(JUDGMENTS) for part in parts), JUDGMENTS, origin, private=True)
+
+
 def merge(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Merge tables of answers into one, in time order and without duplicates.
 
     Of two copies of an answer the later is kept, unless it is empty. The second table returned
     lists the copies that changed an answer, with the old one in `before`.
     """
-    copies = pd.concat(tables, ignore_index=True)
-    key = [*_IDENTITY, "step"]
-    copies["answer"] = copies["answer"].mask(copies["answer"] == "")
-    node = copies.groupby(key, sort=False).ngroup()
-    copies["answer"] = copies["answer"].groupby(node).ffill()
-    copies["before"] = copies["answer"].groupby(node).shift()
-    changes = copies[copies["before"].notna() & (copies["before"] != copies["answer"])]
-    answers = copies.loc[~node.duplicated(keep="last"), JUDGMENTS.names].fillna({"answer": ""})
-    # The rows of one page share a time, and their ids are numbers that count up.
-    order = answers[["judgment", "worker", "task", "step"]]
-    order.insert(0, "digits", answers["judgment"].str.len())
-    order = order.mask(answers["source"] == Source.TABLE, axis=0)  # A table keeps its own order.
-    order.insert(0, "time", answers["time"])
-    rows = order.sort_values(list(order.columns)).index
-    return answers.loc[rows].reset_index(drop=True), changes
+    copies = concat(tables)
+    node = pd.Series(combined(copies, [*_IDENTITY, "step"]))
+    is_replaced, before = node.duplicated(keep="last"), copies["answer"][:0]
+    if is_replaced.any():
+        latest = copies["answer"].mask(copies["answer"] == "").groupby(node).ffill()
+        copies["answer"], before = latest.fillna(copies["answer"]), latest.groupby(node).shift()
+        before = before[before.notna() & (before != latest)]
+    rows = _time_order(copies)
+    rows = rows[~is_replaced.to_numpy()[rows]]
+    answers = copies[JUDGMENTS.names].take(rows).reset_index(drop=True)
+    return answers, copies.loc[before.index].assign(before=before)
+
+
+def _time_order(answers: pd.DataFrame) -> Integers:
+    """The rows of one page share a time, and their ids are numbers that count up. Rows without a
+    time come last, and a plain table keeps its own order."""
+    ids = answers["judgment"].cat
+    digits = ids.categories.str.len().to_numpy()[ids.codes]
+    ties = combined(answers.assign(digits=digits), ["digits", "judgment", "worker", *NODE])
+    ties[answers["source"] == Source.TABLE] = np.iinfo(np.int64).max
+    order = ties.argsort(kind="stable")
+    return order[answers["time"].to_numpy("datetime64[us]")[order].argsort(kind="stable")]
 
 
 def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
@@ -127,7 +158,9 @@ def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 def nth_tries(answers: pd.DataFrame, n: int) -> pd.DataFrame:
     """Each worker's nth judgment of each task. Only on the first is the sentence new to them."""
-    return answers[answers.groupby(["worker", "task", "step"], sort=False).cumcount() == n - 1]
+    node = pd.Series(combined(answers, ["worker", *NODE]))
+    nth = ~node.duplicated() if n == 1 else node.groupby(node).cumcount() == n - 1
+    return answers[nth.to_numpy()]
 
 
 def by_task(answers: pd.DataFrame) -> dict[str, list[Judgment]]:
@@ -145,9 +178,10 @@ def worker_hash(worker: str) -> str:
 
 
 def without(answers: pd.DataFrame, hashes: Collection[str]) -> pd.DataFrame:
-    gone = [each for each in answers["worker"].unique() if worker_hash(each) in hashes]
+    workers = answers["worker"].unique() if hashes else ()
+    gone = [each for each in workers if worker_hash(each) in hashes]
     return answers[~answers["worker"].isin(gone)]
 
 
 def count_judgments(answers: pd.DataFrame) -> int:
-    return int((~answers.duplicated(_IDENTITY)).sum())
+    return len(pd.unique(combined(answers, _IDENTITY)))

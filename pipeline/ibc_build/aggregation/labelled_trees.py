@@ -1,70 +1,111 @@
 """The treebank that a study's labelled nodes make."""
 
-from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
+from ibc_build.aggregation.categories import positions
 from ibc_build.aggregation.labelling import rests_on
-from ibc_build.aggregation.statistics import TreebankFigures, depths
+from ibc_build.aggregation.statistics import TreebankFigures
+from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings
-from ibc_build.treebank.columns import spans
-from ibc_build.treebank.formats import bracketed
-from ibc_build.treebank.sentence import Sentence
-from ibc_build.treebank.trees import Span, read_tree
+from ibc_build.treebank.formats import TREEBANK
+from ibc_build.treebank.sentence import polarity_switches
+from ibc_build.treebank.tree_arrays import Spans, TreeArrays
+from ibc_build.treebank.trees import Span
+from ibc_build.util.arrays import Flags, Integers, offsets
 
 _FIELDS = ["start", "end", "label", "votes", "judgments", "rests_on", "mean", "median"]
+_ROWS_AT_ONCE = 10_000
 
 
 class LabelledTrees(NamedTuple):
-    table: pd.DataFrame
-    """The tasks whose root has a label, each with its `labels`, the root's first."""
-    brackets: str
-    """The same, with a tree on each line."""
+    tasks: pd.DataFrame
     nodes: pd.DataFrame
-    """All the nodes, now with their `depth`."""
+    """Every step of the `tasks`, now with its `depth`."""
+    is_kept: Flags
+    """Whether each node is in the treebank: it has a label, and so has its root."""
+    fields: list[str]
+    """The columns of `nodes` that the treebank gives for each label."""
+    brackets: list[bytes]
+    """The parts of a file that has a labelled tree on each line."""
     labels_by_basis: dict[str, int]
     figures: TreebankFigures
+
+    @property
+    def sentences(self) -> int:
+        return int(self.nodes["root"][self.is_kept].sum())
+
+    def table(self) -> Iterator[pd.DataFrame]:
+        """The tasks whose root has a label, each with its `labels`, some at a time."""
+        kept = np.flatnonzero(self.is_kept)
+        task = self.nodes["root"].to_numpy().nonzero()[0].searchsorted(kept)
+        for first in range(0, len(self.tasks), _ROWS_AT_ONCE):
+            part = slice(*task.searchsorted([first, first + _ROWS_AT_ONCE]))
+            if part.start == part.stop:
+                continue
+            tasks, sizes = np.unique(task[part], return_counts=True)
+            root_first = kept[part][np.lexsort((-kept[part], task[part]))]
+            labels, ends = self.nodes.filter(self.fields).take(root_first), offsets(sizes)
+            bases = _bases(labels["rests_on"], ends)
+            yield self.tasks.take(tasks).assign(labels=_cells(labels, ends), rests_on=bases)
 
 
 def build_treebank(tasks: pd.DataFrame, nodes: pd.DataFrame, settings: Settings) -> LabelledTrees:
     """Put the labels on the trees. `nodes` has every step of the `tasks`, in their order."""
-    scheme = settings.scheme
-    is_label = nodes["label"].isin(scheme.labels)  # "Unsure" is not.
-    is_kept = is_label & (is_label & nodes["root"]).groupby(nodes["task"]).transform("any")
-    fields = [*_FIELDS, "probability"] if settings.vote.method == "bayes" else _FIELDS
-    labels = _by_task(nodes[is_kept][::-1], fields)
+    scheme, tree = settings.scheme, (nodes["step"] == 1).to_numpy().cumsum() - 1
+    label = positions(nodes["label"], scheme.labels)  # "Unsure" is not one.
+    is_kept = (label >= 0) & (label[nodes["root"]] >= 0)[tree]
+    every = Spans(tree, nodes["start"].to_numpy(), nodes["end"].to_numpy())
+    labelled, label = Spans(*(each[is_kept] for each in every)), label[is_kept]
 
-    # One tree at a time: together they would take more memory than all the judgments.
-    lines, levels, switches = [], list[int](), 0
-    for task, brackets, path in tasks[["id", "tree", "path"]].to_numpy():
-        tree = read_tree(brackets)
-        levels += depths(tree, spans(path))
-        if task in labels:
-            by_span = {Span(each["start"], each["end"]): each["label"] for each in labels[task]}
-            sentence = Sentence(task, tree, by_span, codebook=scheme)
-            lines.append(f"{bracketed(sentence)}\n")
-            switches += sentence.switches
+    brackets, depths = [], np.zeros(len(nodes), int)
+    for part, trees in TreeArrays.in_parts(tasks["tree"]):
+        rows, theirs = every.of_trees(part)
+        depths[rows] = trees.depths(theirs)
+        rows, theirs = labelled.of_trees(part)
+        lines = trees.relabelled(theirs, scheme.labels, label[rows])
+        brackets.append("\n".join([*lines, ""]).encode())
 
     nodes = nodes.copy(deep=False)
-    nodes.insert(list(nodes.columns).index("root") + 1, "depth", levels)
-    table = tasks[[task in labels for task in tasks["id"].tolist()]]
-    theirs = table["id"].map(labels).astype(object)
-    bases = [rests_on(label["rests_on"] for label in each) for each in theirs]
-    return LabelledTrees(
-        table.assign(labels=theirs, rests_on=pd.array(bases, dtype="str")),
-        "".join(lines),
-        nodes,
-        dict(Counter(nodes.loc[is_kept, "rests_on"].tolist())),
-        TreebankFigures.of(nodes.loc[is_kept, ["depth", "label"]], switches, scheme.labels),
+    nodes.insert(list(nodes.columns).index("root") + 1, "depth", depths)
+    fields = [*_FIELDS, "probability"] if settings.vote.method == "bayes" else _FIELDS
+    bases = nodes["rests_on"][is_kept].value_counts(sort=False).to_dict()
+    switches = _count_switches(labelled, label, scheme)
+    figures = TreebankFigures.of(depths[is_kept], label, switches, scheme.labels)
+    return LabelledTrees(tasks, nodes, is_kept, fields, brackets, bases, figures)
+
+
+def _cells(labels: pd.DataFrame, ends: Integers) -> ExtensionArray:
+    """Each task's cell of the column `labels`. Its rows lie between two of the `ends`."""
+    schema = pa.schema(TREEBANK.field("labels").type.value_type)
+    table = pa.Table.from_pandas(labels.reindex(columns=schema.names), schema, preserve_index=False)
+    cells = pa.ListArray.from_arrays(
+        ends.astype(np.int32), table.to_struct_array().combine_chunks()
     )
+    return pd.arrays.ArrowExtensionArray(cells)
 
 
-def _by_task(nodes: pd.DataFrame, fields: list[str]) -> dict[str, list[dict[str, Any]]]:
-    """Each task's cell of the column `labels`. A missing value is None."""
-    rows = pa.Table.from_pandas(nodes.filter(fields), preserve_index=False).to_pylist()
-    labels = defaultdict(list)
-    for task, row in zip(nodes["task"].tolist(), rows, strict=True):
-        labels[task].append(row)
-    return labels
+def _bases(of_labels: "pd.Series[str]", ends: Integers) -> ExtensionArray:
+    """What each task rests on, given what its labels do. They lie between two of the `ends`."""
+    codes, names = pd.factorize(of_labels)
+    sets = np.bitwise_or.reduceat(1 << codes, ends[:-1])  # A bit for each of the few names
+    words = (rests_on(names[n >> np.arange(len(names)) & 1 > 0]) for n in range(2 ** len(names)))
+    return pd.array(list(words), "str")[sets]
+
+
+def _count_switches(spans: Spans, label: Integers, scheme: Scheme) -> int:
+    """How many sentences switch polarity. Only one with two different positions can."""
+    names = scheme.labels
+    has = np.zeros((spans.tree.max(initial=0) + 1, len(names)), bool)
+    has[spans.tree, label] = np.isin(names, scheme.positions)[label]
+    rows = has.sum(axis=1)[spans.tree] > 1
+    by_tree = defaultdict[int, dict[Span, str]](dict)
+    for tree, start, end, code in np.column_stack([*spans, label])[rows].tolist():
+        by_tree[tree][Span(start, end)] = names[code]
+    return sum(bool(polarity_switches(labels, scheme)) for labels in by_tree.values())

@@ -8,8 +8,10 @@ import pandas as pd
 
 from ibc_build.aggregation import scales
 from ibc_build.aggregation.assessment import Assessment, assess
-from ibc_build.aggregation.judgments import NODE, Kind, by_task
-from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, SPLIT, TIE, majority, tally
+from ibc_build.aggregation.categories import positions
+from ibc_build.aggregation.judgments import Kind, by_task
+from ibc_build.aggregation.majority_vote import AGREED, CORRECTED, SPLIT, TIE, majority
+from ibc_build.aggregation.nodes import count_votes, node_rows, nodes_of
 from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import Settings, VoteSettings
@@ -25,20 +27,18 @@ class Labelling(NamedTuple):
     nodes: pd.DataFrame
     """A row for every step of every task that is not gold, with its vote counts and label."""
     assessment: Assessment
+    counts: pd.DataFrame
+    """People's votes for each answer at each of the `nodes`."""
 
 
 def label_tasks(
     answers: pd.DataFrame, tasks: pd.DataFrame, key: pd.DataFrame, settings: Settings
 ) -> Labelling:
     """Score the workers, and label each node by the votes of those who are trusted."""
-    assessed, ordinary = assess(answers, tasks, key, settings), tasks[~tasks["gold"]]
-    rows = [
-        (task, step, span["start"], span["end"], step == len(path))
-        for task, path in zip(ordinary["id"].tolist(), ordinary["path"], strict=True)
-        for step, span in enumerate(path, 1)
-    ]
-    nodes = pd.DataFrame(rows, columns=[*NODE, "start", "end", "root"])
-    return Labelling(assessed.workers, assessed.votes, _vote(nodes, assessed), assessed)
+    assessed, nodes = assess(answers, tasks, key, settings), nodes_of(tasks[~tasks["gold"]])
+    counts = count_votes(assessed.votes, nodes, settings.scheme.answers)
+    voted = _vote(nodes, counts, assessed)
+    return Labelling(assessed.workers, assessed.votes, voted, assessed, counts)
 
 
 def label_rules(assessed: Assessment) -> VoteSettings:
@@ -50,11 +50,13 @@ def label_rules(assessed: Assessment) -> VoteSettings:
     return rules.model_copy(update={"judgments": models, "min_votes": min(rules.min_votes, models)})
 
 
-def _vote(nodes: pd.DataFrame, assessed: Assessment) -> pd.DataFrame:
+def _vote(nodes: pd.DataFrame, counts: pd.DataFrame, assessed: Assessment) -> pd.DataFrame:
     """Add each node's vote counts, label, and the `probability` of that or the likeliest label."""
-    rules, scheme, nodes = label_rules(assessed), assessed.settings.scheme, nodes.set_index(NODE)
-    counts = tally(assessed.label_votes, NODE, scheme.answers).reindex(nodes.index, fill_value=0)
-    probabilities = assessed.worker_model.probabilities.reindex(nodes.index)
+    rules, scheme = label_rules(assessed), assessed.settings.scheme
+    if rules.labels_from != LabelsFrom.PEOPLE:
+        counts = count_votes(assessed.label_votes, nodes, scheme.answers)
+    model = assessed.worker_model
+    probabilities = model.probabilities.set_axis(node_rows(model.nodes, nodes)).reindex(nodes.index)
     outcomes = majority(counts, rules.min_votes)
     if rules.method == "bayes":
         outcomes = outcomes.assign(**_likeliest(counts, probabilities, rules, scheme))
@@ -65,8 +67,8 @@ def _vote(nodes: pd.DataFrame, assessed: Assessment) -> pd.DataFrame:
     if scheme.is_scale:
         averages = scales.mean_and_median(counts.to_numpy(), scales.values_of(scheme))
         outcomes = outcomes.assign(**averages).round({"mean": 4})
-    outcomes = outcomes.assign(**_basis(outcomes, assessed))
-    return pd.concat([nodes, counts.add_prefix("votes_"), outcomes], axis=1).reset_index()
+    outcomes = outcomes.assign(**_basis(nodes, outcomes, assessed))
+    return pd.concat([nodes, counts.add_prefix("votes_"), outcomes], axis=1)
 
 
 def _likeliest(
@@ -99,7 +101,7 @@ def _median(counts: pd.DataFrame, rules: VoteSettings, scheme: Scheme) -> dict[s
     }
 
 
-def _basis(outcomes: pd.DataFrame, assessed: Assessment) -> dict[str, Any]:
+def _basis(nodes: pd.DataFrame, outcomes: pd.DataFrame, assessed: Assessment) -> dict[str, Any]:
     """What each label `rests_on`, and the `model_answer` where a model voted beside people."""
     votes, label = assessed.label_votes, outcomes["label"]
     by_model = votes["kind"] == Kind.MODEL
@@ -107,7 +109,8 @@ def _basis(outcomes: pd.DataFrame, assessed: Assessment) -> dict[str, Any]:
     basis = pd.Series(kind, label.index, dtype="str").where(label != "", "")
     if not assessed.partner:
         return {"rests_on": basis}
-    said = votes[by_model].set_index(NODE)["answer"].reindex(label.index).fillna("")
+    said = votes["answer"][by_model].astype("str").set_axis(node_rows(votes[by_model], nodes))
+    said = said.reindex(label.index, fill_value="")
     basis = basis.mask((said != "") & (basis == Kind.HUMAN), MIXED)
     is_alone = (said == label) & (outcomes["votes"] == 1) & (label != "")
     return {"rests_on": basis.mask(is_alone, str(Kind.MODEL)), "model_answer": said}
@@ -127,15 +130,17 @@ def rests_on(bases: Iterable[str]) -> str:
 
 def _of_label(table: pd.DataFrame, label: "pd.Series[str]") -> "pd.Series[float]":
     """Each row's cell in the column that `label` names, if there is one."""
-    column = table.columns.get_indexer(pd.Index(label))
+    column = positions(label, table.columns)
     cells = table.to_numpy(float)[np.arange(len(table)), column]
     return pd.Series(np.where(column < 0, np.nan, cells), table.index)
 
 
 def correct(nodes: pd.DataFrame, corrections: pd.DataFrame, by: Kind) -> pd.DataFrame:
     """The nodes with the researcher's `correction` in place of the label, where there is one."""
-    matched = nodes[NODE].merge(corrections[[*NODE, "correction"]], how="left", on=NODE)
-    given = matched["correction"].fillna("")
+    if corrections.empty:
+        return nodes
+    given = corrections["correction"].set_axis(node_rows(corrections, nodes))
+    given = given.reindex(nodes.index, fill_value="")
     counts = nodes.filter(regex="^votes_").rename(columns=lambda name: name.removeprefix("votes_"))
     changed = given != ""
     return nodes.assign(
@@ -149,7 +154,10 @@ def correct(nodes: pd.DataFrame, corrections: pd.DataFrame, by: Kind) -> pd.Data
 
 def judgments_needed(labelled: Labelling, rules: VoteSettings) -> pd.DataFrame:
     """Each `task` that is unfinished, with its `judgments_needed`."""
-    needed, judged = labelled.assessment.rule(rules), by_task(labelled.votes)
-    tasks = sorted(labelled.nodes["task"].unique().tolist())
+    nodes, votes = labelled.nodes, labelled.votes
+    # No rule asks for more than the full number of votes at every step.
+    is_short = labelled.counts.sum(axis=1) < rules.judgments
+    tasks = sorted(nodes["task"][is_short].unique().tolist())
+    needed, judged = labelled.assessment.rule(rules), by_task(votes[votes["task"].isin(tasks)])
     rows = ((task, needed(judged.get(task, ()), task)) for task in tasks)
     return pd.DataFrame([row for row in rows if row[1]], columns=["task", "judgments_needed"])

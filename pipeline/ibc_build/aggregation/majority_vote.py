@@ -18,13 +18,15 @@ def majority(counts: pd.DataFrame, min_votes: int) -> pd.DataFrame:
     1     1      1                   split
     2     2      0                   tie
     """
-    top = counts.max(axis=1)
-    leaders = counts.eq(top, axis=0).sum(axis=1)
-    outcome = np.select([top < min_votes, leaders > 1], [SPLIT, TIE], AGREED)
-    label = counts.idxmax(axis=1).where(outcome == AGREED, "")
-    return pd.DataFrame(
-        {"label": label, "outcome": outcome, "votes": top, "judgments": counts.sum(axis=1)}
-    )
+    table = np.asfortranarray(counts)
+    top = table.max(axis=1)
+    outcome = np.select([top < min_votes, (table == top[:, None]).sum(axis=1) > 1], [0, 1], 2)
+    label = np.where(outcome == 2, table.argmax(axis=1), -1)
+    columns = {
+        "label": pd.array([*counts.columns, ""], "str")[label],
+        "outcome": pd.array([SPLIT, TIE, AGREED], "str")[outcome],
+    }
+    return pd.DataFrame(columns | {"votes": top, "judgments": table.sum(axis=1)}, counts.index)
 
 
 def plurality(task: Integers, label: Integers) -> tuple[Integers, Floats, Flags]:

@@ -9,12 +9,14 @@ import pandas as pd
 
 from ibc_build.aggregation.judgments import NODE
 from ibc_build.aggregation.majority_vote import CORRECTED
+from ibc_build.aggregation.nodes import node_rows
 from ibc_build.io.editable import update_csv
 from ibc_build.io.files import digest, replacing
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import read_table, text_column
+from ibc_build.io.tables import read_table, stream_table, text_column
 from ibc_build.study.provenance import read_provenance
 from ibc_build.study.settings import VoteSettings
+from ibc_build.tasks.table import phrases_by_task
 from ibc_build.util.errors import InputError
 
 _SHOWN = ["phrase", "sentence", "label", "probability", "votes"]
@@ -33,7 +35,7 @@ def read_review(
     phrases: Phrases,
     answers: Sequence[str],
     simulated: bool,
-    treebank: Path | None = None,
+    treebank: Path,
 ) -> pd.DataFrame:
     """The rows with something in `correction`, or in a column that the researcher has added.
 
@@ -44,7 +46,7 @@ def read_review(
     if path.exists():
         table = read_table(path, [*NODE, "correction"], "Put it back, or corrections are lost.")
         _check_whole(table, path)
-        if table.empty and _ROW in table and treebank and treebank.exists():
+        if table.empty and _ROW in table and treebank.exists():
             _check_written_empty(path, treebank)
         _check_none_lost(table, applied[simulated | ~_is_simulated(applied)], path)
         _check_labels_untouched(table, path)
@@ -92,8 +94,9 @@ def _applied(votes: Path) -> pd.DataFrame:
     """The corrections that the last run applied."""
     if not votes.exists():
         return pd.DataFrame(columns=[*NODE, "correction"])
-    last = read_table(votes, [*NODE, "label", "outcome"], "Delete this file.")
-    corrected = last[last["outcome"] == CORRECTED]
+    columns = [*NODE, "label", "outcome"]
+    parts = stream_table(votes, columns, "Delete this file.", only=[*columns, "simulated"])
+    corrected = pd.concat(part[part["outcome"] == CORRECTED] for part in parts)
     return corrected.filter([*NODE, "simulated"]).assign(correction=corrected["label"])
 
 
@@ -170,13 +173,13 @@ def _check(rows: pd.DataFrame, path: Path, phrases: Phrases, answers: Sequence[s
 
 
 def doubtful(
-    nodes: pd.DataFrame, written: pd.DataFrame, phrases: Phrases, rules: VoteSettings
+    nodes: pd.DataFrame, written: pd.DataFrame, tasks: pd.DataFrame, rules: VoteSettings
 ) -> pd.DataFrame:
     """The doubtful and the `written` rows: sentences, then phrases, the least probable first."""
-    nodes = nodes.set_index(NODE)
     unlabelled = (nodes["label"] == "") & (nodes["judgments"] >= rules.fewest_judgments)
     unlikely = (nodes["label"] != "") & (nodes["probability"] < rules.confidence)
-    rows = nodes[unlabelled | unlikely | nodes.index.isin(written.set_index(NODE).index)]
+    rows = nodes[unlabelled | unlikely | nodes.index.isin(node_rows(written, nodes))]
+    rows, phrases = rows.set_index(NODE), phrases_by_task(tasks[tasks["id"].isin(rows["task"])])
     rows = rows.sort_values(["root", "probability", *NODE], ascending=[False, True, True, True])
     tallies = (
         ", ".join(f"{n} {str(name).removeprefix('votes_')}" for name, n in counts.items() if n)

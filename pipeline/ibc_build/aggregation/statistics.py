@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation.agreement import Alpha, by_level
@@ -13,6 +14,7 @@ from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.study.scheme import Scheme
 from ibc_build.study.settings import VoteSettings
 from ibc_build.treebank.trees import Span, Tree
+from ibc_build.util.arrays import Integers
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,10 @@ class VoteFigures:
         scheme: Scheme,
     ) -> "VoteFigures":
         """Agreement and ties are by a majority of people's `counts`, whatever gave the labels."""
-        outcomes = majority(counts, rules.min_votes)["outcome"]
+        people = majority(counts, rules.min_votes)
+        outcomes = people["outcome"]
         finished = (nodes["judgments"] >= rules.judgments) | ~nodes["task"].isin(unfinished)
-        compared = finished & (counts.sum(axis=1) >= rules.min_votes)
+        compared = finished & (people["judgments"] >= rules.min_votes)
         dropped = {
             "unsure": nodes["label"] == scheme.unsure,
             "no_agreement": (nodes["label"] == "") & finished,
@@ -103,36 +106,24 @@ class TreebankFigures:
     """Figure 4. Depth 0 is the sentence."""
 
     @classmethod
-    def of(cls, labels: pd.DataFrame, switches: int, names: Sequence[str]) -> "TreebankFigures":
-        """`labels` has the `depth` and `label` of each labelled node in the treebank."""
-        counts = Counter(zip(labels["depth"].tolist(), labels["label"].tolist(), strict=True))
-        deepest = max((level for level, _ in counts), default=0)
+    def of(
+        cls, depth: Integers, label: Integers, switches: int, names: Sequence[str]
+    ) -> "TreebankFigures":
+        """Each labelled node in the treebank has a `depth`, and a `label` among the `names`."""
+        counts = np.zeros((depth.max(initial=0) + 1, len(names)), int)
+        np.add.at(counts, (depth, label), 1)
         return cls(
-            labelled_nodes=len(labels),
-            polarity_switches=switches,
-            labels_by_depth=[
-                {name: counts[level, name] for name in names} for level in range(deepest + 1)
-            ],
+            len(label), switches, [dict(zip(names, row, strict=True)) for row in counts.tolist()]
         )
 
 
 def depth(tree: Tree, span: Span) -> int:
     """How far a node is from the root. Nodes over the same words count as one."""
-    return depths(tree, [span])[0]
-
-
-def depths(tree: Tree, path: Sequence[Span]) -> list[int]:
-    """The `depth` of each node of a path, which starts with the deepest."""
-    found, steps = [], 0
-    for span in reversed(path):
-        while tree.span != span:
-            for child in tree.children:
-                if child.span.end >= span.end:
-                    break
-            steps += child.span != tree.span
-            tree = child
-        found.append(steps)
-    return found[::-1]
+    steps = 0
+    while tree.span != span:
+        child = next(child for child in tree.children if child.span.end >= span.end)
+        steps, tree = steps + (child.span != tree.span), child
+    return steps
 
 
 def _share(which: "pd.Series[bool]", among: "pd.Series[bool]") -> float | None:

@@ -1,15 +1,19 @@
 """Filtering the workforce by gold and by country (Iyyer et al. 2014, section 3.2.1)."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 from scipy.special import bdtr
 
-from ibc_build.aggregation.judgments import VOID, Kind, nth_tries
+from ibc_build.aggregation.categories import combined, positions
+from ibc_build.aggregation.judgments import NODE, VOID, Kind, nth_tries
 from ibc_build.study.choices import Screening
 from ibc_build.study.scheme import is_right
 from ibc_build.study.settings import WorkerSettings
@@ -169,7 +173,7 @@ def screen_workers(
     `answers` must be in time order. `key` has the `task`, `step`, `correct` answer and `reason` of
     each active gold question.
     """
-    workers = _score(answers, set(tasks.loc[tasks["gold"], "id"]), gold_by_task(key), rules)
+    workers = _score(answers, {*tasks["id"][tasks["gold"]], *key["task"]}, gold_by_task(key), rules)
     return workers, counted_votes(answers, workers, tasks)
 
 
@@ -179,25 +183,23 @@ def _score(
     key: Mapping[str, GoldAnswer],
     rules: WorkerSettings,
 ) -> pd.DataFrame:
+    by_worker, is_gold = answers.groupby("worker"), answers["task"].isin(gold_tasks)
     # A second attempt at the quiz replaces the first.
-    is_superseded = answers["attempt"] < answers.groupby("worker")["attempt"].transform("max")
-    answers = answers[~(is_superseded & answers["task"].isin(gold_tasks))]
-    first = nth_tries(answers, 1)
-    gold_answers = answers[answers["task"].isin({*gold_tasks, *key})]
-    on_gold = _by_worker(gold_answers, "task", "step", "answer")
-    on_platform = _by_worker(first[first["expected"] != ""], "answer", "expected")
-    tasks = Counter(
-        first["worker"][(first["step"] == 1) & ~first["task"].isin(gold_tasks)].tolist()
-    )
-    submitted = set(answers["worker"][~answers["listing"].isin(VOID)].unique())
+    is_kept = ~is_gold | (answers["attempt"] == by_worker["attempt"].transform("max"))
+    if not is_kept.all():
+        return _score(answers[is_kept], gold_tasks, key, rules)
+    on_gold = _by_worker(answers[is_gold], "task", "step", "answer")
     flagged = set() if rules.keep_flagged else set(answers["worker"][answers["flagged"]].unique())
-    by_worker = answers.groupby("worker")
-    attempts, seconds = by_worker["attempt"].max(), by_worker["seconds"].median()
-    kinds = by_worker["kind"].first()
+    first = nth_tries(answers[answers["worker"].isin(flagged)], 1)
+    on_platform = _by_worker(first[first["expected"] != ""], "answer", "expected")
+    tasks = answers[(answers["step"] == 1) & ~is_gold].groupby("worker")["task"].nunique().to_dict()
+    submitted = set(answers["worker"][~answers["listing"].isin(VOID)].unique())
+    places = _by_worker(answers[["worker", "country"]].drop_duplicates(), "country")
+    figures = by_worker.agg({"attempt": "max", "seconds": "median", "kind": "first"})
 
     rows = []
-    for name, places in by_worker["country"].unique().items():
-        worker, countries = str(name), sorted(filter(None, places))
+    for worker, attempts, seconds, kind in figures.itertuples():
+        countries = sorted(country for (country,) in places[worker] if country)
         marks = GoldMarks.of(on_gold[worker], key)
         status = by_gold = marks.status(rules)
         if worker in flagged and status == WorkerStatus.TRUSTED:
@@ -220,11 +222,11 @@ def _score(
                 repeats_seen=len(marks.repeated),
                 repeats_correct=sum(marks.repeated),
                 gold_status=str(by_gold),
-                tasks=tasks[worker],
+                tasks=tasks.get(worker, 0),
                 country=" ".join(countries),
-                quiz_attempts=int(attempts[worker]),
-                seconds_per_answer=round(float(seconds[worker]), 2),
-                kind=kinds[worker],
+                quiz_attempts=int(attempts),
+                seconds_per_answer=round(float(seconds), 2),
+                kind=kind,
             )
         )
     return pd.DataFrame(rows, columns=list(WorkerScore._fields))
@@ -234,15 +236,21 @@ def counted_votes(
     answers: pd.DataFrame, workers: pd.DataFrame, tasks: pd.DataFrame, of_models: bool = False
 ) -> pd.DataFrame:
     """The answers that are votes: trusted people's first judgments of whole tasks, gold aside."""
-    first = nth_tries(answers[(answers["kind"] == Kind.MODEL) == of_models], 1)
     trusted = workers.loc[workers["status"] == WorkerStatus.TRUSTED, "worker"]
-    steps = first["task"].map(tasks[~tasks["gold"]].set_index("id")["path"].map(len))
-    whole = first.groupby(["worker", "task"])["step"].transform("max") == steps
-    return first[whole & first["worker"].isin(trusted) & ~first["listing"].isin(VOID)]
+    theirs = answers["worker"].isin(trusted) & ((answers["kind"] == Kind.MODEL) == of_models)
+    numbered = answers[[*NODE, "worker", "listing"]].reset_index(drop=True)
+    if (first := nth_tries(numbered[theirs.to_numpy()], 1)).empty:
+        return answers[:0]
+    ordinary = tasks[["id", "path"]][~tasks["gold"]]
+    lengths = np.append(compute.list_value_length(pa.array(ordinary["path"])), 0)
+    steps = lengths[positions(first["task"], pd.Index(ordinary["id"]))]
+    last = first["step"].groupby(combined(first, ["worker", "task"]), sort=False).transform("max")
+    return answers.iloc[first.index[(last == steps) & ~first["listing"].isin(VOID)]]
 
 
 def _by_worker(answers: pd.DataFrame, *columns: str) -> defaultdict[str, list[Any]]:
+    cells = zip(*(answers[name].to_numpy().tolist() for name in columns), strict=True)
     rows = defaultdict(list)
-    for worker, *cells in answers[["worker", *columns]].to_numpy().tolist():
-        rows[worker].append(cells)
+    for worker, row in zip(answers["worker"].to_numpy().tolist(), cells, strict=True):
+        rows[worker].append(row)
     return rows

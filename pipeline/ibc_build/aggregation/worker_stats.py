@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ibc_build.aggregation.judgments import NODE
-from ibc_build.aggregation.majority_vote import tally
+from ibc_build.aggregation.categories import positions
+from ibc_build.aggregation.labelling import Labelling
+from ibc_build.aggregation.nodes import node_rows
 from ibc_build.study.scheme import Scheme
 
 
-def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, scheme: Scheme) -> pd.DataFrame:
+def worker_stats(answers: pd.DataFrame, labelled: Labelling, scheme: Scheme) -> pd.DataFrame:
     """How each `worker` compares with the other, trusted workers on the same nodes.
 
     `accuracy` is the share of their answers that match, where two or more others all agree.
@@ -19,16 +20,16 @@ def worker_stats(answers: pd.DataFrame, votes: pd.DataFrame, scheme: Scheme) -> 
     slant = {name: scheme.midpoint - value for name, value in scheme.values.items()}
     if not slant and len(scheme.positions) == 2:
         slant = dict(zip(scheme.positions, (1, -1), strict=True))
-    answers = answers[[*NODE, "worker", "answer"]][answers["answer"] != ""]
-    counts = tally(votes, NODE, scheme.answers)
-    others = counts.reindex(pd.MultiIndex.from_frame(answers[NODE]), fill_value=0).to_numpy()
-    own = counts.columns.get_indexer(pd.Index(answers["answer"]))[:, None] == range(counts.shape[1])
-    others = others - own * answers.index.isin(votes.index)[:, None]
-    total = pd.Series(others.sum(axis=1), answers.index)
-    agreed = (others.max(axis=1) == total) & (total > 1)
-    slants = np.array([slant.get(answer, 0 if slant else np.nan) for answer in counts.columns])
-    figures = answers[["worker"]].assign(
-        accuracy=((others * own).sum(axis=1) / total).where(agreed),
-        lean=own @ slants - others @ slants / total,
-    )
-    return figures.groupby("worker").mean().round(3).reset_index()
+    node, own = node_rows(answers, labelled.nodes), positions(answers["answer"], scheme.answers)
+    is_compared = (node >= 0) & (own >= 0)
+    node, own, counts = node[is_compared], own[is_compared], labelled.counts.to_numpy()
+    is_vote = answers.index.isin(labelled.votes.index)[is_compared]
+    others, alike = counts.sum(axis=1)[node] - is_vote, counts[node, own] - is_vote
+    chosen = (counts > 0).sum(axis=1)[node] - (is_vote & (alike == 0))
+    slants = np.array([slant.get(answer, 0 if slant else np.nan) for answer in scheme.answers])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        figures = answers[["worker"]][is_compared].assign(
+            accuracy=np.where((chosen == 1) & (others > 1), alike > 0, np.nan),
+            lean=slants[own] - ((counts @ slants)[node] - is_vote * slants[own]) / others,
+        )
+    return figures.groupby("worker").mean().round(3).reset_index().astype({"worker": "str"})

@@ -1,15 +1,22 @@
 """Any table of judgments: a plain one, a CrowdFlower full report or a Label Studio export."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from ibc_build.aggregation.judgments import Kind
+from ibc_build.aggregation.table_vote import JudgmentTable
 from ibc_build.io.rows import column_name
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import MissingColumnError, id_column, read_header, read_table, text_column
+from ibc_build.io.tables import (
+    MissingColumnError,
+    id_column,
+    places,
+    read_header,
+    read_table,
+    text_column,
+)
 from ibc_build.platforms.crowdflower.report import (
     read_full_report,
     refuse_aggregated,
@@ -18,25 +25,12 @@ from ibc_build.platforms.crowdflower.report import (
 from ibc_build.platforms.labelstudio import is_export, read_export
 from ibc_build.platforms.plain_tables import kinds_in
 from ibc_build.platforms.reports import platform_ids, times_given
-from ibc_build.util.errors import InputError, place
+from ibc_build.util.errors import InputError
 
 _REMEDY = "Name yours with --task-column, --worker-column and --label-column."
 _DATA_FRAME = Path("the DataFrame")
 _IMPORT_ID = '{"ImportId"'
 _ON_PLATFORMS = {"task": "_unit_id", "worker": "_worker_id"}
-
-
-@dataclass(frozen=True)
-class JudgmentTable:
-    table: pd.DataFrame
-    """Each judgment's `task`, `worker`, `label` and `gold` label, whether the platform
-    `rejected` it, and whether it is `by_model`. The earliest is first."""
-    header_rows: int
-    """How many rows were a survey tool's further headers."""
-    gold_judgments: int
-    missed_gold: int
-    """How many of those the platform marked as missed."""
-    simulated: bool
 
 
 def read_judgment_table(
@@ -107,7 +101,7 @@ def _from_frame(frame: pd.DataFrame, task: str, worker: str, label: str) -> pd.D
         refuse_aggregated(names, _DATA_FRAME)
         if "_worker_id" in names:
             required = [label]
-            table = table.assign(_place=[place(_DATA_FRAME, line) for line in table.index])
+            table = table.assign(_place=places(_DATA_FRAME, table.index))
     for name in required:
         if name not in names:
             raise MissingColumnError(name, names, _REMEDY, _DATA_FRAME)

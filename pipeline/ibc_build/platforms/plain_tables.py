@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ibc_build.aggregation.judgments import JUDGMENTS, MODEL_PREFIX, Kind, Source
-from ibc_build.io.tables import id_column, read_header, read_table, text_column
+from ibc_build.io.tables import id_column, places, read_header, read_table, text_column
 from ibc_build.platforms.crowdflower.report import simulated_rows
 from ibc_build.platforms.labelstudio import is_export
 from ibc_build.platforms.reports import PlatformReport
-from ibc_build.util.errors import InputError, place
+from ibc_build.util.errors import InputError
 
 COLUMNS = ["task", "step", "worker", "answer"]
 _JUDGMENT = ["worker", "task", "judgment"]
@@ -55,7 +55,7 @@ def read_plain_table(
             ),
             "answer": text_column(table, "answer").str.lower(),
             "kind": kinds.mask(simulated_rows(table), str(Kind.SIMULATED)),
-            "place": [place(path, line) for line in table.index],
+            "place": places(path, table.index),
         }
     )
     rows["steps"] = rows["task"].map({task: len(steps) for task, steps in phrases.items()})

@@ -6,18 +6,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
+from ibc_build.aggregation.categories import categorical, concat
 from ibc_build.aggregation.judgments import JUDGMENTS, Kind, Source
 from ibc_build.io.spreadsheets import ROUNDED_NUMBER, YES
-from ibc_build.io.tables import text_column
+from ibc_build.io.tables import per_distinct, text_column
 from ibc_build.platforms.crowdflower.report import simulated_rows, stream_full_report
 from ibc_build.platforms.labelstudio import is_export, is_part, read_export
+from ibc_build.util.arrays import Integers, ranges
 from ibc_build.util.errors import InputError
 
 _UNKNOWN_COUNTRY = ("-", "--", "?", "N/A", "NA", "NAN", "NONE", "NULL", "UNKNOWN")
+_USED = re.compile(
+    r"_(country|tainted|channel|created_at|started_at|seconds)|simulated|(answer|phrase)_\d+(_gold)?"
+)
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _TIME_FORMATS = [
     *(f"%m/%d/{year} {clock}" for year in ("%Y", "%y") for clock in _CLOCKS),
@@ -28,7 +36,8 @@ _TIME_FORMATS = [
 @dataclass(frozen=True)
 class PlatformReport:
     answers: pd.DataFrame
-    """The columns of `JUDGMENTS`, and each answer's `place`: its file and line."""
+    """The columns of `JUDGMENTS`, and each answer's `place`: its file and line. Text may be
+    `categorical`."""
     problems: list[str]
     """What could not be used, each with its file and line."""
     foreign_rows: int
@@ -53,51 +62,59 @@ def read_report(
         source, tables = Source.LABEL_STUDIO, [read_export(files, encoding)]
     else:
         source = Source.CROWDFLOWER
-        tables = stream_full_report(files[0], ["task_id", "answer_1"], encoding)
+        tables = stream_full_report(files[0], ["task_id", "answer_1"], encoding, _USED.fullmatch)
     rows, steps, problems, foreign = [], [], list[str](), 0
     for table in tables:  # In parts, since a report repeats every phrase for every worker.
-        rows.append(judgments := _judgments(table))
-        misfits = _misfits(table, judgments, phrases)
-        fitting = judgments["task"].drop(list(misfits))
-        lengths = pd.Series([len(phrases[task]) for task in fitting.tolist()], fitting.index, int)
-        answers, unread = _by_step(table, lengths, choices)
+        judgments = _judgments(table)
+        given, ours = _Steps.of(table, "answer_{}"), _our_phrases(judgments["task"], phrases)
+        misfits = _misfits(table, judgments, given.last(), ours, phrases)
+        lengths = ours["steps"].mask(table.index.isin(misfits), 0)
+        answers, unread = _by_step(given, _Steps.of(table, "answer_{}_gold"), lengths, choices)
         faults = sorted([*misfits.items(), *unread], key=itemgetter(0))
-        problems += (f"{judgments['place'][line]}: {fault}" for line, fault in faults)
+        problems += (f"{judgments['_place'][line]}: {fault}" for line, fault in faults)
+        rows.append(judgments.assign(steps=lengths))
         steps.append(answers)
         foreign += len(misfits)
-    answers, judgments = pd.concat(steps, ignore_index=True), pd.concat(rows)
+    judgments = _timed(pd.concat(rows, ignore_index=True))
     simulated = bool(judgments["simulated"].any())
     judgments = judgments.assign(
         simulated=simulated,
         kind=str(Kind.SIMULATED if simulated else Kind.HUMAN),
         source=str(source),
-        attempt=1,
+        attempt=np.int32(1),
         listing="",
-        seconds=_seconds_each(judgments, answers["line"].value_counts(), source),
+        place=text_column(judgments, "_place"),
+        seconds=_seconds_each(judgments, source),
     )
-    answers = answers.join(judgments, "line")
+    row = np.arange(len(judgments)).repeat(judgments["steps"])
+    repeated = categorical(judgments.filter([*JUDGMENTS.names, "place"])).take(row)
+    answers = pd.concat([repeated.reset_index(drop=True), concat(steps)], axis=1)
     return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, foreign)
 
 
 def _judgments(table: pd.DataFrame) -> pd.DataFrame:
-    """What each row says of its judgment as a whole. `seconds` are those of its whole page."""
+    """What each row says of its judgment as a whole."""
     country = text_column(table, "_country").str.upper()
     judgments = pd.DataFrame(
         {
             "judgment": platform_ids(table, "_id"),
             "task": platform_ids(table, "task_id").str.lower(),
             "worker": platform_ids(table, "_worker_id"),
-            "time": times_given(table),
             "country": country.mask(country.isin(_UNKNOWN_COUNTRY), ""),
             "flagged": text_column(table, "_tainted").str.lower().isin(YES),
             "simulated": simulated_rows(table),
-            "place": text_column(table, "_place"),
         }
     )
-    if "_seconds" in table:
-        return judgments.assign(seconds=table["_seconds"].astype(float))
-    took = judgments["time"] - _times(text_column(table, "_started_at"))
-    return judgments.assign(seconds=took.dt.total_seconds())
+    return judgments.join(table.filter(["_place", "_created_at", "_started_at", "_seconds"]))
+
+
+def _timed(judgments: pd.DataFrame) -> pd.DataFrame:
+    """With the `time` of each, and the `seconds` of its whole page."""
+    time = times_given(judgments)
+    if "_seconds" in judgments:
+        return judgments.assign(time=time, seconds=judgments["_seconds"].astype(float))
+    took = time - _times(text_column(judgments, "_started_at"))
+    return judgments.assign(time=time, seconds=took.dt.total_seconds())
 
 
 def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
@@ -114,56 +131,102 @@ def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
         raise InputError(f"{problem}: {cells.iloc[0]!r}. {remedy}", table["_place"][cells.index[0]])
 
 
+class _Steps(NamedTuple):
+    """A field that has a column for each step, such as `answer_1` and `answer_2`."""
+
+    codes: Integers
+    """[row, step], from step 0. Each is a position in `texts`, and 0 is an empty cell."""
+    texts: "pd.Series[str]"
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, field: str) -> "_Steps":
+        steps = _numbered(table, field)
+        columns = (table[field.format(step)].astype("str") for step in steps)
+        found, distinct = pd.factorize(
+            pd.concat([pd.Series([""]), *columns]), use_na_sentinel=False
+        )
+        same, texts = pd.factorize(text_column(pd.DataFrame({field: distinct}), field))
+        codes = np.zeros((len(table), max(steps, default=0) + 2), np.int32, order="F")
+        codes[:, steps] = same[found[1:]].reshape(len(steps), len(table)).T
+        return cls(codes, pd.Series(texts))
+
+    def at(self, row: Integers, step: Integers) -> Integers:
+        return np.asarray(self.codes[row, np.minimum(step, self.codes.shape[1] - 1)])
+
+    def last(self) -> Integers:
+        """The last step that is filled in each row."""
+        return np.asarray(((self.codes > 0) * np.arange(self.codes.shape[1])).max(axis=1))
+
+
 def _by_step(
-    table: pd.DataFrame, steps: "pd.Series[int]", choices: Sequence[str]
+    given: _Steps, gold: _Steps, lengths: "pd.Series[int]", choices: Sequence[str]
 ) -> tuple[pd.DataFrame, list[tuple[int, str]]]:
-    """A row for each `step` of each `line` in `steps`, with its `answer` and the `expected` one.
+    """A row for each `step` of each line in `lengths`, with its `answer` and the `expected` one.
 
     An answer that is not one of the `choices` is emptied, and listed with its line.
     """
-    parts = []
-    for step in range(1, steps.to_numpy().max(initial=1) + 1):
-        answer, gold = f"answer_{step}", f"answer_{step}_gold"
-        rows = table.filter([answer, gold]).loc[steps.index[steps >= step]]
-        cells = {"answer": text_column(rows, answer), "expected": text_column(rows, gold)}
-        parts.append(pd.DataFrame({"line": rows.index, "step": step, **cells}))
-    answers = pd.concat(parts).sort_values("line", kind="stable", ignore_index=True)
-    given, expected = answers["answer"].str.lower(), answers["expected"].str.lower()
-    is_read = given.isin(choices)
+    row = np.arange(len(lengths)).repeat(lengths)
+    step = ranges(np.ones(len(lengths), int), lengths.to_numpy())
+    code, spelled = given.at(row, step), given.texts.str.lower()
+    is_read = spelled.isin(choices)
     remedy = f"not one of {', '.join(choices)}. Correct it and aggregate again."
     unread = [
-        (line, f"answer_{step} is {answer!r}, {remedy}")
-        for line, step, answer, _ in answers[~is_read].to_numpy()
+        (lengths.index[row[n]], f"answer_{step[n]} is {given.texts[code[n]]!r}, {remedy}")
+        for n in np.flatnonzero(~is_read.to_numpy()[code])
     ]
-    return answers.assign(answer=given.where(is_read, ""), expected=expected), unread
+    answer = pd.Categorical(spelled.where(is_read, ""))[code]
+    expected = pd.Categorical(gold.texts.str.lower())[gold.at(row, step)]
+    return pd.DataFrame({"step": np.int32(step), "answer": answer, "expected": expected}), unread
+
+
+def _our_phrases(tasks: "pd.Series[str]", phrases: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """How many `steps` each row's task has in this study, and their phrases `joined`."""
+    codes, distinct = pd.factorize(tasks)
+    ours = [phrases.get(task, ()) for task in distinct.tolist()]
+    steps, joined = np.array(list(map(len, ours)), int), pd.array(list(map("\0".join, ours)), "str")
+    return pd.DataFrame({"steps": steps[codes], "joined": joined[codes]}, tasks.index)
 
 
 def _misfits(
-    table: pd.DataFrame, judgments: pd.DataFrame, phrases: Mapping[str, Sequence[str]]
+    table: pd.DataFrame,
+    judgments: pd.DataFrame,
+    last: Integers,
+    ours: pd.DataFrame,
+    phrases: Mapping[str, Sequence[str]],
 ) -> dict[int, str]:
     """Why each row that is no judgment of one of the study's tasks is not, by line."""
-    tasks = judgments["task"]
+    steps = _numbered(table, "phrase_{}")
+    shown = table[[f"phrase_{step}" for step in steps]].astype("str")
+    # Nearly all rows repeat our phrases exactly. Only the others need a closer look.
+    is_same = _joined(shown) == (ours["joined"] if steps else "")
+    doubtful = ~is_same | (ours["steps"] < np.maximum(last, 1))
+    shown, misfits = shown[doubtful], {}
+    cells = (text_column(shown, name).tolist() for name in shown.columns)
+    for line, task, answered, *theirs in zip(
+        shown.index, judgments["task"][doubtful], last[doubtful], *cells, strict=True
+    ):
+        if why := _mismatch(
+            task, answered, dict(zip(steps, theirs, strict=True)), phrases.get(task)
+        ):
+            misfits[line] = f"{why}. Check --study."
     is_unnamed = (judgments[["task", "worker", "judgment"]] == "").any(axis=1)
-    last = pd.Series(0, table.index)
-    for step in _numbered(table, "answer"):
-        last = last.mask(text_column(table, f"answer_{step}") != "", step)
-    shown = {step: text_column(table, f"phrase_{step}") for step in _numbered(table, "phrase")}
-    # A task's rows are mostly alike, so each different one is checked once.
-    rows = pd.concat([tasks, last, *shown.values()], axis=1, ignore_index=True)
-    kind = rows.groupby(list(rows.columns), sort=False).ngroup()
-    reasons = [
-        _mismatch(task, answered, dict(zip(shown, cells, strict=True)), phrases.get(task))
-        for task, answered, *cells in rows[~kind.duplicated()].to_numpy().tolist()
-    ]
-    why = pd.Series(np.array(reasons, object)[kind], table.index).dropna()
     unnamed = "task_id, _worker_id or _id is empty. Download it again."
-    misfits = {line: f"{why[line]}. Check --study." for line in why.index}
     return misfits | dict.fromkeys(table.index[is_unnamed], unnamed)
+
+
+def _joined(cells: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's cells up to the last that is filled, with a zero byte between them."""
+    if cells.empty:
+        return pd.Series("", cells.index, "str")
+    columns = pa.Table.from_pandas(cells, preserve_index=False).columns
+    zero = pa.scalar("\0", pa.large_string())
+    joined = compute.binary_join_element_wise(*columns, zero, null_handling="replace")
+    return pd.Series(compute.ascii_rtrim(joined, "\0"), cells.index, "str")
 
 
 def _numbered(table: pd.DataFrame, field: str) -> list[int]:
     """The numbers of columns such as `answer_1` and `answer_2`, in order."""
-    found = (re.fullmatch(rf"{field}_(\d+)", name) for name in table.columns)
+    found = (re.fullmatch(field.format(r"([1-9]\d{0,3})"), name) for name in table.columns)
     return sorted(int(each[1]) for each in found if each)
 
 
@@ -189,6 +252,10 @@ def _ascii_letters(text: str) -> str:
 
 
 def _times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    return per_distinct(cells, _read_times)  # The rows of a page share their times.
+
+
+def _read_times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     times = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us, UTC]")
     for form in _TIME_FORMATS:
         if len(unread := cells[times.isna()]):
@@ -204,12 +271,10 @@ def times_given(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
     return times
 
 
-def _seconds_each(
-    judgments: pd.DataFrame, steps: "pd.Series[int]", source: Source
-) -> "pd.Series[float]":
+def _seconds_each(judgments: pd.DataFrame, source: Source) -> "pd.Series[float]":
     """Platforms time a whole page, so its answers share that time evenly. A page is one judgment
     in Label Studio, and on CrowdFlower all that a worker sent at once."""
-    steps = steps.reindex(judgments.index)
+    steps = judgments["steps"]
     if source == Source.CROWDFLOWER:
         steps = steps.groupby([judgments["worker"], judgments["time"]]).transform("sum")
     return judgments["seconds"] / steps

@@ -1,15 +1,17 @@
 """Reading a full report, which has a row for each judgment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from ibc_build.io.spreadsheets import YES
-from ibc_build.io.tables import read_header, stream_table, text_column
-from ibc_build.util.errors import InputError, place
+from ibc_build.io.tables import places, read_header, stream_table, text_column
+from ibc_build.util.errors import InputError
 
 SIMULATED_CHANNEL = "simulated"
+_CHARACTERS_AT_ONCE = 10_000_000
+"""A row has a hundred columns, which make a small part slow."""
 
 
 def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> pd.DataFrame:
@@ -17,8 +19,10 @@ def read_full_report(path: Path, columns: Sequence[str], encoding: str = "utf-8"
     return pd.concat(stream_full_report(path, columns, encoding))
 
 
-def stream_full_report(path: Path, columns: Sequence[str], encoding: str) -> Iterator[pd.DataFrame]:
-    """The same, some rows at a time."""
+def stream_full_report(
+    path: Path, columns: Sequence[str], encoding: str, is_used: Callable[[str], object] = bool
+) -> Iterator[pd.DataFrame]:
+    """The same, some rows at a time. A column may be left out unless it `is_used`."""
     required = ["_worker_id", "_id", *columns]
     # A pipe can be read only once, so its header is not looked at first.
     header = read_header(path, required, encoding) if path.is_file() else required
@@ -27,8 +31,9 @@ def stream_full_report(path: Path, columns: Sequence[str], encoding: str) -> Ite
         if "annotator" in header:
             raise InputError("this is Label Studio's CSV. Export the project as JSON.", path)
     remedy = "Give the job's full report, as it was downloaded."
-    for part in stream_table(path, required, remedy, encoding):
-        yield part.assign(_place=[place(path, line) for line in part.index])
+    only = [*required, *filter(is_used, header)] if path.is_file() else None
+    for part in stream_table(path, required, remedy, encoding, only, _CHARACTERS_AT_ONCE):
+        yield part.assign(_place=places(path, part.index))
 
 
 def refuse_aggregated(columns: Sequence[str], path: Path) -> None:

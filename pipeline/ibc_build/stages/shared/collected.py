@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ibc_build.aggregation import judgments
-from ibc_build.aggregation.judgments import MODEL_PREFIX, Kind, Source
+from ibc_build.aggregation.categories import concat
+from ibc_build.aggregation.judgments import MODEL_PREFIX, Kind
 from ibc_build.io.files import digest
 from ibc_build.platforms.language_models.store import read_model_answers
 from ibc_build.platforms.plain_tables import is_plain_table, read_plain_table
@@ -41,12 +42,13 @@ def gather(
     """
     is_stored, choices = study.judgments.exists(), study.settings.scheme.answers
     before = read_provenance(study.judgments) if is_stored else Provenance()
-    stored = judgments.read_judgments(study.judgments) if is_stored else None
+    stored = concat(judgments.stream_judgments(study.judgments)) if is_stored else None
     tables, problems, models = [], [], dict(before.options)
-    sources = {(file.name, digest(file)) for file in delivery.files}
+    digests = {file: digest(file) for file in delivery.files}
+    sources = {(file.name, content) for file, content in digests.items()}
     hashes = {content for _, content in before.sources}
     for group in group_reports(delivery.files):
-        content = digest(group[0])
+        content = digests[group[0]]
         earlier = models.pop(content, None)
         given = delivery if delivery.kind else replace(delivery, model=earlier)
         report = _read(group, phrases, choices, given)
@@ -54,8 +56,7 @@ def gather(
         model = _model(report.answers, given, group[0])
         if stored is not None and content in hashes and model != earlier:
             # The user has corrected who gave this file, so its earlier copy must go.
-            ids = report.answers["worker"].str.removeprefix(MODEL_PREFIX)
-            old = _as_given_by(earlier, report.answers.assign(worker=ids))
+            old = _as_given_by(earlier, report.answers.assign(worker=_model_names(report.answers)))
             stored = judgments.excluding(stored, old)
         models |= {content: model} if model else {}
         tables.append(_as_given_by(model, report.answers))
@@ -64,13 +65,13 @@ def gather(
     tables += [table for table in (served, asked) if len(table)]
     if stored is not None:
         if len(asked):
-            stored = stored[stored["source"] != Source.ANNOTATE]
+            stored = judgments.excluding(stored, asked)
         if before.simulated and any((table["kind"] != Kind.MODEL).any() for table in tables):
             stored = stored[~stored["simulated"]]
             sources.update(source for source in before.sources if source[1] in models)
         else:
             sources.update(before.sources)
-        tables.insert(0, stored)
+        tables.insert(0, stored.assign(place=""))
     elif not tables:
         raise InputError(
             f"there are no judgments yet. Run `{study.command('aggregate REPORT')}` with a "
@@ -139,8 +140,12 @@ def _as_given_by(model: str | None, answers: pd.DataFrame) -> pd.DataFrame:
     if model is None or answers["simulated"].any():
         return answers
     return answers.assign(
-        judgment=answers["judgment"] + ":" + answers["worker"].str.removeprefix(MODEL_PREFIX),
+        judgment=answers["judgment"].astype("str") + ":" + _model_names(answers),
         worker=MODEL_PREFIX + model,
         kind=str(Kind.MODEL),
         country="",
     )
+
+
+def _model_names(answers: pd.DataFrame) -> "pd.Series[str]":
+    return answers["worker"].astype("str").str.removeprefix(MODEL_PREFIX)
