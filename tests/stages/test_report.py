@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 import ibc_build as ibc
 from ibc_build.cli import app
 from ibc_build.models.registry import MODELS
+from ibc_build.reporting.model_tables import MODEL_MEANINGS
 from ibc_build.reporting.predictions import Predicted, predictions_page
-from ibc_build.reporting.tables import MODEL_MEANINGS
 from ibc_build.treebank.tokens import tokenize
 from ibc_build.treebank.trees import Span, Tree, read_tree
 

@@ -18,9 +18,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.reporting.audit_tables import tests
+from ibc_build.reporting.dataset_tables import FUNNEL
+from ibc_build.reporting.model_tables import group_name
 from ibc_build.reporting.palette import BLUE, GREY, INK, VERMILION, distinct_colours
 from ibc_build.reporting.sources import source_line
-from ibc_build.reporting.tables import FUNNEL, group_name
 from ibc_build.study.figures import Figures
 
 _STYLE: Any = {

@@ -1,14 +1,14 @@
 """Sentences as templates/report/trees.js draws them (Iyyer et al. 2014, Figure 5)."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
 from ibc_build.reporting.sources import givers, source_line
-from ibc_build.reporting.treebank import Treebank, written_out
+from ibc_build.reporting.treebank import Row, Treebank, written_out
 from ibc_build.study.figures import Figures
 from ibc_build.treebank.trees import Span, read_words
 
@@ -39,8 +39,13 @@ def drawing(text: str, author: str, tree: str, marks: Iterable[Mark]) -> Drawing
     {'text': 'Tax it', 'author': 'Lee', 'marks': [(0, 2, 'left')]}
     """
     trimmed = [mark[: 6 if mark.giver else 5 if mark.predicted else 3] for mark in marks]
-    drawn = {"text": text, "author": author, "marks": trimmed}
-    return drawn | {"tree": tree} if trimmed[1:] or _HAS_PHRASES.search(tree) else drawn
+    return _drawing(text, author, tree, trimmed)
+
+
+def _drawing(text: str, author: str, tree: str, marks: Sequence[tuple[Any, ...]]) -> Drawing:
+    """Each mark has the fields of a `Mark`, up to the last that is known."""
+    drawn = {"text": text, "author": author, "marks": marks}
+    return drawn | {"tree": tree} if len(marks) > 1 or _HAS_PHRASES.search(tree) else drawn
 
 
 def treebank_drawings(treebank: Treebank, rows: Sequence[Figures]) -> list[Drawing]:
@@ -48,20 +53,26 @@ def treebank_drawings(treebank: Treebank, rows: Sequence[Figures]) -> list[Drawi
     tested, drawings = {(row["id"], row["tree"]): row for row in rows}, []
     simulated, is_mixed = treebank.simulated, treebank.rests_on == "mixed"
     for each, switches in zip(treebank.rows, treebank.switches, strict=True):
-        row = tested.get((each.id, each.tree))
-        predicted = _predicted(row, next(iter(each.labels))) if row else {}
-        marks = [Mark(*at, label, *predicted.get(at, ())) for at, label in each.labels.items()]
-        if is_mixed:
-            bases = (each.bases.get(span, each.rests_on) for span in each.labels)
-            marks = [
-                m._replace(giver=givers(b, simulated)) for m, b in zip(marks, bases, strict=True)
-            ]
-        drawings.append(drawn := drawing(each.text, each.author, each.tree, marks))
+        if (row := tested.get((each.id, each.tree))) or is_mixed:
+            marks = _marks(each, row, treebank)
+            drawings.append(drawn := drawing(each.text, each.author, each.tree, marks))
+        else:  # Most sentences, for speed
+            plain = [(start, end, label) for (start, end), label in each.labels.items()]
+            drawings.append(drawn := _drawing(each.text, each.author, each.tree, plain))
         if switches:
             drawn["switches"] = True
         if is_mixed:
             drawn["source"] = source_line(each.rests_on, simulated)
     return drawings
+
+
+def _marks(sentence: Row, tested: Figures | None, treebank: Treebank) -> Iterator[Mark]:
+    predicted = _predicted(tested, next(iter(sentence.labels))) if tested else {}
+    for span, label in sentence.labels.items():
+        basis = sentence.bases.get(span, sentence.rests_on)
+        giver = givers(basis, treebank.simulated) if treebank.rests_on == "mixed" else None
+        guess, probability = predicted.get(span, (None, None))
+        yield Mark(span.start, span.end, label, guess, probability, giver)
 
 
 def is_tested(drawn: Drawing) -> bool:
@@ -99,4 +110,6 @@ def payload(palette: Mapping[str, str], **data: object) -> str:
     `source` line of a tree that has none of its own, the name of the evaluated `model`, and whether
     it was `tested` on the labels of the `sentences`."""
     data["colours"] = list(palette.items())
-    return htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return htmlsafe_json_dumps(
+        data, ensure_ascii=False, check_circular=False, separators=(",", ":")
+    )

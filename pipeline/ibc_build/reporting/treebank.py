@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -17,10 +17,12 @@ from ibc_build.study.scheme import Scheme, codebook_for
 from ibc_build.treebank.formats import read_treebank
 from ibc_build.treebank.sentence import USUAL, polarity_switches
 from ibc_build.treebank.tokens import locate
+from ibc_build.treebank.tree_arrays import Spans
 from ibc_build.treebank.trees import Span
 from ibc_build.util.errors import InputError
 
 _COLUMNS = "id", "text", "author", "tree", "rests_on"
+_BY_MODEL = "model", "mixed"
 
 
 class Row(NamedTuple):
@@ -59,7 +61,7 @@ class Treebank:
             counts = Counter({(n, name): count for n, at in levels for name, count in at.items()})
         else:
             rows, simulated, counts = _read_checked(path)
-        used = {label for row in rows for label in row.labels.values()}
+        used = {label for _, label in +counts}
         return cls(rows, codebook_for(used, made.codebook, scheme, USUAL), simulated, +counts)
 
     @cached_property
@@ -71,8 +73,10 @@ class Treebank:
     @cached_property
     def switches(self) -> list[bool]:
         """Whether each sentence switches polarity."""
+        sides = set(filter(self.codebook.takes_position, self.labels))
         return [
-            len({*row.labels.values()}) > 1 and bool(polarity_switches(row.labels, self.codebook))
+            len(sides.intersection(row.labels.values())) > 1
+            and bool(polarity_switches(row.labels, self.codebook))
             for row in self.rows
         ]
 
@@ -93,13 +97,19 @@ def written_out(words: Sequence[str]) -> str:
 
 def _read_own(path: Path) -> list[Row]:
     """What `aggregate` wrote needs no checking."""
-    table, rows = read_output(path, [*_COLUMNS, "labels"]), []
-    columns = zip(
-        *(text_column(table, name, verbatim=True).tolist() for name in _COLUMNS), strict=True
-    )
-    for (name, text, author, tree, rests_on), cell in zip(columns, table["labels"], strict=True):
-        labels = {Span(each["start"], each["end"]): each["label"] for each in cell}
-        rows.append(Row(name, text, author, tree, rests_on, labels, _bases(cell, rests_on)))
+    table = read_output(path, [*_COLUMNS, "labels"], lists_in_arrow=True)
+    sentence, start, end = Spans.of(table["labels"])
+    ends = sentence.searchsorted(range(len(table) + 1)).tolist()
+    spans = list(map(cache(Span), start.tolist(), end.tolist()))
+    nodes = table["labels"].list.flatten()
+    labels = nodes.struct.field("label").astype("category").to_numpy().tolist()
+    columns = (text_column(table, name, verbatim=True).tolist() for name in _COLUMNS)
+    rows = []
+    for number, (name, text, author, tree, rests_on) in enumerate(zip(*columns, strict=True)):
+        own = slice(ends[number], ends[number + 1])
+        bases = _bases(table["labels"].iloc[number], rests_on) if rests_on in _BY_MODEL else {}
+        by_span = dict(zip(spans[own], labels[own], strict=True))
+        rows.append(Row(name, text, author, tree, rests_on, by_span, bases))
     return rows
 
 
@@ -118,6 +128,6 @@ def _read_checked(path: Path) -> tuple[list[Row], bool, Counter[tuple[int, str]]
 
 
 def _bases(cell: Iterable[Mapping[str, Any]], rests_on: str) -> dict[Span, str]:
-    if rests_on not in ("model", "mixed"):
+    if rests_on not in _BY_MODEL:
         return {}
     return {Span(each["start"], each["end"]): each.get("rests_on") or rests_on for each in cell}

@@ -26,7 +26,7 @@ from ibc_build.io.rendering import render
 from ibc_build.io.spreadsheets import as_text
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.platforms.language_models.store import read_runs
-from ibc_build.reporting import dataset, tables
+from ibc_build.reporting import dataset, dataset_tables, model_tables
 from ibc_build.reporting.sources import givers
 from ibc_build.reporting.treebank import Treebank
 from ibc_build.stages.shared.payments import require_checked
@@ -156,7 +156,8 @@ def _card(
         rules=aggregation.settings,
         runs=_model_runs(study),
         own_columns=own_columns,
-        tables=tables,
+        dataset_tables=dataset_tables,
+        model_tables=model_tables,
         treebank=treebank,
         parts=parts,
         aggregation=aggregation.figures,

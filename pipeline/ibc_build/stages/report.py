@@ -16,7 +16,7 @@ from ibc_build.io.files import AnyPath, digest, write_text
 from ibc_build.io.overwriting import check_overwrite
 from ibc_build.io.rendering import render
 from ibc_build.models.registry import MODELS
-from ibc_build.reporting import charts, drawings, sources, tables
+from ibc_build.reporting import charts, dataset_tables, drawings, model_tables, sources
 from ibc_build.reporting.palette import colours
 from ibc_build.reporting.treebank import Treebank
 from ibc_build.stages.shared.report_sections import (
@@ -96,7 +96,7 @@ def report(
     if evaluation:
         evaluation = replace(evaluation, rests_on=sources.SIDES) if by_side else evaluation
         plots = {"accuracy": partial(charts.accuracies, evaluation.figures)}
-        shown = [tables.accuracies(evaluation.figures)]
+        shown = [model_tables.accuracies(evaluation.figures)]
         sections["accuracy"] = ReportSection(evaluation, shown, plots)
     if data and data.rows and trained:
         sections["ngrams"] = ngrams_section(study, trained, data, rng)
@@ -128,7 +128,8 @@ def report(
         missing=_missing(study, other, model, sections),
         charts=images,
         sources=sources,
-        tables=tables,
+        dataset_tables=dataset_tables,
+        model_tables=model_tables,
         simulated=simulated,
         data=drawings.payload(
             palette,

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ibc_build.aggregation.judgments import Kind, nth_tries, read_judgments
+from ibc_build.aggregation.judgments import Kind, nth_tries, stream_judgments
 from ibc_build.evaluation.protocol import Labels
 from ibc_build.io.tables import read_table, text_column
 from ibc_build.models.ngrams import partisan_ngrams
 from ibc_build.models.registry import load_model
-from ibc_build.reporting import audit_tables, charts, sources, tables
+from ibc_build.reporting import audit_tables, charts, dataset_tables, model_tables, sources
 from ibc_build.reporting.tables import Table
 from ibc_build.reporting.treebank import Treebank
 from ibc_build.study.folder import Study
@@ -61,11 +61,13 @@ def own_sections(study: Study) -> dict[str, ReportSection]:
     ):
         sections["workers"] = _workers(study, of_workers)
     if figures.get("models"):
-        shown, both = tables.language_models(figures), replace(aggregation, rests_on="")
+        shown, both = dataset_tables.language_models(figures), replace(aggregation, rests_on="")
         sections["language-models"] = ReportSection(both, shown)
     details = {"aggregation": aggregation}
     summary = of_workers if figures["judgments"] else aggregation
-    sections["agreement"] = ReportSection(summary, tables.agreement(figures), details=details)
+    sections["agreement"] = ReportSection(
+        summary, dataset_tables.agreement(figures), details=details
+    )
     return sections
 
 
@@ -73,8 +75,8 @@ def _positions(summary: Summary) -> ReportSection:
     estimate = summary.figures
     if estimate["labels"] == Labels.SIDE:
         summary = replace(summary, rests_on=sources.SIDES)
-    shown = [tables.positions(estimate)]
-    shown += [tables.outside_scores(estimate["against"])] if estimate["against"] else []
+    shown = [model_tables.positions(estimate)]
+    shown += [model_tables.outside_scores(estimate["against"])] if estimate["against"] else []
     return ReportSection(summary, shown, {"positions": partial(charts.positions, estimate)})
 
 
@@ -114,16 +116,19 @@ def _workers(study: Study, summary: Summary) -> ReportSection:
     workers = workers[text_column(workers, "kind") != Kind.MODEL]
     workers = workers.astype({"gold_seen": int, "gold_correct": int})
     plot = partial(charts.workers, workers, summary.settings["workers.gold_accuracy"])
-    shown = [tables.workers(summary.figures), tables.hardest_gold(_gold_record(study))]
+    shown = [
+        dataset_tables.workers(summary.figures),
+        dataset_tables.hardest_gold(_gold_record(study)),
+    ]
     return ReportSection(summary, shown, {"workers": plot})
 
 
 def _gold_record(study: Study) -> pd.DataFrame:
-    phrases = phrases_by_task(read_output(study.tasks).query("gold"))
+    phrases = phrases_by_task(read_output(study.tasks, lists_in_arrow=True).query("gold"))
     key = read_key(study.gold, study.settings.scheme.answers, phrases)
     key["phrase"] = [phrases[task][step - 1] for task, step in key[["task", "step"]].to_numpy()]
-    answers = read_judgments(study.judgments)
-    answers = answers[answers["task"].isin(phrases) & (answers["kind"] != Kind.MODEL)]
+    answers = pd.concat(stream_judgments(study.judgments, list(phrases)), ignore_index=True)
+    answers = answers[answers["kind"] != Kind.MODEL]
     marks = nth_tries(answers, 1).merge(key)
     marks["right"] = np.fromiter(map(is_right, marks["answer"], marks["correct"]), bool)
     questions = marks.groupby(["task", "phrase", "correct"])["right"]
@@ -133,8 +138,8 @@ def _gold_record(study: Study) -> pd.DataFrame:
 def labels_section(
     summary: Summary, treebank: Treebank, palette: Mapping[str, str]
 ) -> ReportSection:
-    counts = tables.depth_counts(treebank)
-    shown = [tables.size(treebank, summary.figures), *tables.depths(counts)]
+    counts = dataset_tables.depth_counts(treebank)
+    shown = [dataset_tables.size(treebank, summary.figures), *dataset_tables.depths(counts)]
     plots = {"depth": partial(charts.depths, counts, palette)}
     return ReportSection(summary, shown, plots, {"sentences": counts.iloc[0].to_dict()})
 
@@ -150,4 +155,4 @@ def ngrams_section(
     stale = study.changes(study.models / name / "model.json")
     details = {"sample": len(sample) < len(data.rows) and len(sample)}
     summary = Summary({}, made.simulated, stale, rests_on=rests_on)
-    return ReportSection(summary, [tables.ngrams(name, found)], details=details)
+    return ReportSection(summary, [model_tables.ngrams(name, found)], details=details)
