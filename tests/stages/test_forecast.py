@@ -1,3 +1,5 @@
+import sys
+
 import pandas as pd
 import pytest
 from pyarrow import array, float32, parquet
@@ -6,6 +8,8 @@ from support import Crowd, configure
 import ibc_build as ibc
 from ibc_build.io.rendering import render
 from ibc_build.selection.ranker import rank
+from ibc_build.server.assignments import Assignments
+from ibc_build.server.sessions import Sessions
 
 
 def set_sided(study, probability):
@@ -60,3 +64,26 @@ def test_enough_real_judgments_overrule_the_ranker(study, judged, basis, share):
     forecast = ibc.forecast(study, 0)
     assert vars(forecast.sided) == {"share": share, "basis": basis, "judged": judged}
     assert basis in shown(forecast).splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"workers": {"screening": '"gold"'}, "serve": {"reward": 2.5, "ask_politics": "true"}},
+        {"vote": {"adaptive": "true"}, "serve": {"batch": 20}},
+        {"vote": {"adaptive": "true", "method": '"bayes"'}, "serve": {"batch": 10}},
+    ],
+)
+@pytest.mark.parametrize("budget", [20, 1000])
+def test_the_forecast_is_just_what_the_servers_own_sessions_give(
+    study, monkeypatch, settings, budget
+):
+    set_sided(study, 0.5)
+    for section, values in settings.items():
+        configure(study, section, **values)
+    quick = ibc.forecast(study, budget, spammers=0.3)
+    stage = sys.modules["ibc_build.stages.forecast"]
+    monkeypatch.setattr(stage, "QuickSessions", Sessions)
+    monkeypatch.setattr(stage, "RememberedAssignments", Assignments)
+    assert quick.judgments
+    assert quick == ibc.forecast(study, budget, spammers=0.3)

@@ -107,8 +107,13 @@ class Job:
     @cached_property
     def lengths(self) -> dict[str, int]:
         """The steps in each task that is not gold."""
-        ordinary = self.tasks[~self.tasks["gold"]]
-        return dict(zip(ordinary["id"].tolist(), map(len, ordinary["path"]), strict=True))
+        ordinary = self.tasks["id"][~self.tasks["gold"]].tolist()
+        return {task: self.path_lengths[task] for task in ordinary}
+
+    @cached_property
+    def path_lengths(self) -> dict[str, int]:
+        """The steps in each task, gold included."""
+        return {task: len(path) for task, (_, _, path) in self._paths.items()}
 
     @cached_property
     def context(self) -> dict[str, tuple[str, str]]:

@@ -87,6 +87,22 @@ def _rewards(submission: Submission, rules: ServeSettings) -> tuple[float, float
     return submission.reward or rules.reward, screened_out
 
 
+class Totals(NamedTuple):
+    """What some submissions add up to."""
+
+    pages: int = 0
+    seconds: float = 0
+    settled: float = 0
+    """The pay of those who are no longer at work, without the fee."""
+
+    def plus(self, more: Sequence[Submission], rules: ServeSettings) -> "Totals":
+        return Totals(
+            sum((each.turn for each in more), self.pages),
+            sum((each.seconds for each in more), self.seconds),
+            sum((sum(pay(each, rules)) for each in more if not each.is_active), self.settled),
+        )
+
+
 @dataclass(frozen=True)
 class Ledger:
     """The state of the budget. All sums include the platform's fee."""
@@ -108,8 +124,10 @@ class Ledger:
         settings: Settings,
         steps: float,
         gold_steps: float,
+        earlier: Totals | None = None,
     ) -> "Ledger":
-        """`steps` and `gold_steps` are the mean lengths of a task and of a gold path.
+        """`steps` and `gold_steps` are the mean lengths of a task and of a gold path. Submissions
+        that have ended may be left out of `everyone`, and given as their `earlier` totals.
 
         The pace is the cost model's until it has been measured.
         """
@@ -117,8 +135,8 @@ class Ledger:
         lengths = Steps(steps, gold_steps)
         pages = work.pages(lengths, settings)
         guess = work.seconds(lengths, settings) / pages * _PAGES_THE_GUESS_IS_WORTH
-        measured = _PAGES_THE_GUESS_IS_WORTH + sum(each.turn for each in everyone)
-        pace = (guess + sum(each.seconds for each in everyone)) / measured
+        answered, worked, settled = (earlier or Totals()).plus(everyone, rules)
+        pace = (guess + worked) / (_PAGES_THE_GUESS_IS_WORTH + answered)
         batch = pace * pages
 
         def cost(each: Submission, seconds: float) -> float:
@@ -127,7 +145,6 @@ class Ledger:
         def with_fee(amount: float) -> float:
             return round(amount * (1 + rules.fee), 2)
 
-        settled = sum(sum(pay(each, rules)) for each in everyone if not each.is_active)
         active = [each for each in everyone if each.is_active]
         soonest = [(each, each.seconds + pace * steps) for each in active]
         spent = settled + sum(sum(pay(each, rules)) for each in active)

@@ -3,10 +3,13 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from ibc_build.aggregation.worker_scores import GoldAnswer, GoldMarks, WorkerStatus, clearly_failing
+from ibc_build.server.assignments import Assignments, GoldAnswers
 from ibc_build.server.job import Job
 from ibc_build.study.settings import QUIZ_ATTEMPTS, WorkerSettings
 from ibc_build.util.errors import InputError
@@ -38,6 +41,17 @@ def quiz_order(
     return sorted(gold, key=rank.__getitem__)
 
 
+class Standing(NamedTuple):
+    """How a worker is doing on the gold."""
+
+    status: WorkerStatus
+    score: int
+    """How many they have right since their latest attempt at the quiz began."""
+    is_in_doubt: bool
+    """Whether they lack a pass only because questions of their quiz were retired since."""
+    must_stop: bool
+
+
 class Qualification:
     """Chooses each worker's gold questions, and scores their answers.
 
@@ -45,9 +59,13 @@ class Qualification:
     among tasks. Someone who retakes it under new ids therefore learns none of the hidden answers.
     """
 
-    def __init__(self, database: sqlite3.Connection, job: Job, rng: Random):
-        self._rng = rng
-        self._database, self._gold, self._rules = database, job.gold, job.settings.workers
+    def __init__(
+        self, database: sqlite3.Connection, job: Job, assignments: Assignments, rng: Random
+    ):
+        self._rng, self._assignments = rng, assignments
+        self._gold, self._rules = job.gold, job.settings.workers
+        # It is wanted before each task, and changes only with a new answer to gold.
+        self._standing_by = lru_cache(maxsize=1024)(self._assess)
         asked = database.execute("SELECT DISTINCT task FROM assignments WHERE kind = 'quiz'")
         explained = {task for (task,) in asked} & job.gold.keys()
         self._task_of = {gold: task for task, paths in job.twins.items() for gold in paths}
@@ -64,37 +82,23 @@ class Qualification:
         unseen = self._unseen(worker, self._hidden)
         return self._rng.choice(unseen) if unseen else None
 
+    def standing(self, worker: str) -> Standing:
+        return self._standing_by(self._assignments.gold_answers(worker))
+
     def status(self, worker: str) -> WorkerStatus:
-        return self._marks(worker).status(self._rules)
+        return self.standing(worker).status
 
-    def score(self, worker: str) -> int:
-        """How many they have right since their latest attempt at the quiz began."""
-        return sum(self._marks(worker).first)
-
-    def is_in_doubt(self, worker: str) -> bool:
-        """Whether they lack a pass only because questions of their quiz were retired since."""
-        marks = self._marks(worker)
-        is_short = len(marks.first) < self._rules.quiz_size
-        return is_short and marks.status(self._rules) != WorkerStatus.TRUSTED
-
-    def must_stop(self, worker: str) -> bool:
-        marks = self._marks(worker)
-        failed = marks.status(self._rules) == WorkerStatus.FAILED_QUIZ
-        return failed or clearly_failing(marks.first, self._rules)
+    def _assess(self, given: GoldAnswers) -> Standing:
+        """Only their latest attempt at the quiz counts, and the gold since."""
+        marks = GoldMarks.of([row[1:] for row in given if row[0] == given[-1][0]], self._gold)
+        status, is_short = marks.status(self._rules), len(marks.first) < self._rules.quiz_size
+        must_stop = status == WorkerStatus.FAILED_QUIZ or clearly_failing(marks.first, self._rules)
+        is_in_doubt = is_short and status != WorkerStatus.TRUSTED
+        return Standing(status, sum(marks.first), is_in_doubt, must_stop)
 
     def _unseen(self, worker: str, tasks: list[str]) -> list[str]:
-        rows = self._database.execute("SELECT task FROM assignments WHERE worker = ?", [worker])
-        seen = {task for (task,) in rows}
+        seen = set(self._assignments.seen_by(worker))
         for gold, task in self._task_of.items():
             if task in seen or any(each.worker == worker for each in self._elsewhere.get(task, ())):
                 seen.add(gold)
         return [task for task in tasks if task not in seen]
-
-    def _marks(self, worker: str) -> GoldMarks:
-        """The worker's marks on gold, from their latest attempt at the quiz onwards."""
-        rows = self._database.execute(
-            """SELECT attempt, task, step, answer FROM assignments JOIN answers ON assignment = id
-            WHERE worker = ? AND kind != 'task' ORDER BY id""",
-            [worker],
-        ).fetchall()
-        return GoldMarks.of([row[1:] for row in rows if row[0] == rows[-1][0]], self._gold)

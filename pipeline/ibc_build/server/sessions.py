@@ -11,11 +11,12 @@ All state is in the database. A method that changes it must be called inside a t
 
 import sqlite3
 from random import Random
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from ibc_build.aggregation.worker_scores import WorkerStatus
 from ibc_build.server import pay
-from ibc_build.server.database import new_assignment_id, scalar, update
+from ibc_build.server.assignments import AssignmentKind, Assignments
+from ibc_build.server.database import scalar, update
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import Qualification
 from ibc_build.server.submissions import ENDS, Notice, Stage, Submission, submissions
@@ -25,16 +26,19 @@ from ibc_build.study.scheme import accepted
 from ibc_build.study.settings import QUIZ_ATTEMPTS
 from ibc_build.util.errors import InputError
 
-
-class Assignment(NamedTuple):
-    task: str
-    answers: list[str]
+_ACTIVE = "NOT away AND stage NOT IN (?, ?, ?)"
 
 
 class Sessions:
-    def __init__(self, database: sqlite3.Connection, job: Job, rng: Random):
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        job: Job,
+        rng: Random,
+        assignments: Assignments | None = None,
+    ):
         self.database, self.job, self.rules = database, job, job.settings.serve
-        self._rng = rng
+        self._rng, self.assignments = rng, assignments or Assignments(database)
         self.secrets = dict(database.execute("SELECT name, value FROM secrets"))
         self.codes = {
             Stage.FINISHED: self.rules.finished_code or self.secrets["finished_code"],
@@ -42,12 +46,12 @@ class Sessions:
         }
         scheme = job.settings.scheme.model_dump_json()
         database.execute("INSERT OR IGNORE INTO codebooks (scheme) VALUES (?)", [scheme])
-        self._codebook = scalar(database, "SELECT id FROM codebooks WHERE scheme = ?", scheme)
-        self.qualification = Qualification(database, job, rng)
+        self.codebook = scalar(database, "SELECT id FROM codebooks WHERE scheme = ?", scheme)
+        self.qualification = Qualification(database, job, self.assignments, rng)
         everyone = submissions(database, "worker NOT NULL")
         gone = {each.worker for each in everyone} - {s.worker for s in everyone if s.is_active}
         distrusted = {*job.disagreeing, *(each for each in gone if not self.trusts(each))}
-        self.queue = TaskQueue(database, job, distrusted)
+        self.queue = TaskQueue(database, job, self.assignments, distrusted)
         self._steps = Steps.of(job.tasks)
         self._out_of_money = self.ledger().is_spent
 
@@ -65,17 +69,16 @@ class Sessions:
     def has_work_to_spare(self) -> bool:
         """Whether more judgments are needed than the active workers' batches will supply."""
         totals, share = self.queue.totals(), 1 - 1 / self.rules.gold_every
-        active = [each for each in submissions(self.database) if each.is_active]
-        left = (share * (self.rules.batch - len(self._kinds(each))) for each in active)
+        active = submissions(self.database, _ACTIVE, *ENDS)
+        left = (share * (self.rules.batch - len(self.assignments.kinds(each))) for each in active)
         most = totals.tasks - totals.finished_tasks
         return totals.judgments_needed > sum(min(tasks, most) for tasks in left)
 
     def maintain(self, now: float) -> None:
         """Take tasks back from workers who have left, and look at the budget."""
         cutoff = now - 60 * self.rules.idle_minutes
-        idle = "seen < ? AND NOT away AND stage NOT IN (?, ?, ?)"
-        for submission in submissions(self.database, idle, cutoff, *ENDS):
-            self._update(submission, away=True)
+        for submission in submissions(self.database, f"seen < ? AND {_ACTIVE}", cutoff, *ENDS):
+            self.update(submission, away=True)
             self._review(submission)
         self._out_of_money = self.ledger().is_spent
 
@@ -83,7 +86,7 @@ class Sessions:
         """The values for the submission's page. They never include a phrase of a later step."""
         match submission.stage:
             case Stage.QUIZ | Stage.TASK:
-                task, answers = self.assignment(submission)
+                task, answers = self.assignments.current(submission)
                 steps = self.job.steps(task)
                 return self._position(submission) | {
                     "earlier": list(zip(steps, answers, strict=False)),
@@ -92,7 +95,7 @@ class Sessions:
                     "context": self.job.context.get(task),
                 }
             case Stage.FEEDBACK:
-                task, answers = self.assignment(submission)
+                task, answers = self.assignments.current(submission)
                 gold = self.job.gold.get(task)
                 return self._position(submission) | {
                     "gold": gold,
@@ -101,7 +104,7 @@ class Sessions:
                     "expected": gold and accepted(gold.answer),
                 }
             case Stage.RETRY:
-                return {"score": self.qualification.score(submission.worker)}
+                return {"score": self.qualification.standing(submission.worker).score}
             case Stage.INSTRUCTIONS:
                 return {"has_quiz": self._needs_quiz(submission), "attempts": QUIZ_ATTEMPTS}
             case Stage.FINISHED | Stage.SCREENED_OUT:
@@ -115,11 +118,11 @@ class Sessions:
         now = max(now, submission.seen + 1e-3)
         most = pay.MOST_SECONDS_TO_ANSWER if is_phrase else pay.MOST_SECONDS_TO_READ
         seconds = min(now - submission.seen, most)
-        self._update(
+        self.update(
             submission, seen=now, seconds=submission.seconds + seconds, turn=submission.turn + 1
         )
         if submission.notice == Notice.TAKEN_BACK:
-            self._update(submission, notice="")
+            self.update(submission, notice="")
         if is_phrase:
             stage = self._answer(submission, form.get("answer", ""), now, seconds)
         elif submission.stage == Stage.POLITICS:
@@ -129,9 +132,9 @@ class Sessions:
         else:
             stage = self._next_task(submission)
         if stage != submission.stage or submission.away:
-            self._update(submission, stage=stage, away=False)
+            self.update(submission, stage=stage, away=False)
         if stage in ENDS:
-            self._update(submission, assignment=None)
+            self.update(submission, assignment=None)
             self._review(submission)
         elif submission.away:
             self.queue.review(submission.worker, trusted=True)
@@ -139,21 +142,17 @@ class Sessions:
     def _answer(self, submission: Submission, answer: str, now: float, seconds: float) -> Stage:
         if answer not in self.job.settings.scheme.answers:
             raise InputError(self.job.say("bad_answer"))
-        task, answers = self.assignment(submission)
+        task, answers = self.assignments.current(submission)
         step, is_task = len(answers) + 1, task in self.job.lengths
-        self.database.execute(
-            """INSERT INTO answers (assignment, step, answer, time, seconds, codebook)
-            VALUES (?, ?, ?, ?, ?, ?)""",
-            [submission.assignment, step, answer, now, seconds, self._codebook],
-        )
-        if step < len(self.job.steps(task)):
+        self.assignments.add_answer(submission, step, answer, now, seconds, self.codebook)
+        if step < self.job.path_lengths[task]:
             if submission.away and is_task and not self.queue.has_room(task):
-                self._update(submission, notice=Notice.TAKEN_BACK)
+                self.update(submission, notice=Notice.TAKEN_BACK)
                 return self._next_task(submission)
             return submission.stage
-        update(self.database, "assignments", submission.assignment, finished=True)
+        self.assignments.finish(submission)
         if is_task:
-            self.queue.recount([task])
+            self.recount(task)
         return Stage.FEEDBACK if submission.stage == Stage.QUIZ else self._next_task(submission)
 
     def _needs_quiz(self, submission: Submission) -> bool:
@@ -167,7 +166,7 @@ class Sessions:
         worker = submission.worker
         if submission.stage == Stage.RETRY:
             self.database.execute("UPDATE workers SET attempt = attempt + 1 WHERE id = ?", [worker])
-        left = self.job.settings.workers.quiz_size - self._asked(worker)
+        left = self.job.settings.workers.quiz_size - self.assignments.asked(worker)
         undecided = left > 0 or self.qualification.status(worker) == WorkerStatus.UNFINISHED_QUIZ
         if undecided and (question := self.qualification.quiz_question(worker, left)):
             self._assign(submission, question, "quiz")
@@ -180,11 +179,12 @@ class Sessions:
     def _next_task(self, submission: Submission) -> Stage:
         worker, every, gold = submission.worker, self.rules.gold_every, self.qualification
         # Hidden gold takes the place of retired questions at once, before any task is paid for.
-        question = gold.hidden_question(worker) if gold.is_in_doubt(worker) else None
-        kinds = self._kinds(submission)
+        standing = gold.standing(worker)
+        question = gold.hidden_question(worker) if standing.is_in_doubt else None
+        kinds = self.assignments.kinds(submission)
         if not question and len(kinds) >= self.rules.batch:
             return self._finish(submission)
-        if not question and gold.must_stop(worker):
+        if not question and standing.must_stop:
             return self._finish(submission, Notice.STOPPED)
         if self._out_of_money or (task := self.queue.task_for(worker)) is None:
             return self._finish(submission, Notice.RAN_OUT)
@@ -195,12 +195,12 @@ class Sessions:
             self._assign(submission, question, "gold")
         else:
             self._assign(submission, task, "task")
-            self.queue.recount([task])
+            self.recount(task)
         return Stage.TASK
 
     def _finish(self, submission: Submission, why: Notice | None = None) -> Stage:
         if why:
-            self._update(submission, notice=why)
+            self.update(submission, notice=why)
         unasked = "SELECT politics IS NULL FROM workers WHERE id = ?"
         ask = self.rules.ask_politics and scalar(self.database, unasked, submission.worker)
         return Stage.POLITICS if ask else Stage.FINISHED
@@ -215,45 +215,22 @@ class Sessions:
         """Requeue a departed worker's tasks, unless they are trusted. A dip before that is free."""
         self.queue.review(submission.worker, self.trusts(submission.worker))
 
-    def _assign(
-        self, submission: Submission, task: str, kind: Literal["quiz", "gold", "task"]
-    ) -> None:
-        added = self.database.execute(
-            """INSERT INTO assignments (id, submission, worker, task, kind, attempt)
-            SELECT ?, ?, id, ?, ?, attempt FROM workers WHERE id = ?""",
-            [new_assignment_id(self.database), submission.id, task, kind, submission.worker],
-        )
-        self._update(submission, assignment=added.lastrowid)
+    def recount(self, task: str) -> None:
+        """Let the other workers' queue show that this task has been taken or finished."""
+        self.queue.recount([task])
 
-    def assignment(self, submission: Submission) -> Assignment:
-        rows = self.database.execute(
-            """SELECT task, answer FROM assignments LEFT JOIN answers ON assignment = id
-            WHERE id = ? ORDER BY step""",
-            [submission.assignment],
-        ).fetchall()
-        return Assignment(rows[0][0], [answer for _, answer in rows if answer])
+    def _assign(self, submission: Submission, task: str, kind: AssignmentKind) -> None:
+        self.update(submission, assignment=self.assignments.add(submission, task, kind))
 
     def _position(self, submission: Submission) -> dict[str, Any]:
         if submission.stage == Stage.TASK:
-            number = len(self._kinds(submission))
+            number = len(self.assignments.kinds(submission))
             return {"number": number, "total": max(number, self.rules.batch)}
-        asked = self._asked(submission.worker)
+        asked = self.assignments.asked(submission.worker)
         return {"number": asked, "total": max(asked, self.job.settings.workers.quiz_size)}
 
-    def _kinds(self, submission: Submission) -> list[str]:
-        """The kind, gold or task, of each assignment since the quiz, in order."""
-        rows = self.database.execute(
-            """SELECT kind FROM assignments
-            WHERE worker = ? AND submission = ? AND kind != 'quiz' ORDER BY id""",
-            [submission.worker, submission.id],
-        )
-        return [kind for (kind,) in rows]
+    def latest(self, worker: str) -> Submission:
+        return submissions(self.database, "worker = ?", worker)[-1]
 
-    def _asked(self, worker: str) -> int:
-        """How many questions their latest attempt at the quiz has had."""
-        query = """SELECT count(*) FROM assignments a JOIN workers w
-            ON w.id = a.worker AND w.attempt = a.attempt WHERE a.worker = ? AND kind = 'quiz'"""
-        return int(scalar(self.database, query, worker))
-
-    def _update(self, submission: Submission, **values: object) -> None:
+    def update(self, submission: Submission, **values: object) -> None:
         update(self.database, "submissions", submission.id, **values)

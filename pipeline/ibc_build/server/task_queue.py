@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ibc_build.aggregation.adaptive import is_test_task
 from ibc_build.aggregation.judgments import VOID, Judgment
+from ibc_build.server.assignments import Assignments
 from ibc_build.server.database import scalar
 from ibc_build.server.job import Job
 
@@ -36,8 +37,14 @@ class QueueTotals(NamedTuple):
 
 
 class TaskQueue:
-    def __init__(self, database: sqlite3.Connection, job: Job, distrusted: Collection[str]):
-        self._database, self._job = database, job
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        job: Job,
+        assignments: Assignments,
+        distrusted: Collection[str],
+    ):
+        self._database, self._job, self._assignments = database, job, assignments
         for statement in _TABLES:
             database.execute(statement)
         database.executemany("INSERT INTO distrusted VALUES (?)", zip(distrusted))
@@ -78,20 +85,18 @@ class TaskQueue:
     def recount(self, tasks: Collection[str]) -> None:
         """Count again who is working on these tasks (`held`) and who finished them (`judged`)."""
         rows = self._database.execute(
-            """SELECT task, a.worker, finished, (
-                SELECT group_concat(answer)
-                FROM (SELECT answer FROM answers WHERE assignment = a.id ORDER BY step)
-            )
+            """SELECT a.id, task, a.worker, finished
             FROM assignments a JOIN submissions s ON s.id = submission
             WHERE task IN (SELECT value FROM json_each(?))
             AND (finished OR (a.id = s.assignment AND NOT away))
             AND a.worker NOT IN distrusted AND listing NOT IN (?, ?, ?)""",
             [json.dumps(list(tasks)), *VOID],
-        )
+        ).fetchall()
+        answers = self._assignments.answers_to([id for id, _, _, finished in rows if finished])
         judged, held = defaultdict[str, list[Judgment]](list), Counter[str]()
-        for task, worker, finished, answers in rows:
+        for id, task, worker, finished in rows:
             if finished:
-                judged[task].append(Judgment(worker, answers.split(",")))
+                judged[task].append(Judgment(worker, answers[id]))
             else:
                 held[task] += 1
         everything = ((task, [*self._job.elsewhere.get(task, ()), *judged[task]]) for task in tasks)

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from random import Random
 
 from ibc_build.aggregation import assessment
-from ibc_build.server import admission, records
+from ibc_build.server import admission
 from ibc_build.server.job import Job
 from ibc_build.server.sessions import Sessions
-from ibc_build.server.submissions import ENDS, Stage, Submission, submissions
+from ibc_build.server.submissions import ENDS, Stage, Submission
 from ibc_build.simulation import crowd
 from ibc_build.study import costs
 
@@ -36,19 +35,19 @@ class ServerRun:
 
     def employ(self, worker: crowd.SimulatedWorker) -> bool:
         self._arrivals += 1
-        job, database = self.sessions.job, self.sessions.database
+        sessions, job, database = self.sessions, self.sessions.job, self.sessions.database
         if assessment.changes_with_answers(job.settings) and self._arrivals >= self._refit_at:
-            job = Job.of(job.settings, job.tasks, job.key, records.read_answers(database))
-            self.sessions, self._refit_at = Sessions(database, job, self.rng), 1.5 * self._arrivals
+            job = Job.of(job.settings, job.tasks, job.key, sessions.assignments.table())
+            sessions = type(sessions)(database, job, self.rng, sessions.assignments)
+            self.sessions, self._refit_at = sessions, 1.5 * self._arrivals
         visitor = admission.Visitor(f"w{self._arrivals}", "device", prolific=True)
-        sessions, self._now = self.sessions, self._now + 3600
+        self._now += 3600
         entry = admission.current_page(sessions, visitor, self._now)
         self._full = not entry.turn
         if not self._full:
             shown, self._now = self._now, self._now + costs.SECONDS_TO_CONSENT
             admission.reply(sessions, visitor, entry.turn, {}, shown, self._now)
-            theirs = partial(submissions, database, "worker = ?", visitor.worker)
-            while (submission := theirs()[-1]).stage not in ENDS:
+            while (submission := sessions.latest(visitor.worker)).stage not in ENDS:
                 self._reply(submission, worker)
         return sessions.trusts(visitor.worker)
 
@@ -56,26 +55,22 @@ class ServerRun:
         """Reply to the submission's page, or to all the pages of its path."""
         settings, form = self.sessions.job.settings, {}
         if submission.stage in (Stage.QUIZ, Stage.TASK):
-            truth = self.truth[self.sessions.assignment(submission).task]
-            in_quiz = submission.stage == Stage.QUIZ
-            *earlier, form["answer"] = (
-                worker.answer(label, in_quiz, settings.scheme, self.rng) for label in truth
-            )
+            truth = self.truth[self.sessions.assignments.current(submission).task]
+            in_quiz, scheme = submission.stage == Stage.QUIZ, settings.scheme
+            *earlier, form["answer"] = [worker.answer(t, in_quiz, scheme, self.rng) for t in truth]
             submission = self._record(submission, earlier)
         self._now += _SECONDS_TO_READ.get(submission.stage, settings.pay.seconds_per_answer)
         self.sessions.accept(submission, form, self._now)
 
     def _record(self, submission: Submission, answers: Sequence[str]) -> Submission:
-        """Store a path's answers but the last all at once, since no rule acts until that one."""
-        each = max(self.sessions.job.settings.pay.seconds_per_answer, 1e-3)
-        self.sessions.database.executemany(
-            """INSERT INTO answers (assignment, step, answer, time, seconds, codebook)
-            VALUES (?, ?, ?, ?, ?, 1)""",
-            [
-                (submission.assignment, step, answer, submission.seen + step * each, each)
-                for step, answer in enumerate(answers, 1)
-            ],
+        """Store a path's answers but the last directly, since no rule acts until that one."""
+        each, codebook = (
+            max(self.sessions.job.settings.pay.seconds_per_answer, 1e-3),
+            self.sessions.codebook,
         )
+        add = self.sessions.assignments.add_answer
+        for step, answer in enumerate(answers, 1):
+            add(submission, step, answer, submission.seen + step * each, each, codebook)
         seconds = each * len(answers)
         self._now += seconds
         return submission._replace(

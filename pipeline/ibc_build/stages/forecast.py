@@ -6,12 +6,11 @@ from random import Random
 
 from ibc_build.aggregation import labelling
 from ibc_build.aggregation.judgments import count_judgments
-from ibc_build.server import records
 from ibc_build.server.database import opened, transaction
 from ibc_build.server.job import Job
 from ibc_build.server.qualification import check_gold
-from ibc_build.server.sessions import Sessions
 from ibc_build.simulation import crowd
+from ibc_build.simulation.quick_sessions import QuickSessions, RememberedAssignments
 from ibc_build.simulation.server_run import ServerRun
 from ibc_build.stages.shared.sided import SidedShare, with_sided
 from ibc_build.study.folder import Study
@@ -79,16 +78,18 @@ def forecast(
     tasks, sided = with_sided(study, tasks)
     truth = crowd.plant_truth(tasks, key, scheme, rng)
     with opened(None) as database, transaction(database):
-        job = ServerRun(Sessions(database, Job.of(settings, tasks, key), rng), truth, rng)
+        assignments = RememberedAssignments(database)
+        sessions = QuickSessions(database, Job.of(settings, tasks, key), rng, assignments)
+        job = ServerRun(sessions, truth, rng)
         mix = {"spammer": spammers, "careful": 1 - spammers}
         list(track(crowd.send_workers(job, mix, accuracy, scheme, rng), "Simulating workers"))
-        answers = records.read_answers(database)
+        answers = assignments.table()
         ledger, totals = job.sessions.ledger(), job.sessions.queue.totals()
     workers, votes, nodes, *_ = labelling.label_tasks(answers, tasks, key, settings)
     nodes = nodes[nodes["label"].isin(scheme.labels)]
     roots = nodes[nodes["root"]]
     kept = nodes.loc[nodes["task"].isin(roots["task"]), ["task", "step", "label"]]
-    right = sum(truth[task][step - 1] == label for task, step, label in kept.to_numpy())
+    right = sum(truth[task][step - 1] == label for task, step, label in kept.to_numpy().tolist())
     sided_sentences = int(roots["label"].isin(scheme.positions).sum())
     return Forecast(
         round(ledger.spent / sided_sentences, 2) if sided_sentences else None,
