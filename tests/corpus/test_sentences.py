@@ -1,6 +1,9 @@
+from collections import Counter
+
+import pandas as pd
 import pytest
 
-from ibc_build.corpus.sentences import split_sentences
+from ibc_build.corpus.sentences import split_documents, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -54,3 +57,10 @@ def test_an_interjection_does_not_take_the_rest_of_a_speech_on_one_line():
     rest = ["We will build more homes for working families."] * 6
     speech = " ".join(["We won. Audience members. Yes!", *rest])
     assert split_sentences(speech) == ["We won.", *rest]
+
+
+def test_many_documents_are_split_as_each_would_be_alone():
+    spaces = [*filter(str.isspace, map(chr, range(0x3001))), "  ", " \n", "\n\n", "\n\n• "]
+    texts = [f"We won{space}it.{space}They lost{end}" for space in spaces for end in (".", " .")]
+    together = split_documents(pd.Series(texts), "en", Counter())
+    assert together == list(map(split_sentences, texts))

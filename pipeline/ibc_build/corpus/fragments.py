@@ -11,7 +11,7 @@ _LOWER_CASE_WORD = r"\p{Ll}+(?:[^\p{Ll}\p{Lu}]|$)"  # But not "iPhone"
 _STARTS_LATE = rf"^(?:(?:\(?[\pL\pN]{{1,4}}\) |[.…\-–— ]+){_LOWER_CASE_WORD}|[,;:)\]]|--)"
 _STOPS_SHORT = (
     r"(?:[,;:\-–—…]|\.\.\.|[,;] (?:and|or)"
-    r"|\([\pL\pN][^()]*"  # An open bracket
+    r"|\([^\s[:punct:]][^()]*"  # An open bracket
     r"|[:;] (?:\d\d?|First|Primer[oa]|Premièrement|Erstens)\.)$"  # The number of the next item
 )
 # The greeting, signature or dateline of a letter that was put on the record

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import pandas as pd
+import pyarrow as pa
 import regex
 import sentencex
+from pyarrow import compute
 
 from ibc_build.corpus.repair import repair, repair_all
 from ibc_build.corpus.words import english_stop_words
@@ -35,6 +37,9 @@ _ABBREVIATED = re.compile(
     r"|(?:nos?|sec|vol|pp?|s|art|jan|feb|aug|sept?|oct|nov|dec)\. \d"
 )
 _INITIALS = re.compile(r"[A-Z]\. [A-Z]\.|(?:[A-Z]\.){2,} (?P<name>[A-Z][A-Za-z]*)")
+
+# A bullet, two spaces, or white space other than a space or a line feed
+_UNTIDY = r"•|  |[\t\v-\r\x1c-\x1f\x85]|[^\PZ ]"
 
 _TOKENIZED = re.compile(r" (?<![.] )[.,](?! \.)(?:\s|$)| n't\b")
 _UNTOKENIZED = re.compile(r"\w, |[a-z]{4}[.?!] [A-Z]")
@@ -70,20 +75,25 @@ def split_sentences(
     ['Mr. Speaker, taxes rose.', 'Why?']
     """
     repaired = repair(document, language, Counter() if repairs is None else repairs)
-    return _tidy_sentences(document, repaired, language)
+    return _tidy_sentences(document, repaired, True, language)
 
 
 def split_documents(
     documents: "pd.Series[str]", language: str, repairs: Counter[str]
 ) -> list[list[str]]:
     """`split_sentences` of each document, but faster."""
-    pairs = zip(documents.tolist(), repair_all(documents, language, repairs).tolist(), strict=True)
-    return [_tidy_sentences(document, repaired, language) for document, repaired in pairs]
+    repaired = repair_all(documents, language, repairs)
+    untidy = compute.match_substring_regex(pa.array(repaired), _UNTIDY).to_pylist()
+    texts = zip(documents.tolist(), repaired.tolist(), untidy, strict=True)
+    return [_tidy_sentences(*each, language) for each in texts]
 
 
-def _tidy_sentences(original: str, repaired: str, language: str) -> list[str]:
+def _tidy_sentences(original: str, repaired: str, is_untidy: bool, language: str) -> list[str]:
     tokenized = is_tokenized(original)  # Repair closes up spaces around punctuation.
-    parts = map(single_spaced, _split(repaired, language, tokenized))
+    sentences = _split(repaired, language, tokenized)
+    if not (is_untidy or tokenized):
+        return [single_spaced(each) if "\n" in each else each for each in sentences]
+    parts = map(single_spaced, sentences)
     if tokenized:
         parts = map(single_spaced, detokenize("\n".join(parts)).split("\n"))
     return [sentence for part in parts if (sentence := part.lstrip("• "))]
