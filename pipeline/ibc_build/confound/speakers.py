@@ -16,7 +16,7 @@ from scipy import sparse
 from ibc_build.confound.counting import Tally, grouping, tally, total, without_punctuation
 from ibc_build.corpus.words import Words
 from ibc_build.selection.lexicon import Lexicon
-from ibc_build.util.arrays import Flags, Floats, Integers
+from ibc_build.util.arrays import Flags, Integers
 from ibc_build.util.cluster import map_batches
 
 SPEAKER = ["government", "side", "author"]
@@ -51,7 +51,7 @@ class Documents:
         document_of, size = groups.ngroup(), groups.ngroups
         categories = pd.DataFrame(0.0, range(size), sorted(lexicon.categories if lexicon else ()))
 
-        def count(batch: tuple[pa.Array, Integers]) -> tuple[Tally, dict[str, Floats]]:
+        def count(batch: tuple[pa.Array, Integers]) -> tuple[Tally, dict[str, np.ndarray]]:
             tokens, document = Words.of(batch[0]), batch[1]
             hits = lexicon.counts(tokens) if lexicon else {}
             by_document = {name: np.bincount(document, hits[name], size) for name in hits}
@@ -104,7 +104,8 @@ class Documents:
             return None
         stems = pa.array(stemmer.stemWords(self.vocabulary.to_pylist()), pa.string())
         encoded = stems.dictionary_encode()
-        return self.counts @ grouping(encoded.indices.to_numpy(), len(encoded.dictionary)).T
+        by_stem = grouping(encoded.indices.to_numpy(), len(encoded.dictionary))
+        return sparse.csc_array(self.counts @ by_stem.T)
 
     def usual_min_words(self) -> int:
         """500, or less in a corpus so small that this would leave many speakers out."""

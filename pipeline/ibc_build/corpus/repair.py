@@ -93,8 +93,9 @@ _SIGN_OF_DAMAGE = "|".join(
 def repair_all(texts: "pd.Series[str]", language: str, counts: Counter[str]) -> "pd.Series[str]":
     """`repair` each of these stripped texts. One quick search finds the few that may need it."""
     suspect = np.asarray(compute.match_substring_regex(pa.array(texts), _SIGN_OF_DAMAGE))
+    mended = [repair(text, language, counts) for text in texts[suspect].tolist()]
     repaired = texts.copy()
-    repaired[suspect] = [repair(text, language, counts) for text in texts[suspect].tolist()]
+    repaired[suspect] = np.array(mended, object)
     return repaired
 
 
