@@ -71,7 +71,9 @@ def test_a_language_model_checked_by_people(run, tmp_path):
 
     before, after = code("guide-language-model.md").split("http://localhost:11434/v1")
     with StandIn(reply) as endpoint:
-        assert not unprinted("guide-language-model.md", run(before + endpoint.url + after))
+        output = run(before + endpoint.url + after)
+    assert not unprinted("guide-language-model.md", output)
+    assert "Next: ibc-build export-tasks --draw random" in output
     positions = read_csv(tmp_path / "presidents.csv")
     assert len(positions) == 4
     assert {*positions["method"], *positions["rests_on"]} == {"corrected", "simulated"}

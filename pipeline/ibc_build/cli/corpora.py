@@ -103,15 +103,7 @@ def select(
             scheduler=scheduler,
             seed=seed,
         )
-        steps = [] if as_json else [step.command for step in ibc_build.status(study).steps]
-        show(
-            selection,
-            "select",
-            as_json,
-            study=study,
-            needs_gold="gold" in steps,
-            status=ibc_build.status,
-        )
+        show(selection, "select", as_json, study=study, status=ibc_build.status)
 
 
 def audit(
