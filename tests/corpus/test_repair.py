@@ -59,6 +59,7 @@ def test_verbatim_sentences_are_not_repaired(sentences):
 
 PIECES = [
     *" \t\n\n\r\f\0\x1b\xa0\xad\u0301\u2010\ufb01-—.:”7", "We won.", LONG, "Supply", "Page 3", "___", "Ã©", "â€™", "work-", "(Applause.)",
+    "( Loud cheers)", "(Mrs. Lee)", "(Miss Lee)", "(He sits down)",
     "{time} 1415", "<bullet>", "Audience members. Yes!", "An hon. member: No.", "Some Hon. Members: No.", "The President. ", "Mr. LEE of Ohio. ",
 ]  # fmt: skip
 

@@ -82,7 +82,8 @@ _BEFORE_A_SECOND_HALF = {"and", "or", "to", "und", "oder", "bis", "en", "of", "o
 _SIGN_OF_DAMAGE = "|".join(
     [
         "[^\n -~\xa0-¬®-ÁÄ-ɏА-я‑-‧]",  # A character that is not known to be harmless
-        r"[(\[{<]",
+        r"[\[{<]|(?:^|\n)\(",
+        rf"\( ?(?i:(?:\S+ )?(?:{_REACTIONS})|mr|ms|miss)",
         r"[^.?!:\"” \n] *(?:\n|$)",  # A line that does not end as a sentence does
         r"A(?:udience|UDIENCE)|(?:An|Some) [Hh]on\.",
         _LABEL.pattern.replace(r"\n", r"(?:^|\n)"),
