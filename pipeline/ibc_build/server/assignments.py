@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from ibc_build.server.database import new_assignment_id, scalar
-from ibc_build.server.records import read_answers
 from ibc_build.server.submissions import Submission
 
 AssignmentKind = Literal["quiz", "gold", "task"]
@@ -98,4 +97,6 @@ class Assignments:
 
     def table(self) -> pd.DataFrame:
         """Every answer in order, as `assess` takes them."""
+        from ibc_build.server.records import read_answers  # Slow to import, and seldom needed
+
         return read_answers(self._database)

@@ -14,7 +14,6 @@ from ibc_build.aggregation.results import Aggregation, Inputs, Outputs, Served, 
 from ibc_build.aggregation.review import read_review, write_review
 from ibc_build.io.files import AnyPath, paths, replacing
 from ibc_build.io.tables import write_csv
-from ibc_build.server import records
 from ibc_build.server.database import opened
 from ibc_build.stages.shared.collected import Delivery, gather
 from ibc_build.stages.shared.database import check_database
@@ -115,6 +114,8 @@ def _served(study: Study) -> Served:
     check_database(study)
     if not study.database.exists():
         return Served(pd.DataFrame(), pd.DataFrame(columns=["worker"]), [])
+    from ibc_build.server import records  # It brings an HTTP client, which is slow to import.
+
     with opened(study.database) as database:
         answers = records.read_answers(database).assign(place=str(study.database))
         return Served(answers, records.read_profiles(database), records.read_codebooks(database))
