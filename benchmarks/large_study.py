@@ -56,13 +56,18 @@ def compare(study: Path, command: str, *arguments: object) -> None:
 
 
 def time_opening(page: Path) -> None:
-    """Until the first sentences are listed."""
+    """Until the first sentences are listed: the median of three new tabs."""
+    times = []
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        began = time.perf_counter()
-        tab.goto(page.as_uri())
-        tab.wait_for_selector("#results .row")
-        seconds = time.perf_counter() - began
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(3):
+            with browser.new_page() as tab:
+                tab.wait_for_timeout(1000)  # For the browser to finish starting
+                began = time.perf_counter()
+                tab.goto(page.as_uri())
+                tab.wait_for_selector("#results .row")
+                times.append(time.perf_counter() - began)
+    seconds = sorted(times)[1]
     print(f"The report has {page.stat().st_size / 1e6:.0f} MB, and opens in {seconds:.2f} s")
 
 

@@ -15,6 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from ibc_build.io.files import MAX_CELL
 from ibc_build.io.rows import Layout
+from ibc_build.util.arrays import Integers
 
 
 def header_cells(layout: Layout) -> list[str] | None:
@@ -50,14 +51,7 @@ def read_block(
     text, names = "\n".join([layout.header, *block, ""]).encode(), list(map(str, kept))
     if not kept or len(text) > 2**30 or not _is_well_quoted(text, layout.delimiter):
         return None
-    codes = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(codes == ord("\n"))
-    ends_row = np.flatnonzero(codes == ord('"')).searchsorted(ends) % 2 == 0
-    rows = pa.LargeStringArray.from_buffers(
-        ends_row.sum() - 1, pa.py_buffer(ends[ends_row]), pa.py_buffer(text)
-    )
-    is_filled = compute.match_substring_regex(rows, r"[\pL\pN]")
-    if np.diff(ends[ends_row]).max() > MAX_CELL or not compute.all(is_filled).as_py():
+    if (lines := _first_lines(text)) is None:
         return None
     try:
         table = arrow_csv.read_csv(
@@ -80,7 +74,20 @@ def read_block(
     if compute.any(compute.equal(table["1"], header[1])).as_py():
         return None
     part: pd.DataFrame = table.select(names).to_pandas(use_threads=False)
-    return part.set_axis(np.flatnonzero(ends_row[:-1]) + layout.line + 1)
+    return part.set_axis(lines + layout.line)
+
+
+def _first_lines(text: bytes) -> Integers | None:
+    """How many lines below the header each row starts. None if a row is too long, or has no letter
+    or digit."""
+    codes = np.frombuffer(text, np.uint8)
+    line_ends = np.flatnonzero(codes == ord("\n"))
+    ends_row = np.flatnonzero(codes == ord('"')).searchsorted(line_ends) % 2 == 0
+    ends = line_ends[ends_row]
+    rows = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text))
+    are_filled = compute.all(compute.match_substring_regex(rows, r"[\pL\pN]")).as_py()
+    is_regular = are_filled and np.diff(ends).max() <= MAX_CELL
+    return np.flatnonzero(ends_row[:-1]) + 1 if is_regular else None
 
 
 def _is_well_quoted(text: bytes, delimiter: str) -> bool:
