@@ -46,7 +46,8 @@ def lead(gold: list[Tree], ours: list[Tree], theirs: list[Tree]) -> np.ndarray:
     """The 95% interval of the difference in F1, from resampling sentences."""
     draws = np.random.default_rng(0).integers(len(gold), size=(RESAMPLES, len(gold)))
     totals = (
-        np.array(list(map(penn.count, gold, trees)))[draws].sum(1) for trees in (ours, theirs)
+        np.array(list(map(penn.count, gold, trees, strict=True)))[draws].sum(1)
+        for trees in (ours, theirs)
     )
     first, second = (200 * total[:, 0] / total[:, 1] for total in totals)
     return np.percentile(first - second, [2.5, 97.5]).round(2)

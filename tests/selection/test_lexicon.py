@@ -13,7 +13,7 @@ HEADER = "%\n  01 posemo (Positive Emotions)\n2\tnegemo\tNegative\n\n3\t\tcause\
 
 def found(lexicon, *sentences):
     hits = lexicon.hits(Words.of(sentences), lexicon.categories)
-    return set(map("{}:{}".format, hits.category.to_pylist(), hits.words.to_pylist()))
+    return set(map("{}:{}".format, hits.category.to_pylist(), hits.words.to_pylist(), strict=True))
 
 
 @pytest.mark.parametrize(

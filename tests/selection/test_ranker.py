@@ -50,7 +50,7 @@ def test_the_last_dimension_tells_loaded_wording_from_plain():
 @pytest.mark.parametrize("cores", [1, 4])
 def test_a_score_depends_on_neither_other_sentences_nor_the_cores(cores, monkeypatch):
     alone = [rank([text]) for text in TEXTS]
-    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: cores)
     monkeypatch.setattr(ranker, "_BATCH", 3)
     together = rank(TEXTS)
     assert together.probability.tolist() == [each.probability[0] for each in alone]

@@ -63,6 +63,8 @@ def test_labelled_brackets_leave_out_trees_without_labels(tasks):
     labels = [{at: rng.choice(LABELS) for at in spans} for spans in tasks["spans"][is_labelled]]
     nodes = Spans.of(tasks["path"].where(is_labelled, None))
     codes = np.array([LABELS.index(name) for each in labels for name in each.values()])
-    expected = map(Sentence, tasks["id"], tasks["parsed"][is_labelled], labels)
+    expected = map(
+        Sentence, tasks["id"][is_labelled], tasks["parsed"][is_labelled], labels, strict=True
+    )
     found = TreeArrays(tasks["tree"]).relabelled(nodes, LABELS, codes)
     assert found == list(map(bracketed, expected))

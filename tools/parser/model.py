@@ -45,7 +45,7 @@ class Model:
         (folder / "labels.json").write_text(json.dumps({"role": self.role} | self.labels._asdict()))
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         model = cls(**json.loads((folder / "labels.json").read_text()))
         model.network.load_state_dict(torch.load(folder / "weights.pt"))
         return model

@@ -85,7 +85,7 @@ class Student(nn.Module):
             masks.append(ids > 0)
         for layer, hook in zip(layers, hooks, strict=True):
             hook.remove()
-            unpadded = map(getitem, outputs.pop(layer.intermediate), masks)
+            unpadded = map(getitem, outputs.pop(layer.intermediate), masks, strict=True)
             activations = torch.cat(list(unpadded)).float()  # [piece, neuron]
             maker, reader = layer.intermediate.dense, layer.output.dense
             kept, weight = _remove_neurons(reader.weight.clone(), activations.T.cov())

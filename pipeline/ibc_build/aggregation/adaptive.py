@@ -10,9 +10,9 @@ from ibc_build.study.choices import LabelsFrom
 from ibc_build.study.settings import VoteSettings
 from ibc_build.util.arrays import Floats
 
-Rule = Callable[[Sequence[Judgment], str], int]
+type Rule = Callable[[Sequence[Judgment], str], int]
 """From people's judgments of a task, and its id, to how many more it needs."""
-Confidence = Callable[[Sequence[Judgment]], Floats]
+type Confidence = Callable[[Sequence[Judgment]], Floats]
 
 
 def rule(

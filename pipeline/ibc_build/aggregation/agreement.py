@@ -21,7 +21,7 @@ from ibc_build.util.arrays import Floats, Integers
 
 RESAMPLES = 200
 
-Level = Literal["nominal", "ordinal", "interval"]
+type Level = Literal["nominal", "ordinal", "interval"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Alpha:
         task: Integers | None = None,
         level: Level = "nominal",
         values: Floats | None = None,
-    ) -> "Alpha":
+    ) -> Alpha:
         """`counts[node, label]` are the votes. `task` numbers each node's task, if shared.
 
         The other levels need the labels' `values`, and leave out labels whose value is NaN.

@@ -123,8 +123,8 @@ def _summarise(
     passed = beaten >= PASS_MARK * len(tested) > 0
     pooled = _interval(pairs["gap"], pairs["task"])
     agrees = pairs["answer"] == pairs["model"]
-    lean = np.bincount(pairs["model"], minlength=len(answers))
-    lean = (lean - np.bincount(pairs["answer"], minlength=len(answers))) / max(len(pairs), 1)
+    by_model = np.bincount(pairs["model"], minlength=len(answers))
+    lean = (by_model - np.bincount(pairs["answer"], minlength=len(answers))) / max(len(pairs), 1)
     return AltTest(
         winning_rate=beaten / len(tested) if len(tested) else None,
         advantage=float(tested["advantage"].mean()) if len(tested) else None,
@@ -160,7 +160,7 @@ def _discoveries(p_values: Floats) -> int:
     return int(rank[is_low].max(initial=0))
 
 
-def _interval(figures: "pd.Series[float]", task: "pd.Series[str]") -> tuple[float, float] | None:
+def _interval(figures: pd.Series[float], task: pd.Series[str]) -> tuple[float, float] | None:
     """The 95% interval of the mean over tasks, if there are enough of them."""
     means = figures.dropna().groupby(task).mean()
     if len(means) < FEWEST_TASKS:
@@ -176,8 +176,8 @@ def _leans_to(
     more often than workers do has no lean."""
     if np.isnan(values).all():
         is_side = np.isin(answers, list(sides))
-        others = max(is_side.sum() - 1, 1)
-        towards = {
+        others = max(int(is_side.sum()) - 1, 1)
+        towards: dict[str, Floats] = {
             answers[n]: np.where(np.arange(len(answers)) == n, 1, is_side / -others)
             for n in np.flatnonzero(is_side).tolist()
         }

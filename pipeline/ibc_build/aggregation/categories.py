@@ -16,7 +16,7 @@ def categorical(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{name: _as_categories(table[name].astype("str")) for name in text})
 
 
-def _as_categories(cells: "pd.Series[str]") -> pd.Categorical:
+def _as_categories(cells: pd.Series[str]) -> pd.Categorical:
     codes, distinct = pd.factorize(cells, sort=True)
     return pd.Categorical.from_codes(codes, distinct, validate=False)
 
@@ -53,18 +53,19 @@ def combined(table: pd.DataFrame, columns: Sequence[str]) -> Integers:
     return keys
 
 
-def _codes(cells: "pd.Series[Any]") -> Integers:
+def _codes(cells: pd.Series[Any]) -> Integers:
     """Whole numbers, which must not be negative, stand for themselves."""
     if cells.dtype == "category":
         return cells.cat.codes.to_numpy()
     return cells.to_numpy() if cells.dtype.kind == "i" else pd.factorize(cells, sort=True)[0]
 
 
-def positions(cells: "pd.Series[Any]", among: "Sequence[str] | pd.Index[str]") -> Integers:
+def positions(cells: pd.Series[Any], among: Sequence[str] | pd.Index[str]) -> Integers:
     """Where each cell is `among` some distinct texts, or -1.
 
     >>> positions(pd.Series(["b", "c", "a"], dtype="category"), ["a", "b"])
     array([ 1, -1,  0])
     """
     coded = cells.array if isinstance(cells.array, pd.Categorical) else _as_categories(cells)
-    return np.append(pd.Index(among).get_indexer(coded.categories), -1).take(coded.codes)
+    of_category: Integers = np.append(pd.Index(among).get_indexer(coded.categories), -1)
+    return of_category.take(coded.codes)

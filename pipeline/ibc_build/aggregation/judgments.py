@@ -147,7 +147,8 @@ def _time_order(answers: pd.DataFrame) -> Integers:
     ties = combined(answers.assign(digits=digits), ["digits", "judgment", "worker", *NODE])
     ties[answers["source"] == Source.TABLE] = np.iinfo(np.int64).max
     order = ties.argsort(kind="stable")
-    return order[answers["time"].to_numpy("datetime64[us]")[order].argsort(kind="stable")]
+    by_time: Integers = answers["time"].to_numpy("datetime64[us]")[order].argsort(kind="stable")
+    return order[by_time]
 
 
 def excluding(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:

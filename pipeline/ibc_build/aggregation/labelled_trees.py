@@ -75,7 +75,8 @@ def build_treebank(tasks: pd.DataFrame, nodes: pd.DataFrame, settings: Settings)
     nodes = nodes.copy(deep=False)
     nodes.insert(list(nodes.columns).index("root") + 1, "depth", depths)
     fields = [*_FIELDS, "probability"] if settings.vote.method == "bayes" else _FIELDS
-    bases = nodes["rests_on"][is_kept].value_counts(sort=False).to_dict()
+    counts = nodes["rests_on"][is_kept].value_counts(sort=False)
+    bases = {str(basis): count for basis, count in counts.items()}
     switches = _count_switches(labelled, label, scheme)
     figures = TreebankFigures.of(depths[is_kept], label, switches, scheme.labels)
     return LabelledTrees(tasks, nodes, is_kept, fields, brackets, bases, figures)
@@ -91,7 +92,7 @@ def _cells(labels: pd.DataFrame, ends: Integers) -> ExtensionArray:
     return pd.arrays.ArrowExtensionArray(cells)
 
 
-def _bases(of_labels: "pd.Series[str]", ends: Integers) -> ExtensionArray:
+def _bases(of_labels: pd.Series[str], ends: Integers) -> ExtensionArray:
     """What each task rests on, given what its labels do. They lie between two of the `ends`."""
     codes, names = pd.factorize(of_labels)
     sets = np.bitwise_or.reduceat(1 << codes, ends[:-1])  # A bit for each of the few names

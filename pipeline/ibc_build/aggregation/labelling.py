@@ -128,7 +128,7 @@ def rests_on(bases: Iterable[str]) -> str:
     return MIXED if len(distinct) > 1 else "".join(distinct)
 
 
-def _of_label(table: pd.DataFrame, label: "pd.Series[str]") -> "pd.Series[float]":
+def _of_label(table: pd.DataFrame, label: pd.Series[str]) -> pd.Series[float]:
     """Each row's cell in the column that `label` names, if there is one."""
     column = positions(label, table.columns)
     cells = table.to_numpy(float)[np.arange(len(table)), column]

@@ -24,7 +24,8 @@ def node_rows(table: pd.DataFrame, nodes: pd.DataFrame) -> Integers:
     roots = np.flatnonzero(nodes["root"])
     task, step = positions(table["task"], pd.Index(nodes["task"].take(roots))), table["step"]
     root, steps = (np.append(each, 0)[task] for each in (roots, nodes["step"].to_numpy()[roots]))
-    return np.where(step <= steps, root - steps + step, -1)
+    rows: Integers = np.where(step <= steps, root - steps + step, -1)
+    return rows
 
 
 def count_votes(votes: pd.DataFrame, nodes: pd.DataFrame, choices: Sequence[str]) -> pd.DataFrame:

@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"\d+ of (\d{1,12})")
 _OURS = [*NODE, *_SHOWN, _ROW, "simulated"]
 _SO = ", so "
 
-Phrases = Mapping[str, Sequence[str]]
+type Phrases = Mapping[str, Sequence[str]]
 
 
 def read_review(
@@ -86,7 +86,7 @@ def _nodes(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"task": task, "step": step.str.removesuffix(".0")})
 
 
-def _is_simulated(table: pd.DataFrame) -> "pd.Series[bool]":
+def _is_simulated(table: pd.DataFrame) -> pd.Series[bool]:
     return text_column(table, "simulated").str.lower().isin(YES)
 
 

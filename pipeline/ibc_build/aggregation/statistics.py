@@ -28,7 +28,7 @@ class WorkerFigures:
     """Among those who passed the quiz."""
 
     @classmethod
-    def of(cls, workers: pd.DataFrame) -> "WorkerFigures":
+    def of(cls, workers: pd.DataFrame) -> WorkerFigures:
         statuses, by_gold = Counter(workers["status"]), workers["gold_status"]
         removed, failed = by_gold == WorkerStatus.REMOVED, by_gold == WorkerStatus.FAILED_QUIZ
         passed, retook = removed | (by_gold == WorkerStatus.TRUSTED), workers["quiz_attempts"] > 1
@@ -57,7 +57,7 @@ class VoteFigures:
         unfinished: Collection[str],
         rules: VoteSettings,
         scheme: Scheme,
-    ) -> "VoteFigures":
+    ) -> VoteFigures:
         """Agreement and ties are by a majority of people's `counts`, whatever gave the labels."""
         people = majority(counts, rules.min_votes)
         outcomes = people["outcome"]
@@ -87,7 +87,7 @@ class AgreementFigures:
     """`overall` at each level of measurement that the codebook allows."""
 
     @classmethod
-    def of(cls, nodes: pd.DataFrame, counts: pd.DataFrame, scheme: Scheme) -> "AgreementFigures":
+    def of(cls, nodes: pd.DataFrame, counts: pd.DataFrame, scheme: Scheme) -> AgreementFigures:
         table, task, values = counts.to_numpy(), pd.factorize(nodes["task"])[0], values_of(scheme)
         levels, at_depth = by_level(table, values, task), nodes["depth"].to_numpy()
         overall = next(iter(levels.values()))
@@ -108,7 +108,7 @@ class TreebankFigures:
     @classmethod
     def of(
         cls, depth: Integers, label: Integers, switches: int, names: Sequence[str]
-    ) -> "TreebankFigures":
+    ) -> TreebankFigures:
         """Each labelled node in the treebank has a `depth`, and a `label` among the `names`."""
         counts = np.zeros((depth.max(initial=0) + 1, len(names)), int)
         np.add.at(counts, (depth, label), 1)
@@ -126,5 +126,5 @@ def depth(tree: Tree, span: Span) -> int:
     return steps
 
 
-def _share(which: "pd.Series[bool]", among: "pd.Series[bool]") -> float | None:
+def _share(which: pd.Series[bool], among: pd.Series[bool]) -> float | None:
     return float(which[among].mean()) if among.any() else None

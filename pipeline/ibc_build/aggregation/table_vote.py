@@ -180,7 +180,7 @@ def _test_models(
     return alt_tests(people, models, epsilon, labels, values, sides)
 
 
-def _gold(given: pd.DataFrame) -> "pd.Series[str]":
+def _gold(given: pd.DataFrame) -> pd.Series[str]:
     """The gold label of each task that has one. A cell with several answers is ignored."""
     gold = given[given["gold"] != ""].drop_duplicates(["task", "gold"])
     if len(second := gold[gold["task"].duplicated()]):

@@ -33,7 +33,7 @@ class WorkerModel:
     @classmethod
     def fit(
         cls, votes: pd.DataFrame, answers: pd.DataFrame, key: pd.DataFrame, scheme: Scheme
-    ) -> "WorkerModel":
+    ) -> WorkerModel:
         """Fit on the `votes`, and on the same workers' gold answers, taken from `answers`."""
         labels, names = pd.Index(scheme.labels), pd.Index(scheme.answers)
         own = names.get_indexer(labels)

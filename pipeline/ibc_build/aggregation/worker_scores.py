@@ -116,7 +116,7 @@ class GoldMarks(NamedTuple):
     @classmethod
     def of(
         cls, answers: Sequence[tuple[str, int, str]], key: Mapping[str, GoldAnswer]
-    ) -> "GoldMarks":
+    ) -> GoldMarks:
         """Mark a worker's answers to gold paths, given in time order as (task, step, answer)."""
         tries: defaultdict[int, list[bool]] = defaultdict(list)
         seen: dict[str, int] = {}
@@ -245,7 +245,7 @@ def counted_votes(
     lengths = np.append(compute.list_value_length(pa.array(ordinary["path"])), 0)
     steps = lengths[positions(first["task"], pd.Index(ordinary["id"]))]
     last = first["step"].groupby(combined(first, ["worker", "task"]), sort=False).transform("max")
-    return answers.iloc[first.index[(last == steps) & ~first["listing"].isin(VOID)]]
+    return answers.take(first.index[(last == steps) & ~first["listing"].isin(VOID)])
 
 
 def _by_worker(answers: pd.DataFrame, *columns: str) -> defaultdict[str, list[Any]]:

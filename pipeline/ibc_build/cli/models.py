@@ -180,7 +180,7 @@ def predict(
             counts: list[int] = []
             last: list[Predictions] = []
 
-            def labelled() -> Iterator[tuple["Predictions", pd.DataFrame]]:
+            def labelled() -> Iterator[tuple[Predictions, pd.DataFrame]]:
                 for each, part in predict_parts(study, model, parts, column, **options):
                     _note_unlabelled(each)
                     counts.append(len(each.sentences))
@@ -216,6 +216,6 @@ def predict(
         show(result, "predict", as_json, output=output, count=len(result.sentences))
 
 
-def _note_unlabelled(result: "Predictions") -> None:
+def _note_unlabelled(result: Predictions) -> None:
     note_too_long(result.too_long)
     note_skipped(result.blank, "with no text")

@@ -18,7 +18,7 @@ COMMON_WORDS = 500
 RARE_BELOW = 5
 """A word is rare if fewer documents than this have it."""
 
-Band = tuple[bool, bool]
+type Band = tuple[bool, bool]
 """A class of words: whether they are common, and whether they are rare."""
 
 

@@ -66,4 +66,5 @@ def _sparse_products(
 
 def users(counts: sparse.csc_array) -> Integers:
     """How many documents have each word."""
-    return np.diff(counts.indptr)
+    found: Integers = np.diff(counts.indptr)
+    return found

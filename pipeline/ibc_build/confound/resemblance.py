@@ -55,7 +55,7 @@ def _cosines(documents: Documents) -> Floats:
     return np.asarray(products / np.outer(lengths, lengths))
 
 
-def compare(cosines: Floats, labels: Flags, authors: "pd.Series[str]", first: Flags) -> Resemblance:
+def compare(cosines: Floats, labels: Flags, authors: pd.Series[str], first: Flags) -> Resemblance:
     """`cosines` has a row for each document of the `first` period, and a column for each other."""
     author, names = pd.factorize(authors)
     # Everyone resembles themselves, whatever their side.

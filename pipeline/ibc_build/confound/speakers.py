@@ -42,7 +42,7 @@ class Documents:
     def of(
         cls,
         speeches: pd.DataFrame,
-        texts: Iterable["pd.Series[str]"],
+        texts: Iterable[pd.Series[str]],
         lexicon: Lexicon | None,
         language: str,
     ) -> Self:
@@ -100,7 +100,7 @@ class Documents:
         """The counts of the words' Snowball stems, or None if the language has no stemmer."""
         try:
             stemmer = Stemmer.Stemmer(language, 0)  # No word comes twice, so it needs no cache.
-        except (KeyError, UnicodeError):
+        except KeyError, UnicodeError:
             return None
         stems = pa.array(stemmer.stemWords(self.vocabulary.to_pylist()), pa.string())
         encoded = stems.dictionary_encode()

@@ -26,7 +26,7 @@ class SpooledCorpus:
             tables.append(batch.drop(columns="text"))
         self.table = pd.concat(tables)
 
-    def texts(self, rows: pd.Index) -> Iterator["pd.Series[str]"]:
+    def texts(self, rows: pd.Index) -> Iterator[pd.Series[str]]:
         """The repaired texts of these rows of `table`, in batches."""
         for texts in self._texts:
             if len(wanted := texts[rows.get_indexer(texts.index) >= 0]):
@@ -79,7 +79,7 @@ def prepare(
     return speeches, notes
 
 
-def _name_sections(values: "pd.Series[str]", flags: Mapping[str, str]) -> "pd.Series[str]":
+def _name_sections(values: pd.Series[str], flags: Mapping[str, str]) -> pd.Series[str]:
     """Each document's section: as `--section` names it, or else one of the commonest values."""
     values = values.str.casefold()
     found = values[values != ""].value_counts().index

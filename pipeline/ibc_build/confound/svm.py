@@ -33,7 +33,7 @@ class SpeakerAccuracy:
     whatever the classes' sizes."""
 
     @classmethod
-    def of(cls, margins: Floats, labels: Flags, authors: "pd.Series[str] | Integers") -> Self:
+    def of(cls, margins: Floats, labels: Flags, authors: pd.Series[str] | Integers) -> Self:
         right, (speaker, names) = (margins > 0) == labels, pd.factorize(authors)
         first, second = margins[labels], np.sort(margins[~labels])
         below, up_to = second.searchsorted(first), second.searchsorted(first, "right")

@@ -47,7 +47,7 @@ def _speakers(home: Path, encoding: str) -> dict[str, Record]:
         text = read_text(file, encoding)
         try:
             return {name: _fields(s.get("meta", s)) for name, s in json.loads(text).items()}
-        except (ValueError, AttributeError, RecursionError):
+        except ValueError, AttributeError, RecursionError:
             problem = "this is not a JSON object of speakers. Download it again."
             raise InputError(problem, file) from None
     return {}

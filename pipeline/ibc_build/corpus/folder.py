@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 """One document, as a row of a table. Its `text`, `side` and `author` go by those names."""
 
 
@@ -33,7 +33,7 @@ class Folder:
     omissions: Omissions
 
     @classmethod
-    def of(cls, root: Path, encoding: str, omissions: Omissions) -> "Folder":
+    def of(cls, root: Path, encoding: str, omissions: Omissions) -> Folder:
         names = sorted(file.relative_to(root) for file in root.rglob("*") if file.is_file())
         shown = (name for name in names if not any(p.startswith((".", "~$")) for p in name.parts))
         return cls(root, [root / name for name in shown], encoding, omissions)

@@ -29,7 +29,7 @@ def read(folder: Folder, files: list[Path]) -> Iterator[Record]:
                     for row in batch.to_pylist():
                         named = {column: names[column].get(row[column]) for column in names}
                         yield {"split": folder.name(shard.parent).strip(".")} | row | named
-        except (pa.ArrowException, OSError):
+        except pa.ArrowException, OSError:
             raise InputError("this is not a whole Arrow file. Save it again.", shard) from None
 
 
@@ -38,7 +38,7 @@ def _shards(split: Path) -> list[Path]:
     try:
         listed = json.loads(read_text(split / "state.json"))["_data_files"]
         return [split / Path(each["filename"]).name for each in listed]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []
 
 

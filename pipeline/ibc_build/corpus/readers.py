@@ -19,7 +19,7 @@ from ibc_build.treebank.columns import METADATA, OWN_COLUMNS
 from ibc_build.util.batches import batched
 from ibc_build.util.errors import InputError, place
 
-Corpus = AnyPath | Sequence[AnyPath] | pd.DataFrame
+type Corpus = AnyPath | Sequence[AnyPath] | pd.DataFrame
 
 BATCH_CHARACTERS = 4_000_000
 KEPT = "kept:"

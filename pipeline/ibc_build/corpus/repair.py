@@ -91,7 +91,7 @@ _SIGN_OF_DAMAGE = "|".join(
 )
 
 
-def repair_all(texts: "pd.Series[str]", language: str, counts: Counter[str]) -> "pd.Series[str]":
+def repair_all(texts: pd.Series[str], language: str, counts: Counter[str]) -> pd.Series[str]:
     """`repair` each of these stripped texts. One quick search finds the few that may need it."""
     suspect = np.asarray(compute.match_substring_regex(pa.array(texts), _SIGN_OF_DAMAGE))
     mended = [repair(text, language, counts) for text in texts[suspect].tolist()]
@@ -110,7 +110,7 @@ def repair(text: str, language: str, counts: Counter[str]) -> str:
         counts["characters"] += 1
     text = f"\n{clean}"  # So that every line starts after a line feed
 
-    def remove(kind: str, pattern: "re.Pattern[str] | regex.Pattern[str]", by: str) -> int:
+    def remove(kind: str, pattern: re.Pattern[str] | regex.Pattern[str], by: str) -> int:
         nonlocal text
         text, count = pattern.subn(by, text)
         counts[kind] += count
@@ -176,7 +176,7 @@ def _closed(text: str) -> str:
     )
 
 
-def _hyphen(found: "regex.Match[str]", language: str) -> str:
+def _hyphen(found: regex.Match[str], language: str) -> str:
     """What a hyphen at the end of a line becomes. The text's own spelling counts first.
 
     work-|ing    working       middle-|class    middle-class       low-|and    low- and

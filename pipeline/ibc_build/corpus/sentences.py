@@ -79,7 +79,7 @@ def split_sentences(
 
 
 def split_documents(
-    documents: "pd.Series[str]", language: str, repairs: Counter[str]
+    documents: pd.Series[str], language: str, repairs: Counter[str]
 ) -> list[list[str]]:
     """`split_sentences` of each document, but faster."""
     repaired = repair_all(documents, language, repairs)

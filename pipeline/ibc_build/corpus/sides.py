@@ -80,8 +80,8 @@ class Sides:
         return members if 1 < len(members) < len(self._names) else []
 
     def _sides(
-        self, values: "pd.Series[str]", column: str, usual: Mapping[str, str]
-    ) -> "pd.Series[str]":
+        self, values: pd.Series[str], column: str, usual: Mapping[str, str]
+    ) -> pd.Series[str]:
         counts = Counter(values.tolist())
         self._counts[column].update(counts)
         for value in counts:

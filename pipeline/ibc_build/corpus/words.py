@@ -97,7 +97,7 @@ class Words:
     """Where in `ids` each sentence starts, and where the last one ends."""
 
     @classmethod
-    def of(cls, sentences: Iterable[str] | pa.Array) -> "Words":
+    def of(cls, sentences: Iterable[str] | pa.Array) -> Words:
         if not isinstance(sentences, pa.Array):
             sentences = pa.array(list(sentences), pa.large_string())
         chunks = compute.ascii_split_whitespace(sentences)
@@ -105,11 +105,11 @@ class Words:
         in_chunks = cls([], encoded.indices.to_numpy(), chunks.offsets.to_numpy())
         return in_chunks._replaced(_tokenised(encoded.dictionary))
 
-    def split(self, parts_of: Callable[[str], list[str]]) -> "Words":
+    def split(self, parts_of: Callable[[str], list[str]]) -> Words:
         """The same sentences, with each token replaced by its parts."""
         return self._replaced(pa.array(map(parts_of, self.vocabulary), pa.list_(pa.string())))
 
-    def cut(self, add_spaces: Callable[[str], str]) -> "Words":
+    def cut(self, add_spaces: Callable[[str], str]) -> Words:
         """A faster `split`, which cuts tokens where `add_spaces` puts a space in them.
 
         It is called once, on a text that has a line for each word of the vocabulary.
@@ -121,7 +121,7 @@ class Words:
         lines = compute.split_pattern(text, "\n").flatten()
         return self._replaced(compute.split_pattern(lines, " "))
 
-    def _replaced(self, parts: pa.ListArray) -> "Words":
+    def _replaced(self, parts: pa.ListArray) -> Words:
         """Replace each word with its list of parts."""
         vocabulary, numbers = numbered(parts.flatten())
         tokens = pa.ListArray.from_arrays(parts.offsets, numbers).take(self.ids)
@@ -143,7 +143,7 @@ class Words:
         marks_before = np.searchsorted(np.flatnonzero(is_mark.take(self.ids)), self.starts)
         return np.diff(self.starts - marks_before)
 
-    def subset(self, keep: Flags) -> "Words":
+    def subset(self, keep: Flags) -> Words:
         """The sentences that `keep` marks, numbered from 0 again."""
         sizes = np.diff(self.starts)
         return Words(self.vocabulary, self.ids[np.repeat(keep, sizes)], offsets(sizes[keep]))

@@ -49,7 +49,7 @@ class Examples:
 
     def tested_on(
         self, file: Path, parser: Parser | None, rng: np.random.Generator
-    ) -> tuple["Examples", Split]:
+    ) -> tuple[Examples, Split]:
         """Use `file` as the test set. Returns all the examples and their split."""
         rules = self.rules
         test = read_examples(file, rules, self.codebook, parser)

@@ -34,7 +34,7 @@ class EvaluationRules:
         check_choice("labels", self.labels, Labels)
         check_choice("protocol", self.protocol, Protocol)
 
-    def adapted_to(self, codebook: "Scheme") -> "EvaluationRules":
+    def adapted_to(self, codebook: Scheme) -> EvaluationRules:
         """A scale is learnt whole and as it is distributed. A lone position needs "no side"."""
         if codebook.is_scale:
             return replace(self, neutral=True, balance=False)

@@ -17,7 +17,7 @@ class Scale:
     values: dict[str, float]
 
     @classmethod
-    def of(cls, codebook: Scheme, between: Sequence[str] = ()) -> "Scale":
+    def of(cls, codebook: Scheme, between: Sequence[str] = ()) -> Scale:
         """A codebook's own values. Without any, two positions are -1 and 1, and no side is 0.
 
         >>> Scale.of(Scheme()).values

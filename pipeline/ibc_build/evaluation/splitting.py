@@ -126,7 +126,7 @@ def _choose(counts: Integers, share: float, rng: np.random.Generator) -> list[in
         taken: list[int] = []
         for index in rng.permutation(len(leaning)):
             if sizes[index] <= 2 * room and len(taken) < len(leaning) - 1:
-                taken.append(leaning[index])
+                taken.append(int(leaning[index]))
                 room -= sizes[index]
-        chosen += taken or [leaning[np.argmin(sizes)]]
+        chosen += taken or [int(leaning[np.argmin(sizes)])]
     return chosen

@@ -24,7 +24,7 @@ ROUNDED_POINTS = 5
 """Numbers with more values than a codebook can have, such as mean codes, are rounded to these."""
 _NUMBER = re.compile(r"[-+]?(?:\d{1,15}\.?\d*|\.\d+)(?:e-\d+)?")
 
-LeftOut = dict[str, int]
+type LeftOut = dict[str, int]
 
 
 def is_plain_table(source: Path) -> bool:

@@ -7,17 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from ibc_build.io.disk import database_error
-
-Value = TypeVar("Value", str, bytes)
 
 _WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Cache(Generic[Value]):
+class Cache[Value: (str, bytes)]:
     """Keeps a value under a hash of its text and of the `fingerprint` of what made it."""
 
     database: sqlite3.Connection
@@ -40,7 +37,7 @@ class Cache(Generic[Value]):
 
 
 @contextmanager
-def open_cache(
+def open_cache[Value: (str, bytes)](
     path: Path | None, table: str, kind: type[Value], fingerprint: str
 ) -> Iterator[Cache[Value]]:
     """Open the cache at `path`, or a temporary one if there is no path."""

@@ -32,7 +32,7 @@ def _lines(rows: list[str]) -> bytes:
     return "\n".join([*(row or '""' for row in rows), ""]).encode()
 
 
-def _cells(column: "pd.Series[Any]") -> "pd.Series[str]":
+def _cells(column: pd.Series[Any]) -> pd.Series[str]:
     """Each cell as it stands in the file."""
     if column.dtype.kind in "biuf" and isinstance(column.dtype, np.dtype):
         # Each distinct number is spelled once. They are told apart by their bits, as -0.0 must be.

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ibc_build.util.errors import InputError
 
-AnyPath = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 MAX_CELL = 20_000_000
 """The most characters in a cell or a line: six times War and Peace."""

@@ -13,7 +13,7 @@ from ibc_build.util.errors import InputError
 
 _PARQUET_ROWS_AT_ONCE = 10_000
 
-ColumnPicker = Callable[[Sequence[str]], list[int]]
+type ColumnPicker = Callable[[Sequence[str]], list[int]]
 """From a header to the numbers of the columns to read."""
 
 
@@ -31,7 +31,7 @@ def parquet_batches(
                 yield pa.RecordBatch.from_pylist([], file.schema_arrow)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{error.strerror}. Check the path.", path) from None
-    except (pa.ArrowException, OSError, UnicodeError):
+    except pa.ArrowException, OSError, UnicodeError:
         raise InputError("this is not a whole Parquet file. Save it again.", path) from None
 
 

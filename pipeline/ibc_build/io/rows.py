@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ibc_build.io.files import MAX_CELL, cell_too_long, read_lines
 from ibc_build.util.errors import InputError
 
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 """A line number, and the cells of the row that starts there."""
 
 ROWS_ABOVE_HEADER = 20

@@ -130,7 +130,7 @@ def _has_all(names: Collection[str], required: Iterable[str]) -> bool:
     return all(name in names or _outermost(name) in names for name in required)
 
 
-def text_column(table: pd.DataFrame, name: str, *, verbatim: bool = False) -> "pd.Series[str]":
+def text_column(table: pd.DataFrame, name: str, *, verbatim: bool = False) -> pd.Series[str]:
     """A column as stripped text, with "" for an empty cell or a column that is not there.
 
     Unless `verbatim`, letters and their accents are composed, so that equal labels compare equal.
@@ -144,21 +144,21 @@ def text_column(table: pd.DataFrame, name: str, *, verbatim: bool = False) -> "p
 
 
 def per_distinct(
-    cells: "pd.Series[Any]", convert: Callable[["pd.Series[Any]"], "pd.Series[Any]"]
-) -> "pd.Series[Any]":
+    cells: pd.Series[Any], convert: Callable[[pd.Series[Any]], pd.Series[Any]]
+) -> pd.Series[Any]:
     """The same as `convert(cells)`, but each distinct value is converted only once."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     return convert(pd.Series(distinct)).take(codes).set_axis(cells.index)
 
 
-def places(path: Path, lines: "pd.Index[int]") -> "pd.Series[str]":
+def places(path: Path, lines: pd.Index[int]) -> pd.Series[str]:
     """The `place` of each line, for messages."""
     return place(path, 0).removesuffix("0") + pd.Series(
         pa.array(lines).cast(pa.string()), lines, "str"
     )
 
 
-def id_column(table: pd.DataFrame, name: str, source: Path | str) -> "pd.Series[str]":
+def id_column(table: pd.DataFrame, name: str, source: Path | str) -> pd.Series[str]:
     """A `text_column` of ids. One that a spreadsheet rounded could stand for several."""
     ids = text_column(table, name)
     if len(rounded := ids[ids.str.fullmatch(ROUNDED_NUMBER)]):
@@ -240,7 +240,7 @@ def json_objects(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
 def _json_object(line: str, path: Path, number: int) -> dict[str, Any]:
     try:
         row = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         row = None
     if not isinstance(row, dict):
         problem = f"{line[:40]!r} is not a JSON object. Put one whole object on each line."

@@ -15,7 +15,7 @@ from ibc_build.io.rows import ROWS_ABOVE_HEADER, Row, columns_found
 from ibc_build.io.spreadsheets import EXACT_DIGITS
 from ibc_build.util.errors import InputError
 
-Formulas = dict[tuple[int, int], str]
+type Formulas = dict[tuple[int, int], str]
 """By row and column, from 0."""
 
 _NO_RESULT = re.compile(rb"(?:</f>|<f [^>]*/>)\s*(?:<v ?/>|<v></v>)?\s*</c>")

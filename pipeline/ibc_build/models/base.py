@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from ibc_build.models.training_data import TrainingData
 from ibc_build.treebank.trees import Span, Tree
 from ibc_build.util.arrays import Flags, Floats
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 
 class Model(Protocol):
@@ -35,14 +35,11 @@ class Model(Protocol):
     def from_arrays(cls, labels: list[str], vocabulary: list[str], arrays: Arrays) -> Self: ...
 
     @classmethod
-    def fit(cls, data: TrainingData) -> "Fit[Self]": ...
-
-
-Fitted = TypeVar("Fitted", bound=Model, covariant=True)
+    def fit(cls, data: TrainingData) -> Fit[Self]: ...
 
 
 @dataclass(frozen=True)
-class Fit(Generic[Fitted]):
+class Fit[Fitted: Model]:
     model: Fitted
     passes: int
     """Gradient passes over the data."""

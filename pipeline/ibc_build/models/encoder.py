@@ -33,7 +33,7 @@ CLOSE_CALL = 0.025
 
 @dataclass(frozen=True)
 class Encoder:
-    transformer: "SpanClassifier"
+    transformer: SpanClassifier
     tf_idf: TfIdf
 
     @property
@@ -65,7 +65,7 @@ class Encoder:
         if not trees:
             return []
         spans = [tree.spans() for tree in trees]
-        passages = list(map(Passage, map(Tree.words, trees), spans))
+        passages = list(map(Passage, map(Tree.words, trees), spans, strict=True))
         scores = TRANSFORMER_SHARE * self.transformer.scores(passages, in_integers)
         return by_tree(spans, softmax(scores + TF_IDF_SHARE * self.tf_idf.scores(trees), axis=1))
 
@@ -98,7 +98,7 @@ def require_extra() -> None:
         )
 
 
-def _passages(data: TrainingData) -> Iterator["Passage"]:
+def _passages(data: TrainingData) -> Iterator[Passage]:
     """One epoch's examples: each sentence with its phrases, and some phrases out of context."""
     from ibc_build.models.transformer import Passage
 

@@ -119,7 +119,8 @@ class BagOfWords(TokenCounts):
         present = csr_array((np.ones(len(words.ids)), (words.sentence, words.ids)), shape).sign()
         rows = pd.Index(self.vocabulary).get_indexer(pd.Index(words.vocabulary))
         weights = self.weights[rows] * (rows >= 0)[:, None]
-        return softmax(present @ weights + self.bias, axis=1)
+        probabilities: Floats = softmax(present @ weights + self.bias, axis=1)
+        return probabilities
 
 
 class BagOfPseudoWords(BagOfWords):

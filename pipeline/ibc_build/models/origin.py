@@ -25,7 +25,7 @@ class Parsing(BaseModel):
     """None stands for trees that came from elsewhere. Unparsed sentences have no entry."""
 
     @classmethod
-    def of_tasks(cls, tasks: Path, language: str) -> "Parsing":
+    def of_tasks(cls, tasks: Path, language: str) -> Parsing:
         """From the records of the batches. `language` is for those that did not record one."""
         parsers: list[ParserSettings | None] = []
         for batch in read_batches(tasks):
@@ -65,12 +65,12 @@ class Seen(BaseModel):
     """None unless every sentence's author is known."""
 
     @classmethod
-    def of(cls, ids: Iterable[str], authors: Collection[str]) -> "Seen":
+    def of(cls, ids: Iterable[str], authors: Collection[str]) -> Seen:
         hashed = sorted(set(map(author_id, authors))) if all(authors) else None
         return cls(sentences=sorted(set(ids)), authors=hashed)
 
     @classmethod
-    def in_training(cls, sentences: Sequence[Sentence]) -> "Seen":
+    def in_training(cls, sentences: Sequence[Sentence]) -> Seen:
         ids = (sentence_id("".join(sentence.tree.words())) for sentence in sentences)
         return cls.of(ids, [sentence.author for sentence in sentences])
 

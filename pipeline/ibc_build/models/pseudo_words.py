@@ -12,7 +12,7 @@ from ibc_build.treebank.trees import Tree
 
 _BE = {"be", "am", "is", "are", "was", "were", "been", "being", "'m", "'re", "get", "gets", "got"}
 
-Feature = tuple[int, int, str]
+type Feature = tuple[int, int, str]
 """Where a word or pseudo-word starts and ends among the tokens, and its name."""
 
 

@@ -25,7 +25,7 @@ class RandomBaseline:
     dimensions = 0
 
     def predict(self, trees: Sequence[Tree]) -> list[dict[Span, Floats]]:
-        predictions = []
+        predictions: list[dict[Span, Floats]] = []
         for tree in trees:
             rng = np.random.default_rng([self.seed, zlib.crc32(ascii(tree.words()).encode())])
             spans = tree.spans()

@@ -122,7 +122,7 @@ class Trainer:
             return 1
         # L-BFGS uses all cores for its passes, and a second fit fills the gaps between them.
         most = 2 if self.settings.get("optimizer") == Optimizer.LBFGS else _MOST_FITS
-        return min(os.cpu_count() or 1, most)
+        return min(os.process_cpu_count() or 1, most)
 
     def fit(
         self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator

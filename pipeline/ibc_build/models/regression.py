@@ -14,7 +14,7 @@ from ibc_build.util.folds import folds_by_author
 PENALTIES = np.logspace(3, 0, 7).tolist()
 INNER_FOLDS = 3
 
-Features = Floats | csr_array
+type Features = Floats | csr_array
 
 
 def regress(

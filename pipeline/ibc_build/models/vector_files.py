@@ -73,7 +73,7 @@ def _entries(path: Path) -> Iterator[_Entry]:
         raise InputError(f"this is not a whole gzip file ({error}). {_REMEDY}", path) from None
 
 
-def _any_format(file: "BufferedReader[Any]", path: Path) -> Iterator[_Entry]:
+def _any_format(file: BufferedReader[Any], path: Path) -> Iterator[_Entry]:
     first = file.readline(_BUFFER).removeprefix(codecs.BOM_UTF8)
     if not (header := re.fullmatch(rb"(\d{1,9}) ([1-9]\d{0,4})\s*", first)):
         yield from _text(enumerate(chain([first], file), 1), _count_numbers(first), path)

@@ -52,11 +52,11 @@ class Vectors:
                 vector[:] = self.matrix[rows].mean(axis=0)
         return found
 
-    def scaled(self, mean_length: float) -> "Vectors":
+    def scaled(self, mean_length: float) -> Vectors:
         length = float(np.linalg.norm(self.matrix, axis=1).mean())
         return Vectors(self.words, self.matrix * (mean_length / (length or 1)))
 
-    def updated(self, words: Sequence[str], matrix: Floats) -> "Vectors":
+    def updated(self, words: Sequence[str], matrix: Floats) -> Vectors:
         """A copy with new vectors for `words`, which come first. Other words keep theirs."""
         others = np.ones(len(self.words), dtype=bool)
         others[[self._row[word] for word in words if word in self]] = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ibc_build.treebank.trees import Tree
 
-Extent = tuple[int, int]
+type Extent = tuple[int, int]
 """Where something starts and ends, in characters."""
 
 

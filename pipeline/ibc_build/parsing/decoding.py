@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ibc_build.treebank.trees import MAX_DEPTH, write_leaf
 
-Bounds = tuple[int, int]
+type Bounds = tuple[int, int]
 """A span as a plain tuple, which is quicker to make than a treebank `Span`."""
 
 # A span raises a tree's score only if its probability of being a phrase is above this.

@@ -26,7 +26,7 @@ class Stanza:
     categories: Mapping[str, str]
 
     @classmethod
-    def of(cls, settings: Settings) -> "Stanza":
+    def of(cls, settings: Settings) -> Stanza:
         own = settings.parser
         return cls(
             own.language or settings.select.language, own.package, own.folder, own.categories

@@ -82,7 +82,7 @@ def read_judgment_table(
     return JudgmentTable(given, int(is_header.sum()), golden, missed, simulated)
 
 
-def _kinds(table: pd.DataFrame, name: str | None, origin: Path) -> "pd.Series[str]":
+def _kinds(table: pd.DataFrame, name: str | None, origin: Path) -> pd.Series[str]:
     """Who gave each row. Unnamed, a column `kind` counts if it holds nothing but kinds."""
     if name is None:
         kinds = text_column(table, "kind").str.lower()
@@ -118,7 +118,7 @@ def _question(questions: Sequence[str], label: str, path: Path) -> str:
     return label
 
 
-def _is_survey_header(table: pd.DataFrame, task: str, worker: str, label: str) -> "pd.Series[bool]":
+def _is_survey_header(table: pd.DataFrame, task: str, worker: str, label: str) -> pd.Series[bool]:
     """Which rows belong to a header of several rows.
 
     StartDate                 ResponseId                Q1
@@ -166,7 +166,7 @@ def _in_order_without_repeats(report: pd.DataFrame) -> pd.DataFrame:
     return report.loc[order[~ids.duplicated() | (ids == "")].sort_values(list(order.columns)).index]
 
 
-def _marked(table: pd.DataFrame, name: str) -> "pd.Series[bool]":
+def _marked(table: pd.DataFrame, name: str) -> pd.Series[bool]:
     if name not in table:
         return pd.Series(False, index=table.index)
     return text_column(table, name).str.lower().str.removesuffix(".0").isin(YES)

@@ -13,7 +13,7 @@ from ibc_build.io.tables import text_column
 from ibc_build.util.arrays import Integers
 
 
-def our_phrases(tasks: "pd.Series[str]", phrases: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def our_phrases(tasks: pd.Series[str], phrases: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """How many `steps` each row's task has in this study, and their phrases `joined`."""
     codes, distinct = pd.factorize(tasks)
     ours = [phrases.get(task, ()) for task in distinct.tolist()]
@@ -48,7 +48,7 @@ def find_misfits(
     return misfits | dict.fromkeys(table.index[is_unnamed], unnamed)
 
 
-def _joined(cells: pd.DataFrame) -> "pd.Series[str]":
+def _joined(cells: pd.DataFrame) -> pd.Series[str]:
     """Each row's cells up to the last that is filled, with a zero byte between them."""
     if cells.empty:
         return pd.Series("", cells.index, "str")

@@ -25,7 +25,7 @@ def is_plain_table(path: Path, encoding: str) -> bool:
     return "_worker_id" not in header and len({*COLUMNS} & {*header}) > 1
 
 
-def kinds_in(table: pd.DataFrame, name: str, source: Path) -> "pd.Series[str]":
+def kinds_in(table: pd.DataFrame, name: str, source: Path) -> pd.Series[str]:
     """A column that says who gave each row."""
     kinds = text_column(table, name).str.lower()
     if len(others := kinds[~kinds.isin(list(Kind))]):
@@ -91,7 +91,7 @@ def read_plain_table(
     return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, int((~fits).sum()))
 
 
-def _kinds(table: pd.DataFrame, kind: Kind | None, path: Path) -> "pd.Series[str]":
+def _kinds(table: pd.DataFrame, kind: Kind | None, path: Path) -> pd.Series[str]:
     if "kind" in table:
         kinds = kinds_in(table, "kind", path)
         if kind and len(others := kinds[kinds != kind]):

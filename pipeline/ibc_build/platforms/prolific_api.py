@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from urllib.parse import quote
 
 import httpx
@@ -22,8 +22,6 @@ TIMEOUT_SECONDS = 30.0
 _ADDRESS = "https://api.prolific.com/api/v1/"
 _LONGEST_PAUSE_SECONDS = 60
 _NOT_FOUND = (400, 403, 404)
-
-Reply = TypeVar("Reply", bound=BaseModel)
 
 
 class ProlificError(InputError):
@@ -110,7 +108,7 @@ def is_secure(address: str) -> bool:
 
 
 @contextmanager
-def connected(attempts: int = 6, timeout: float | None = None) -> Iterator["Prolific | None"]:
+def connected(attempts: int = 6, timeout: float | None = None) -> Iterator[Prolific | None]:
     """A client with the environment's token, or None if there is no token."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not token:
@@ -199,7 +197,7 @@ class Prolific:
         """Each call that reaches Prolific pays the whole batch again."""
         self._send("POST", f"{_path('bulk-bonus-payments', batch)}pay/", repeatable=False)
 
-    def _find(self, model: type[Reply], path: str) -> Reply | None:
+    def _find[Reply: BaseModel](self, model: type[Reply], path: str) -> Reply | None:
         try:
             return self._read(model, "GET", path)
         except ProlificError as error:
@@ -207,7 +205,9 @@ class Prolific:
                 return None
             raise
 
-    def _read(self, model: type[Reply], method: str, path: str, **request: Any) -> Reply:
+    def _read[Reply: BaseModel](
+        self, model: type[Reply], method: str, path: str, **request: Any
+    ) -> Reply:
         try:
             return model.model_validate_json(self._send(method, path, **request).content)
         except ValidationError:

@@ -115,7 +115,7 @@ def _timed(judgments: pd.DataFrame) -> pd.DataFrame:
     return judgments.assign(time=time, seconds=took.dt.total_seconds())
 
 
-def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+def platform_ids(table: pd.DataFrame, name: str) -> pd.Series[str]:
     """The ids as the platform wrote them, though pandas may have made 17 into 17.0."""
     ids = text_column(table, name).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
     rounded = ids[ids.str.fullmatch(ROUNDED_NUMBER)]
@@ -123,7 +123,7 @@ def platform_ids(table: pd.DataFrame, name: str) -> "pd.Series[str]":
     return ids
 
 
-def _refuse(cells: "pd.Series[str]", problem: str, table: pd.DataFrame) -> None:
+def _refuse(cells: pd.Series[str], problem: str, table: pd.DataFrame) -> None:
     if len(cells):
         remedy = "Give the report as it was downloaded."
         raise InputError(f"{problem}: {cells.iloc[0]!r}. {remedy}", table["_place"][cells.index[0]])
@@ -134,10 +134,10 @@ class _Steps(NamedTuple):
 
     codes: Integers
     """[row, step], from step 0. Each is a position in `texts`, and 0 is an empty cell."""
-    texts: "pd.Series[str]"
+    texts: pd.Series[str]
 
     @classmethod
-    def of(cls, table: pd.DataFrame, field: str) -> "_Steps":
+    def of(cls, table: pd.DataFrame, field: str) -> _Steps:
         steps = numbered(table, field)
         columns = (table[field.format(step)].astype("str") for step in steps)
         found, distinct = pd.factorize(
@@ -157,7 +157,7 @@ class _Steps(NamedTuple):
 
 
 def _by_step(
-    given: _Steps, gold: _Steps, lengths: "pd.Series[int]", choices: Sequence[str]
+    given: _Steps, gold: _Steps, lengths: pd.Series[int], choices: Sequence[str]
 ) -> tuple[pd.DataFrame, list[tuple[int, str]]]:
     """A row for each `step` of each line in `lengths`, with its `answer` and the `expected` one.
 
@@ -169,7 +169,7 @@ def _by_step(
     is_read = spelled.isin(choices)
     remedy = f"not one of {', '.join(choices)}. Correct it and aggregate again."
     unread = [
-        (lengths.index[row[n]], f"answer_{step[n]} is {given.texts[code[n]]!r}, {remedy}")
+        (lengths.index[int(row[n])], f"answer_{step[n]} is {given.texts[code[n]]!r}, {remedy}")
         for n in np.flatnonzero(~is_read.to_numpy()[code])
     ]
     answer = pd.Categorical(spelled.where(is_read, ""))[code]
@@ -177,11 +177,11 @@ def _by_step(
     return pd.DataFrame({"step": np.int32(step), "answer": answer, "expected": expected}), unread
 
 
-def _times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+def _times(cells: pd.Series[str]) -> pd.Series[pd.Timestamp]:
     return per_distinct(cells, _read_times)  # The rows of a page share their times.
 
 
-def _read_times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+def _read_times(cells: pd.Series[str]) -> pd.Series[pd.Timestamp]:
     times = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us, UTC]")
     for form in _TIME_FORMATS:
         if len(unread := cells[times.isna()]):
@@ -189,7 +189,7 @@ def _read_times(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     return times
 
 
-def times_given(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
+def times_given(table: pd.DataFrame) -> pd.Series[pd.Timestamp]:
     cells = text_column(table, "_created_at")
     times = _times(cells)
     unread = cells[times.isna() & (cells != "")]
@@ -197,7 +197,7 @@ def times_given(table: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
     return times
 
 
-def _seconds_each(judgments: pd.DataFrame, source: Source) -> "pd.Series[float]":
+def _seconds_each(judgments: pd.DataFrame, source: Source) -> pd.Series[float]:
     """Platforms time a whole page, so its answers share that time evenly. A page is one judgment
     in Label Studio, and on CrowdFlower all that a worker sent at once."""
     steps = judgments["steps"]

@@ -45,7 +45,7 @@ _GAP = 0.03
 MOST_NAMED = 40
 """A plot of more positions than this has no room for their names."""
 
-Plot = Callable[[Axes], None]
+type Plot = Callable[[Axes], None]
 
 
 def svg(plot: Plot, simulated: bool, rests_on: str = "") -> str:

@@ -65,7 +65,7 @@ def public_judgments(answers: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame
     )
 
 
-def behind_labels(judgments: pd.DataFrame, treebank: pd.DataFrame) -> "pd.Series[bool]":
+def behind_labels(judgments: pd.DataFrame, treebank: pd.DataFrame) -> pd.Series[bool]:
     """Which of the public `judgments` are a model's, of a span whose label rests on a model."""
     rested = {
         (task, label["start"], label["end"])

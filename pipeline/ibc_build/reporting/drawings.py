@@ -14,7 +14,7 @@ from ibc_build.treebank.trees import Span, read_words
 
 EXAMPLES = 4
 
-Drawing = dict[str, Any]
+type Drawing = dict[str, Any]
 
 
 _HAS_PHRASES = re.compile(r"\)\) \(|\) \([^\s()]+ \(")
@@ -85,7 +85,7 @@ def examples(
     """A few tested sentences, if possible of those that switch polarity. One that is `drawn`
     already has its own text there, and the labels that were not tested."""
     pool, found = [row for row in rows if row["switches"]] or rows, []
-    for row in (pool[index] for index in rng.permutation(len(pool))[:EXAMPLES]):
+    for row in (pool[index] for index in rng.permutation(len(pool))[:EXAMPLES].tolist()):
         words = read_words(row["tree"])
         given = [row["label"], *(phrase["label"] for phrase in row["phrases"])]
         predicted = _predicted(row, Span(0, len(words))).items()

@@ -100,7 +100,7 @@ def _read_own(path: Path) -> list[Row]:
     table = read_output(path, [*_COLUMNS, "labels"], lists_in_arrow=True)
     sentence, start, end = Spans.of(table["labels"])
     ends = sentence.searchsorted(range(len(table) + 1)).tolist()
-    spans = list(map(cache(Span), start.tolist(), end.tolist()))
+    spans = list(map(cache(Span), start.tolist(), end.tolist(), strict=True))
     nodes = table["labels"].list.flatten()
     labels = nodes.struct.field("label").astype("category").to_numpy().tolist()
     columns = (text_column(table, name, verbatim=True).tolist() for name in _COLUMNS)

@@ -41,7 +41,7 @@ class BigramCounts(NamedTuple):
     """The two words of each occurrence of a bigram of content words."""
 
     @classmethod
-    def of(cls, words: Words, content: Flags) -> "BigramCounts":
+    def of(cls, words: Words, content: Flags) -> BigramCounts:
         is_content = content.take(words.ids)
         paired = is_content[:-1] & is_content[1:] & (words.sentence[:-1] == words.sentence[1:])
         frequency = np.bincount(words.ids, minlength=len(words.vocabulary)).astype(np.int32)
@@ -66,7 +66,8 @@ def stickiest(batches: Sequence[BigramCounts], count: int) -> list[str]:
     pairs = pairs[1:][pairs[1:] == pairs[:-1]]  # Most are used only once, and end here.
     pairs, repeats = np.unique(pairs, return_counts=True)
     first, second = np.divmod(pairs, size)
-    score = log_likelihood_ratio(repeats + 1, frequency[first], frequency[second], frequency.sum())
+    total = int(frequency.sum())
+    score = log_likelihood_ratio(repeats + 1, frequency[first], frequency[second], total)
     return [
         f"{vocabulary[first[index]]} {vocabulary[second[index]]}"
         for index in np.argsort(-score.round(6), kind="stable")[:count]

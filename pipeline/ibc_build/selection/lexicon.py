@@ -14,7 +14,7 @@ from pyarrow import compute
 from ibc_build.corpus.words import Words
 from ibc_build.util.arrays import Integers, offsets, ranges
 
-Slot = str | frozenset[str]
+type Slot = str | frozenset[str]
 """A word, a stem that ends in `*`, or any word of some categories."""
 
 _NO_ENTRY = -1

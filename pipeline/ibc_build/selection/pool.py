@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from ibc_build.util.arrays import Flags, Integers, offsets
 from ibc_build.util.batches import Spool
 from ibc_build.util.cluster import map_batches
 from ibc_build.util.progress import track
-
-Result = TypeVar("Result")
 
 ROWS_AT_ONCE = 250_000
 _PREFERRED = [
@@ -37,14 +35,16 @@ class SentencePool:
             self._words.append(batch.words)
             marks.append(batch.marks)
         starts = offsets([len(each) for each in marks]).tolist()
-        self._rows = list(map(slice, starts, starts[1:]))
+        self._rows = [slice(*ends) for ends in pairwise(starts)]
         whole = pd.concat(marks)
         self.key: Integers = whole["key"].to_numpy()
         self.stratum: Integers = whole["stratum"].to_numpy()
         self.skip_reason: Integers = whole["skip_reason"].to_numpy(copy=True)
         self.by_lexicon: Flags = whole["by_lexicon"].to_numpy()
 
-    def map_words(self, function: Callable[[Words, slice], Result], step: str) -> list[Result]:
+    def map_words[Result](
+        self, function: Callable[[Words, slice], Result], step: str
+    ) -> list[Result]:
         """Call `function` on each batch's words and its rows in the pool. `step` names the work."""
         results = map_batches(
             lambda pair: function(*pair), zip(self._words, self._rows, strict=True)

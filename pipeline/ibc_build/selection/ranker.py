@@ -76,7 +76,7 @@ def _file(weights: Path | None) -> Path:
 
 
 @cache
-def _network(file: Path) -> "InferenceSession":
+def _network(file: Path) -> InferenceSession:
     from ibc_build.util.onnx import open_network
 
     return open_network(file)

@@ -26,7 +26,7 @@ class StickyBigrams:
     occurrences: Occurrences
 
     @classmethod
-    def of(cls, pool: SentencePool, strata: Strata, rules: SelectSettings) -> "StickyBigrams":
+    def of(cls, pool: SentencePool, strata: Strata, rules: SelectSettings) -> StickyBigrams:
         if len(strata.sides) < 2:  # No bigram can tell sides apart.
             return cls({}, None, pa.array([], pa.string()), Occurrences(*np.zeros((2, 0), int)))
         usable, side = pool.skip_reason == SkipReason.NONE, strata.side[pool.stratum]

@@ -10,8 +10,8 @@ import pandas as pd
 from ibc_build.server.database import new_assignment_id, scalar
 from ibc_build.server.submissions import Submission
 
-AssignmentKind = Literal["quiz", "gold", "task"]
-GoldAnswers = tuple[tuple[int, str, int, str], ...]
+type AssignmentKind = Literal["quiz", "gold", "task"]
+type GoldAnswers = tuple[tuple[int, str, int, str], ...]
 """For each answer: the attempt at the quiz, the path, the step and the answer."""
 
 

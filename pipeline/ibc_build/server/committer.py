@@ -3,11 +3,9 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from ibc_build.server.database import transaction
-
-Result = TypeVar("Result")
 
 
 class Committer:
@@ -22,7 +20,7 @@ class Committer:
         self._database, self._on_commit = database, on_commit
         self._waiting: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
 
-    async def __call__(self, change: Callable[[], Result]) -> Result:
+    async def __call__[Result](self, change: Callable[[], Result]) -> Result:
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._commit_waiting)

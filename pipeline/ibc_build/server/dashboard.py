@@ -28,7 +28,7 @@ PACE_SECONDS = 3600
 """How far back the pace of work is measured."""
 _POINTS = 100
 
-Row = dict[Hashable, Any]
+type Row = dict[Hashable, Any]
 
 
 class Timeline(NamedTuple):
@@ -128,7 +128,9 @@ def gold_rows(answers: pd.DataFrame, job: Job) -> list[GoldRow]:
     would hide the very workers whom a wrong key has failed.
     """
     marked = answers.merge(job.key)
-    marked["missed"] = ~np.fromiter(map(is_right, marked["answer"], marked["correct"]), bool)
+    marked["missed"] = ~np.fromiter(
+        map(is_right, marked["answer"], marked["correct"], strict=True), bool
+    )
     theirs = marked.groupby("worker")["missed"]
     others = theirs.transform("size") - 1
     other_misses = theirs.transform("sum") - marked["missed"]

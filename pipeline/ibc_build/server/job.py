@@ -70,7 +70,7 @@ class Job:
     @classmethod
     def of(
         cls, settings: Settings, tasks: pd.DataFrame, key: pd.DataFrame, *collected: pd.DataFrame
-    ) -> "Job":
+    ) -> Job:
         """The job, given the tables of answers that have been `collected` so far."""
         answers = pd.concat(collected or [JUDGMENTS.empty_table().to_pandas()], ignore_index=True)
         assessment = assess(answers, tasks, key, settings)

@@ -95,7 +95,7 @@ class Totals(NamedTuple):
     settled: float = 0
     """The pay of those who are no longer at work, without the fee."""
 
-    def plus(self, more: Sequence[Submission], rules: ServeSettings) -> "Totals":
+    def plus(self, more: Sequence[Submission], rules: ServeSettings) -> Totals:
         return Totals(
             sum((each.turn for each in more), self.pages),
             sum((each.seconds for each in more), self.seconds),
@@ -125,7 +125,7 @@ class Ledger:
         steps: float,
         gold_steps: float,
         earlier: Totals | None = None,
-    ) -> "Ledger":
+    ) -> Ledger:
         """`steps` and `gold_steps` are the mean lengths of a task and of a gold path. Submissions
         that have ended may be left out of `everyone`, and given as their `earlier` totals.
 

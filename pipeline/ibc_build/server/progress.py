@@ -33,7 +33,7 @@ def is_behind(database: sqlite3.Connection, note: Path) -> bool:
     """Whether the database lacks work that the note has."""
     try:
         noted_answers, noted_pages = map(int, note.read_bytes().split())
-    except (FileNotFoundError, ValueError):  # A power cut can leave it empty.
+    except FileNotFoundError, ValueError:  # A power cut can leave it empty.
         return False
     answers, pages = progress(database)
     return answers < noted_answers or pages < noted_pages

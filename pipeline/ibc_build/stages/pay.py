@@ -36,7 +36,7 @@ from ibc_build.study.choices import Others
 from ibc_build.study.folder import Study
 from ibc_build.util.errors import InputError
 
-Ids = str | Sequence[str]
+type Ids = str | Sequence[str]
 
 
 @dataclass(frozen=True)

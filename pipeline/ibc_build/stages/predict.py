@@ -66,7 +66,7 @@ class Predictions:
     """The low and the high end of the averages' positions."""
     notes: list[str] = field(default_factory=list)
 
-    def without_phrases(self) -> "Predictions":
+    def without_phrases(self) -> Predictions:
         return replace(self, sentences=[replace(each, phrases=[]) for each in self.sentences])
 
     def table(self, phrases: bool = True) -> pd.DataFrame:

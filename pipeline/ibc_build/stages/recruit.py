@@ -58,7 +58,7 @@ class Offer:
     """Whether a step that spends money was confirmed, and so taken. None for any other step."""
 
 
-Confirm = bool | Callable[[Offer], bool]
+type Confirm = bool | Callable[[Offer], bool]
 
 
 def recruit(

@@ -63,7 +63,7 @@ def simulate(
 
 def _true_labels(
     tasks: pd.DataFrame, answers: Mapping[str, str], choices: Sequence[str]
-) -> "pd.Series[str]":
+) -> pd.Series[str]:
     for task, label in answers.items():
         if label not in choices:
             raise InputError(f"answers has {label!r} for {task}. Give one of {', '.join(choices)}.")

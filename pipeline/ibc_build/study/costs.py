@@ -27,7 +27,7 @@ class Steps(NamedTuple):
     gold: float
 
     @classmethod
-    def of(cls, tasks: "pd.DataFrame") -> "Steps":
+    def of(cls, tasks: pd.DataFrame) -> Steps:
         means = tasks["path"].map(len).groupby(tasks["gold"]).mean().to_dict()
         return cls(means.get(False, 0.0), means.get(True, 0.0))
 
@@ -40,7 +40,7 @@ class Work(NamedTuple):
     workers: int
 
     @classmethod
-    def of_one_worker(cls, settings: Settings) -> "Work":
+    def of_one_worker(cls, settings: Settings) -> Work:
         gold = settings.serve.batch / settings.serve.gold_every
         return cls(settings.serve.batch - gold, gold, 1)
 

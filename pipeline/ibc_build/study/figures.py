@@ -2,4 +2,4 @@
 
 from typing import Any
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # `status` reads provenance, and should not wait for these.
     import pandas as pd
     from numpy.typing import NDArray
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 # Up to format 3 an output did not name its stage, but each stage's summary had a field of its own.
 _STAGE_BY_FIELD = {
@@ -90,25 +90,25 @@ def upgrade_settings(values: Record) -> Record:
     return values
 
 
-def upgrade_tasks(tasks: "pd.DataFrame", version: int) -> "pd.DataFrame":
+def upgrade_tasks(tasks: pd.DataFrame, version: int) -> pd.DataFrame:
     if version <= 3:
         return tasks.assign(sided=float("nan"), inclusion=float("nan"))
     return tasks
 
 
-def upgrade_judgments(answers: "pd.DataFrame", version: int) -> "pd.DataFrame":
+def upgrade_judgments(answers: pd.DataFrame, version: int) -> pd.DataFrame:
     if version == 1:
         answers = answers.assign(source="crowdflower", attempt=1, listing="", seconds=float("nan"))
     return answers.assign(kind=_kind(answers)) if version <= 3 else answers
 
 
-def upgrade_treebank(treebank: "pd.DataFrame", version: int) -> "pd.DataFrame":
+def upgrade_treebank(treebank: pd.DataFrame, version: int) -> pd.DataFrame:
     if version <= 3 and "simulated" in treebank:
         return treebank.assign(rests_on=_kind(treebank))
     return treebank
 
 
-def _kind(table: "pd.DataFrame") -> "pd.Series[str]":
+def _kind(table: pd.DataFrame) -> pd.Series[str]:
     """Up to format 3, whatever was not simulated came from people."""
     return table["simulated"].map({True: "simulated", False: "human"}).astype("str")
 
@@ -127,8 +127,8 @@ def upgrade_database(version: int) -> list[str]:
 
 
 def upgrade_model(
-    name: str, arrays: "dict[str, NDArray[Any]]", version: int
-) -> "tuple[str, dict[str, NDArray[Any]]]":
+    name: str, arrays: dict[str, NDArray[Any]], version: int
+) -> tuple[str, dict[str, NDArray[Any]]]:
     """The model's name and its arrays."""
     if version == 1 and name == "lr1":  # It counted tokens, and saved the second label's log-odds.
         weights, bias = arrays["weights"][:, None] * [0, 1], arrays["bias"] * [0, 1]

@@ -187,7 +187,7 @@ class Settings(Section):
         """The text of workers' pages."""
         return catalogue(self.language, self.text)
 
-    def translated(self) -> "Settings":
+    def translated(self) -> Settings:
         """A copy in which every text that was left at its default fits the language and the tasks.
 
         What the researcher wrote stays as it is.
@@ -220,11 +220,11 @@ class Settings(Section):
         """The rows on a page of such a job. One of them is gold."""
         return self.pay.rows_per_page or self.serve.gold_every
 
-    def changed(self, section: str, **values: object) -> "Settings":
+    def changed(self, section: str, **values: object) -> Settings:
         """A copy with these values in one section. They are not validated."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
-    def with_sides(self, sides: Sequence[str]) -> "Settings":
+    def with_sides(self, sides: Sequence[str]) -> Settings:
         try:
             scheme = Settings.model_validate({"scheme": {"sides": sides}}).scheme
         except ValidationError as error:

@@ -12,7 +12,7 @@ _SMALLEST_FAIR_SHARE = 0.05
 SHORTLIST = 1.5
 """Parsing is slow, so only this many sentences for each task have their steps counted."""
 
-Quotas = Mapping[str, int]
+type Quotas = Mapping[str, int]
 """How many candidates to take from each side."""
 
 

@@ -35,7 +35,7 @@ class GoldCandidate:
     @classmethod
     def of(
         cls, text: str, words: Sequence[str], path: Sequence[Span], settings: Settings
-    ) -> "GoldCandidate | None":
+    ) -> GoldCandidate | None:
         """None if gold.csv cannot hold this path: the text has square brackets of its own, or a
         corpus's tree ends a phrase inside one of our tokens."""
         marked = bracket(text, words, path)

@@ -11,7 +11,7 @@ from ibc_build.treebank.trees import Span, Tree
 
 OPEN_CLASS = frozenset({"NP", "VP", "ADJP"})
 
-Branch = tuple[Tree, ...]
+type Branch = tuple[Tree, ...]
 """The nodes from a word up to the root."""
 
 

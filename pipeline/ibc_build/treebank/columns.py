@@ -68,7 +68,7 @@ def read_labels(cell: Any, tree: Tree) -> dict[Span, str]:
     try:
         pairs = [(Span(item["start"], item["end"]), item["label"].strip().lower()) for item in cell]
         labels = dict(pairs)
-    except (TypeError, KeyError, AttributeError):
+    except TypeError, KeyError, AttributeError:
         problem = f"labels is {cell!r:.60}. Give a list of objects with start, end and label."
         raise InputError(problem) from None
     nodes = {node.span for node in tree.nodes()}

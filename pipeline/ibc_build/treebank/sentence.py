@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.trees import Span, Tree
-
-Label = TypeVar("Label")
 
 USUAL = Scheme()
 """In this codebook any label but neutral and unsure is a position, opposed to all the others."""
@@ -45,11 +42,11 @@ class Sentence:
         """How much the label of `span` counts in training."""
         return max(self.probabilities.get(span, 1.0), _LEAST_WEIGHT)
 
-    def without_phrases(self) -> "Sentence":
+    def without_phrases(self) -> Sentence:
         return replace(self, labels={self.tree.span: self.label})
 
 
-def propagate(tree: Tree, labels: Mapping[Span, Label]) -> dict[Span, Label]:
+def propagate[Label](tree: Tree, labels: Mapping[Span, Label]) -> dict[Span, Label]:
     """Give each node the label of its closest labelled ancestor, or its own if it has one.
 
                  S liberal

@@ -33,21 +33,21 @@ class Spans(NamedTuple):
     end: Integers
 
     @classmethod
-    def of(cls, cells: "pd.Series[Any]") -> Self:
+    def of(cls, cells: pd.Series[Any]) -> Self:
         """All the spans in a column such as `path`, which has a list of them for each tree."""
         lists = pa.array(cells, pa.list_(pa.struct(SPAN_FIELDS)) if cells.dtype == object else None)
         spans = compute.list_flatten(lists)
         start, end = (compute.struct_field(spans, name) for name in ("start", "end"))
         return cls(*map(np.asarray, (compute.list_parent_indices(lists), start, end)))
 
-    def of_trees(self, trees: slice) -> tuple[slice, "Spans"]:
+    def of_trees(self, trees: slice) -> tuple[slice, Spans]:
         """Which of these are in a run of trees, and those with the trees numbered from 0."""
         rows = slice(*self.tree.searchsorted([trees.start, trees.stop]))
         return rows, Spans(self.tree[rows] - trees.start, self.start[rows], self.end[rows])
 
 
 class TreeArrays:
-    def __init__(self, brackets: "pd.Series[str]"):
+    def __init__(self, brackets: pd.Series[str]):
         """The `brackets` must be as `write_tree` writes them. They are not checked."""
         pieces = compute.split_pattern(compute.utf8_slice_codeunits(_text(brackets), 1), "(")
         self._first_node = np.asarray(pieces.offsets)
@@ -59,7 +59,7 @@ class TreeArrays:
         self._first_token = self._start[self._first_node]
 
     @classmethod
-    def in_parts(cls, brackets: "pd.Series[str]") -> Iterator[tuple[slice, Self]]:
+    def in_parts(cls, brackets: pd.Series[str]) -> Iterator[tuple[slice, Self]]:
         """Some trees at a time, with their place in the column, so that little memory is needed."""
         for first in range(0, len(brackets), _TREES_AT_ONCE):
             rows = slice(first, first + _TREES_AT_ONCE)
@@ -88,7 +88,7 @@ class TreeArrays:
         lines: list[str] = _joined(pieces, self._first_node).take(np.unique(nodes.tree)).to_pylist()
         return lines
 
-    def phrases(self, texts: "pd.Series[str]", nodes: Spans) -> tuple[list[str], Flags]:
+    def phrases(self, texts: pd.Series[str], nodes: Spans) -> tuple[list[str], Flags]:
         """Each node's part of its tree's text, and whether each text is just its tokens and spaces.
         If it is not, as when a treebank respells quotes, its phrases are empty: use `cut`."""
         words = compute.ascii_rtrim(self._after_category.filter(self._closed > 0), ") ")
@@ -137,7 +137,7 @@ class TreeArrays:
 _NOTHING = pa.scalar("", pa.large_string())
 
 
-def _text(cells: "pd.Series[str]") -> pa.Array:
+def _text(cells: pd.Series[str]) -> pa.Array:
     return pa.table({"text": cells})["text"].cast(pa.large_string()).combine_chunks()
 
 

@@ -27,7 +27,7 @@ class Span(NamedTuple):
     start: int
     end: int
 
-    def covers(self, other: "Span") -> bool:
+    def covers(self, other: Span) -> bool:
         return self.start <= other.start and other.end <= self.end
 
 
@@ -42,19 +42,19 @@ class Tree:
 
     category: str
     span: Span
-    children: tuple["Tree", ...] = ()
+    children: tuple[Tree, ...] = ()
     word: str = ""
 
     @classmethod
-    def leaf(cls, tag: str, word: str, position: int) -> "Tree":
+    def leaf(cls, tag: str, word: str, position: int) -> Tree:
         return cls(tag, Span(position, position + 1), word=word)
 
     @classmethod
-    def phrase(cls, category: str, *children: "Tree") -> "Tree":
+    def phrase(cls, category: str, *children: Tree) -> Tree:
         return cls(category, Span(children[0].span.start, children[-1].span.end), children)
 
     @classmethod
-    def from_nltk(cls, tree: "nltk.Tree", start: int = 0) -> "Tree":
+    def from_nltk(cls, tree: nltk.Tree, start: int = 0) -> Tree:
         """Convert an `nltk.Tree` in which each word stands alone under its part of speech."""
         if isinstance(tree, str | tuple) or not tree:
             raise InputError(f"{tree!r:.40} is not a phrase or a tagged word. Write (TAG word).")
@@ -65,14 +65,14 @@ class Tree:
             children.append(cls.from_nltk(child, children[-1].span.end if children else start))
         return cls.phrase(str(tree.label()) or "ROOT", *children)
 
-    def to_nltk(self) -> "nltk.Tree":
+    def to_nltk(self) -> nltk.Tree:
         """Convert to an `nltk.Tree`. As in the Penn Treebank, the word "(" becomes -LRB-."""
         import nltk
 
         children = [child.to_nltk() for child in self.children]
         return nltk.Tree(self.category, children or [escape_brackets(self.word)])
 
-    def nodes(self) -> Iterator["Tree"]:
+    def nodes(self) -> Iterator[Tree]:
         """Every node, parents first and left to right."""
         stack = [self]
         while stack:
@@ -84,7 +84,7 @@ class Tree:
         """The span of every node, once each."""
         return list(dict.fromkeys(node.span for node in self.nodes()))
 
-    def leaves(self) -> list["Tree"]:
+    def leaves(self) -> list[Tree]:
         found: list[Tree] = []
         _add_leaves((self,), found)
         return found

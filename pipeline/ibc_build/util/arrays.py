@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Integers = NDArray[np.integer]
-Flags = NDArray[np.bool_]
+type Floats = NDArray[np.floating]
+type Integers = NDArray[np.integer]
+type Flags = NDArray[np.bool_]
 
 
 def offsets(sizes: Integers | Sequence[int]) -> Integers:

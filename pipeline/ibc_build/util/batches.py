@@ -4,15 +4,13 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from tempfile import TemporaryFile
-from typing import IO, Generic, TypeVar
+from typing import IO
 from weakref import finalize
-
-Item = TypeVar("Item")
 
 _ITEMS_IN_MEMORY = 8
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], weight: Callable[[Item], int], most: int
 ) -> Iterator[list[Item]]:
     """Group items into lists that each weigh about `most`. No items give one empty list.
@@ -31,7 +29,7 @@ def batched(
     yield batch
 
 
-class Spool(Generic[Item]):
+class Spool[Item]:
     """A list that is filled and then read, and spills to an unnamed temporary file."""
 
     def __init__(self) -> None:
@@ -58,5 +56,5 @@ class Spool(Generic[Item]):
             yield pickle.load(self._file)
 
 
-def in_chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+def in_chunks[Item](items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))

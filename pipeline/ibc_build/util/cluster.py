@@ -14,12 +14,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import metadata
-from typing import Any, TypeVar
+from typing import Any
 
 from ibc_build.util.errors import InputError
-
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 SCHEDULER_SECONDS = 10
 WORKER_SECONDS = 60
@@ -28,7 +25,7 @@ WORKER_SECONDS = 60
 _MAX_THREADS = 8
 
 
-def map_batches(
+def map_batches[Batch, Result](
     function: Callable[[Batch], Result],
     batches: Iterable[Batch],
     scheduler: str | None = None,
@@ -45,13 +42,12 @@ def map_batches(
     if scheduler:
         yield from _on_cluster(function, batches, scheduler)
         return
-    threads = min(os.cpu_count() or 1, most_threads)
+    threads = min(os.process_cpu_count() or 1, most_threads)
     with ThreadPoolExecutor(threads) as executor:
-        for future in _ahead((executor.submit(function, batch) for batch in batches), threads):
-            yield future.result()
+        yield from executor.map(function, batches, buffersize=threads)
 
 
-def _ahead(futures: Iterable[Result], count: int) -> Iterator[Result]:
+def _ahead[Result](futures: Iterable[Result], count: int) -> Iterator[Result]:
     """Each future, once `count` later ones have been started."""
     waiting: deque[Result] = deque()
     for future in futures:
@@ -61,7 +57,7 @@ def _ahead(futures: Iterable[Result], count: int) -> Iterator[Result]:
     yield from waiting
 
 
-def _on_cluster(
+def _on_cluster[Batch, Result](
     function: Callable[[Batch], Result], batches: Iterable[Batch], address: str
 ) -> Iterator[Result]:
     with _connect(address) as client:
@@ -88,7 +84,7 @@ def _connect(address: str) -> Iterator[Any]:
         raise InputError("--scheduler needs Dask. In a clone: pip install '.[dask]'") from None
     try:
         client = Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"no Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
             "prints, such as tcp://127.0.0.1:8786."

@@ -37,7 +37,9 @@ def stratified_folds(counts: Integers, folds: int, rng: np.random.Generator) -> 
     """Each group's fold, given its count of each label. The largest groups are placed first."""
     order = rng.permutation(len(counts))
     order = order[np.argsort(-counts[order].sum(axis=1), kind="stable")]
-    return assign_folds(counts[order] / counts.sum(axis=0), [1] * folds)[np.argsort(order)]
+    assigned = assign_folds(counts[order] / counts.sum(axis=0), [1] * folds)
+    unshuffled: Integers = assigned[np.argsort(order)]
+    return unshuffled
 
 
 def folds_by_author(

@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Event, RLock, Thread
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 QUIET_SECONDS = 1.5
 """Work that takes less shows nothing, and does not import tqdm."""
@@ -36,7 +33,7 @@ _displays: list[tuple[Thread, Event]] = []
 _lock = RLock()  # A step can end whenever the garbage collector runs.
 
 
-def track(
+def track[Item](
     items: Iterable[Item],
     description: str,
     total: int | None = None,

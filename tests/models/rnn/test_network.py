@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -18,7 +20,7 @@ def random_tree(rng, start, end):
         leaf = Tree.leaf("X", rng.choice(list("abcdE")), start)
         return Tree.phrase("U", leaf) if rng.random() < 0.3 else leaf
     cuts = sorted({start, end, *rng.integers(start + 1, end, size=rng.integers(1, 4)).tolist()})
-    return Tree.phrase("P", *map(random_tree, [rng] * len(cuts), cuts[:-1], cuts[1:]))
+    return Tree.phrase("P", *(random_tree(rng, *ends) for ends in pairwise(cuts)))
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def _estimate(sample: pd.DataFrame, limits: tuple[float, float]) -> pd.DataFrame
     group, stands_for = sample["group"], 1 / sample["inclusion"]
     answer, weight = sample["answer"], sample["answer_weight"]
 
-    def total(values: "pd.Series[float]") -> "pd.Series[float]":
+    def total(values: pd.Series[float]) -> pd.Series[float]:
         return (stands_for * values).groupby(group).transform("sum")
 
     mean = total(weight * answer) / total(weight)

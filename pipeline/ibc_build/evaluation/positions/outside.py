@@ -43,7 +43,7 @@ class OutsideScores:
     """`score` and `party`, indexed by the group's values in lower case."""
 
     @classmethod
-    def read(cls, file: Path, by: Sequence[str], column: str | None = None) -> "OutsideScores":
+    def read(cls, file: Path, by: Sequence[str], column: str | None = None) -> OutsideScores:
         """Groups are in the columns `by`, or in the first column if `by` is a single one. The
         scores are in `column`, or in the first other one that holds numbers and is not `year`."""
         named = [column_name(column)] if column else []
@@ -83,7 +83,7 @@ class OutsideScores:
         return Comparison(self.file.name, self.column, overall, within)
 
 
-def _keys(columns: Sequence["pd.Series[str]"]) -> pd.MultiIndex:
+def _keys(columns: Sequence[pd.Series[str]]) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([column.str.casefold().tolist() for column in columns])
 
 

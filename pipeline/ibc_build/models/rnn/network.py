@@ -20,7 +20,7 @@ from ibc_build.models.rnn.binary_trees import LEFT, RIGHT
 from ibc_build.models.rnn.tree_batch import TreeBatch
 from ibc_build.util.arrays import Floats, Integers
 
-Map = Callable[..., Iterator[Any]]
+type Map = Callable[..., Iterator[Any]]
 """`map`, or that of a pool of threads."""
 
 
@@ -49,7 +49,7 @@ class Weights(NamedTuple):
     classify_bias: Floats
 
     @classmethod
-    def of(cls, theta: Floats, shape: Shape) -> "Weights":
+    def of(cls, theta: Floats, shape: Shape) -> Weights:
         parts = shape.parts()
         pieces = np.split(theta, np.cumsum([math.prod(part) for part in parts[:-1]]))
         return cls(*(piece.reshape(part) for piece, part in zip(pieces, parts, strict=True)))
@@ -57,7 +57,8 @@ class Weights(NamedTuple):
     def scores(self, vectors: Floats) -> Floats:
         """[node, label]: log-probabilities. NumPy is much faster with the few labels as rows."""
         logits = self.classify.T @ vectors.T + self.classify_bias[:, None]
-        return log_softmax(logits, axis=0).T
+        scores: Floats = log_softmax(logits, axis=0).T
+        return scores
 
 
 def word_messages(weights: Weights, uses: Integers, each: Map = map) -> Floats:

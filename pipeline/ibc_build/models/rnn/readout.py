@@ -28,7 +28,7 @@ class Pooling(NamedTuple):
     """[span, row]. A sum of n nodes is divided by 2√n, so that its noise does not depend on n."""
 
     @classmethod
-    def of(cls, batch: TreeBatch, trees: BinaryTrees, spans: Sequence[Sequence[Span]]) -> "Pooling":
+    def of(cls, batch: TreeBatch, trees: BinaryTrees, spans: Sequence[Sequence[Span]]) -> Pooling:
         nodes = trees.find(spans)
         beneath, sizes = trees.beneath(nodes)
         shares = np.repeat(0.5 / np.sqrt(sizes, dtype=np.float32), sizes)
@@ -46,7 +46,7 @@ class ReadOut(NamedTuple):
     bias: Floats
 
     @classmethod
-    def fit(cls, features: Floats, targets: Floats) -> "ReadOut":
+    def fit(cls, features: Floats, targets: Floats) -> ReadOut:
         scale = float(features.std()) * (features.shape[1] / 2) ** 0.5
         weights, bias, _ = regress(features / scale, targets, PENALTY)
         own, beneath = np.split((weights / scale).astype(features.dtype), 2)

@@ -129,7 +129,7 @@ def _by_adam(
     theta: Floats, shape: Shape, data: TrainingData, vocabulary: Sequence[str], rates: adam.Rates
 ) -> None:
     epochs, batches = data.iterations, []
-    shuffled = [data.sentences[i] for i in data.rng.permutation(len(data.sentences))]
+    shuffled = [data.sentences[i] for i in data.rng.permutation(len(data.sentences)).tolist()]
     for sentences in in_chunks(shuffled, TREES_PER_BATCH):
         words = vocabulary_of(sentence.tree for sentence in sentences)
         cost = objective(sentences, data.labels, words, shape.dimensions, data.hyperparameters.l2)
@@ -153,5 +153,5 @@ def preconditioner(cost: Objective) -> Floats:
 def all_cores() -> Iterator[Map]:
     """A `map` that runs batches of trees on all cores. Unlike BLAS's threads, it also runs tanh
     and indexing in parallel, and the result does not depend on the number of cores."""
-    with one_blas_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(os.process_cpu_count()) as pool:
         yield pool.map

@@ -42,7 +42,7 @@ def refuse_aggregated(columns: Sequence[str], path: Path) -> None:
         raise InputError(problem, path)
 
 
-def simulated_rows(report: pd.DataFrame) -> "pd.Series[bool]":
+def simulated_rows(report: pd.DataFrame) -> pd.Series[bool]:
     """Which rows are simulated. Two columns say so, in case a user drops one."""
     channels, marks = (text_column(report, name).str.lower() for name in ("_channel", "simulated"))
     return (channels == SIMULATED_CHANNEL) | marks.isin(YES)

@@ -20,12 +20,12 @@ class Tokens(NamedTuple):
     output: int
 
     @classmethod
-    def likely(cls, requests: Iterable[Messages]) -> "Tokens":
+    def likely(cls, requests: Iterable[Messages]) -> Tokens:
         sizes = [_size(messages, _BYTES_PER_TOKEN) for messages in requests]
         return cls(sum(sizes), _ANSWER_TOKENS * len(sizes))
 
     @classmethod
-    def at_most(cls, messages: Messages, reply_tokens: int) -> "Tokens":
+    def at_most(cls, messages: Messages, reply_tokens: int) -> Tokens:
         """No token is shorter than a byte."""
         return cls(_size(messages, 1) + _SCHEMA_TOKENS, reply_tokens)
 

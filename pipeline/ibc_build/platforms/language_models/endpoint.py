@@ -57,7 +57,7 @@ class Endpoint:
             )
         return cls(url.rstrip("/").removesuffix("/chat/completions"), is_local, key)
 
-    def client(self) -> "AsyncOpenAI":
+    def client(self) -> AsyncOpenAI:
         """A client that follows no redirect, and takes no proxy or header from the environment."""
         import openai
 

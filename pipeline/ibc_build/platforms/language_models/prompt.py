@@ -17,7 +17,7 @@ from ibc_build.io.rendering import render
 from ibc_build.study.scheme import Scheme
 from ibc_build.treebank.tokens import content_id
 
-Messages = list[dict[str, str]]
+type Messages = list[dict[str, str]]
 
 # Servers read <|im_end|> or [INST] as the end of a turn, even in the middle of a message.
 _CONTROL_TOKEN = re.compile(r"<(?=\S)|\[(?=/?[A-Z_]{3,}\])")

@@ -13,7 +13,7 @@ from ibc_build.platforms.language_models.prompt import Item
 from ibc_build.platforms.language_models.store import FAILED, Question, Run, Stored
 from ibc_build.study.settings import QUIZ_ATTEMPTS, WorkerSettings
 
-Judge = Callable[[str, Sequence[Item], str], Awaitable[None]]
+type Judge = Callable[[str, Sequence[Item], str], Awaitable[None]]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _MOST_UNLISTED = 0.2
 class Token(BaseModel):
     token: str
     logprob: float | None = None
-    top_logprobs: list["Token"] | None = None
+    top_logprobs: list[Token] | None = None
 
     @property
     def probability(self) -> float:

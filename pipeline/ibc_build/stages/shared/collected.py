@@ -147,5 +147,5 @@ def _as_given_by(model: str | None, answers: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _model_names(answers: pd.DataFrame) -> "pd.Series[str]":
+def _model_names(answers: pd.DataFrame) -> pd.Series[str]:
     return answers["worker"].astype("str").str.removeprefix(MODEL_PREFIX)

@@ -157,7 +157,7 @@ def _deal(examples: Examples, rng: np.random.Generator) -> Integers:
 
 
 def _folds_of(
-    ids: "pd.Series[str]", authors: "pd.Series[str]", examples: Examples, own_fold: Integers
+    ids: pd.Series[str], authors: pd.Series[str], examples: Examples, own_fold: Integers
 ) -> Integers:
     """The fold that holds each sentence or its author. If those differ, no copy may score it."""
     pairs = list(zip(examples.sentences, own_fold.tolist(), strict=True))

@@ -12,7 +12,7 @@ from ibc_build.study.folder import Study
 from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
 
-AnswerKey = tuple[str, str, int]
+type AnswerKey = tuple[str, str, int]
 """An answer's judgment, worker and step."""
 
 

@@ -19,7 +19,7 @@ from ibc_build.study.outputs import write_parquet
 from ibc_build.study.provenance import read_provenance
 from ibc_build.util.errors import InputError
 
-Change = Callable[[], None]
+type Change = Callable[[], None]
 
 
 def erase_workers(study: Study, hashes: Collection[str], *, in_part: bool = False) -> list[str]:

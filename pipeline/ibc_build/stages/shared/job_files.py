@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 
@@ -32,7 +32,6 @@ from ibc_build.util.errors import InputError
 
 REFIT_SECONDS = 60
 
-Part = TypeVar("Part")
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +84,7 @@ class JobFiles:
     def _load(self) -> Job:
         self._loaded, problems = time.monotonic(), list[str]()
 
-        def read(part: Callable[..., Part], *arguments: object) -> Part:
+        def read[Part](part: Callable[..., Part], *arguments: object) -> Part:
             try:
                 self._last_good[part] = part(self._study, *arguments)
             except InputError as error:

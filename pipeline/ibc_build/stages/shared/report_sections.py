@@ -130,7 +130,9 @@ def _gold_record(study: Study) -> pd.DataFrame:
     answers = pd.concat(stream_judgments(study.judgments, list(phrases)), ignore_index=True)
     answers = answers[answers["kind"] != Kind.MODEL]
     marks = nth_tries(answers, 1).merge(key)
-    marks["right"] = np.fromiter(map(is_right, marks["answer"], marks["correct"]), bool)
+    marks["right"] = np.fromiter(
+        map(is_right, marks["answer"], marks["correct"], strict=True), bool
+    )
     questions = marks.groupby(["task", "phrase", "correct"])["right"]
     return questions.agg(seen="size", right="mean").reset_index()
 

@@ -19,7 +19,7 @@ ENOUGH_SENTENCES = 30
 MOST_RANKED = 1000
 """Of tasks that came with no probability. The rest get the mean of these."""
 
-Basis = Literal["judgments", "ranker", "assumption"]
+type Basis = Literal["judgments", "ranker", "assumption"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def with_sided(study: Study, tasks: pd.DataFrame) -> tuple[pd.DataFrame, SidedSh
     return tasks.assign(sided=tasks["id"].map(sided).fillna(ASSUMED_SHARE)), share
 
 
-def _judged(study: Study) -> "pd.Series[bool]":
+def _judged(study: Study) -> pd.Series[bool]:
     """Whether each sentence that real workers have judged took a side. A tie did not."""
     if not study.votes.exists():
         return pd.Series(dtype=bool)
@@ -62,7 +62,7 @@ def _judged(study: Study) -> "pd.Series[bool]":
     return roots.set_index("task")["label"].isin(settings.scheme.positions)
 
 
-def _calibrated(sided: "pd.Series[float]", judged: "pd.Series[bool]") -> "pd.Series[float]":
+def _calibrated(sided: pd.Series[float], judged: pd.Series[bool]) -> pd.Series[float]:
     """Shift all log-odds until they give the judged tasks the share that workers found.
 
     A pilot can so speak for a later batch that was drawn in another way.
