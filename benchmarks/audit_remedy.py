@@ -52,7 +52,7 @@ for fold in range(FOLDS):
     as_few = plain.groupby("side").sample(len(remedied) // 2, random_state=rng)
     for name, training in {"plain": plain, "plain, as few": as_few, "remedy": remedied}.items():
         test = tests[(tests["author"].map(fold_of) == fold) & ~tests["id"].isin(training["id"])]
-        model = make_pipeline(CountVectorizer(), LogisticRegression(C=0.1, max_iter=1000))
+        model = make_pipeline(CountVectorizer(), LogisticRegression(alpha=10, max_iter=1000))
         said = model.fit(training["text"], training["side"]).predict(test["text"])
         outcomes.append(test.assign(name=name, size=len(training), right=said == test["side"]))
 

@@ -25,7 +25,7 @@ update();
 
 
 def as_html(cml, row):
-    unit, page = row["task_id"], liquid.render(cml, **row)
+    unit, page = row["task_id"], liquid.render(cml, row)
     page = re.sub(r'<cml:group only-if="(\w+)">', rf'<div data-only-if="{unit}[\1]">', page)
     page = page.replace("<cml:group>", "<div>").replace("</cml:group>", "</div>")
 

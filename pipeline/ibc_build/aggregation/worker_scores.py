@@ -242,7 +242,7 @@ def counted_votes(
     if (first := nth_tries(numbered[theirs.to_numpy()], 1)).empty:
         return answers[:0]
     ordinary = tasks[["id", "path"]][~tasks["gold"]]
-    lengths = np.append(compute.list_value_length(pa.array(ordinary["path"])), 0)
+    lengths = np.pad(compute.list_value_length(pa.array(ordinary["path"])), (0, 1))
     steps = lengths[positions(first["task"], pd.Index(ordinary["id"]))]
     last = first["step"].groupby(combined(first, ["worker", "task"]), sort=False).transform("max")
     return answers.take(first.index[(last == steps) & ~first["listing"].isin(VOID)])

@@ -23,7 +23,7 @@ def regress(
     """The weights [feature, label], the bias, and how many steps they took."""
     from sklearn.linear_model import LogisticRegression
 
-    regression = LogisticRegression(C=1 / penalty, solver=solver, max_iter=1000)
+    regression = LogisticRegression(alpha=penalty, solver=solver, max_iter=1000)
     with one_blas_thread():
         regression.fit(features, targets.argmax(axis=1), targets.sum(axis=1))
     weights, bias = regression.coef_.T, regression.intercept_
