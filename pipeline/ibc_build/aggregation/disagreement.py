@@ -14,12 +14,13 @@ trusted as far as its worker's other answers warrant, so a shirker's answers dis
 crowd's errors are learned, so a hard study is held to a lower standard.
 """
 
-from functools import reduce
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ibc_build.util.arrays import Flags, Floats, Integers
+from ibc_build.util.arrays import Flags, Floats, Integers, offsets
 
 # docs/voting.md says how these were chosen.
 ROUNDS = 16
@@ -56,48 +57,55 @@ def disagreeing(
         return np.zeros(workers, bool)
     rows = np.flatnonzero(shared)[answer[shared].argsort(kind="stable")]
     task, node, worker, answer = task[rows], node[rows], worker[rows], answer[rows]
-    of_node, of_worker, of_answer = (
-        csr_array(
-            (np.ones(len(code), np.float32), (code, np.arange(len(code)))), (count, len(code))
-        )
-        for code, count in ((node, node.max() + 1), (worker, workers), (answer, size))
-    )
+    of_node, of_worker = _summing(node, node.max() + 1), _summing(worker, workers)
     totals = np.bincount(answer, minlength=size)
+    columns = [slice(*ends) for ends in pairwise(offsets(totals))]
 
-    def times(table: Floats, matrices: Floats) -> Floats:
-        """Each row of the table, times the matrix of its answer."""
-        parts = zip(np.split(table, totals.cumsum()[:-1]), matrices.astype(np.float32), strict=True)
-        return np.concatenate([part @ matrix for part, matrix in parts])
+    # Each table has a column for each answer given, since NumPy is slow along short rows.
+    def times(matrices: Floats, table: Floats) -> Floats:
+        """Each column of the table, times the matrix of its answer."""
+        products = np.empty((matrices.shape[1], len(answer)), np.float32)
+        for matrix, given in zip(matrices.astype(np.float32), columns, strict=True):
+            np.matmul(matrix, table[:, given], out=products[:, given])
+        return products
 
     start = 0.75 * np.eye(size) + 0.25 / size
     crowd, shares, prior = start, (totals + 1) / (len(answer) + size), _prior(no_side)
-    kind = np.tile(np.eye(len(prior), dtype=np.float32)[CAREFUL], (len(answer), 1))
+    kind = np.zeros((len(prior), len(answer)), np.float32)
+    kind[CAREFUL] = 1
     for _ in range(ROUNDS):
         chances = _matrices(crowd, no_side).transpose(2, 0, 1)  # [answer, kind, true label]
-        says = np.log(times(kind, chances))
-        by_others = _softmax(
-            (of_node @ says + np.log(shares, dtype=np.float32)).take(node, 0) - says
-        )
-        fits = np.log(times(by_others, chances.transpose(0, 2, 1)))
-        scores = of_worker @ fits + np.log(prior)
+        says = np.log(times(chances.mT, kind))
+        by_all = of_node(says) + np.log(shares, dtype=np.float32)[:, None]
+        by_others = _softmax(by_all.take(node, axis=1) - says)
+        fits = np.log(times(chances, by_others))
+        scores = of_worker(fits) + np.log(prior)[:, None]
         # In small steps, or workers who judge the same tasks fall into suspecting each other.
-        kind += STEP * (_softmax(scores.take(worker, 0) - fits) - kind)
-        truth = by_others * chances[:, CAREFUL].astype(np.float32).take(answer, 0)
-        truth *= (kind[:, CAREFUL] / reduce(np.add, truth.T))[:, None]
-        counts = (of_answer @ truth).T + (CROWD_PRIOR + PRIOR_PER_ANSWER * len(answer)) * start
+        kind += STEP * (_softmax(scores.take(worker, axis=1) - fits) - kind)
+        weight = kind[CAREFUL] / np.exp(fits[CAREFUL])
+        counts = np.column_stack([by_others[:, given] @ weight[given] for given in columns])
+        counts = counts * chances[:, CAREFUL].T
+        counts += (CROWD_PRIOR + PRIOR_PER_ANSWER * len(answer)) * start
         crowd, shares = counts / counts.sum(axis=1, keepdims=True), counts.sum(1) / counts.sum()
     tasks = np.bincount(np.unique(task * workers + worker) % workers, minlength=workers)
-    is_out = (_softmax(scores)[:, CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
+    is_out = (_softmax(scores)[CAREFUL] < LEAST_TRUST) & (tasks >= FEWEST_TASKS)
     # If nearly all seem careless, or only one does not, there is no standard to hold anyone to.
     has_standard = is_out[worker].mean() <= MOST_OUT and sum(~is_out[tasks > 0]) >= FEWEST_KEPT
     return np.asarray(is_out & has_standard)
 
 
+def _summing(group: Integers, groups: int) -> Callable[[Floats], Floats]:
+    """A function that adds up a table's columns by their `group`."""
+    cells = np.ones(len(group), np.float32), (group, np.arange(len(group)))
+    members = csr_array(cells, (groups, len(group)))
+    return lambda table: np.stack([members @ row for row in table])
+
+
 def _softmax(scores: Floats) -> Floats:
-    """Of each row, in place. NumPy is slow along short rows, so this goes by columns."""
-    scores -= reduce(np.maximum, scores.T)[:, None]
+    """Of each column, in place."""
+    scores -= scores.max(axis=0)
     np.exp(scores, out=scores)
-    scores /= reduce(np.add, scores.T)[:, None]
+    scores /= scores.sum(axis=0)
     return scores
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,7 @@ from ibc_build.platforms.crowdflower.report import simulated_rows, stream_full_r
 from ibc_build.platforms.labelstudio import is_export, is_part, read_export
 from ibc_build.platforms.misfits import find_misfits, numbered, our_phrases
 from ibc_build.util.arrays import Integers, ranges
+from ibc_build.util.cluster import map_batches
 from ibc_build.util.errors import InputError
 
 _UNKNOWN_COUNTRY = ("-", "--", "?", "N/A", "NA", "NAN", "NONE", "NULL", "UNKNOWN")
@@ -61,18 +64,9 @@ def read_report(
     else:
         source = Source.CROWDFLOWER
         tables = stream_full_report(files[0], ["task_id", "answer_1"], encoding, _USED.fullmatch)
-    rows, steps, problems, foreign = [], [], list[str](), 0
-    for table in tables:  # In parts, since a report repeats every phrase for every worker.
-        judgments = _judgments(table)
-        given, ours = _Steps.of(table, "answer_{}"), our_phrases(judgments["task"], phrases)
-        misfits = find_misfits(table, judgments, given.last(), ours, phrases)
-        lengths = ours["steps"].mask(table.index.isin(misfits), 0)
-        answers, unread = _by_step(given, _Steps.of(table, "answer_{}_gold"), lengths, choices)
-        faults = sorted([*misfits.items(), *unread], key=itemgetter(0))
-        problems += (f"{judgments['_place'][line]}: {fault}" for line, fault in faults)
-        rows.append(judgments.assign(steps=lengths))
-        steps.append(answers)
-        foreign += len(misfits)
+    # In parts, since a report repeats every phrase for every worker.
+    parts = map_batches(partial(_read_part, phrases, choices), tables, most_threads=1)
+    rows, steps, problems, foreign = zip(*parts, strict=True)
     judgments = _timed(pd.concat(rows, ignore_index=True))
     simulated = bool(judgments["simulated"].any())
     judgments = judgments.assign(
@@ -87,7 +81,23 @@ def read_report(
     row = np.arange(len(judgments)).repeat(judgments["steps"])
     repeated = categorical(judgments.filter([*JUDGMENTS.names, "place"])).take(row)
     answers = pd.concat([repeated.reset_index(drop=True), concat(steps)], axis=1)
-    return PlatformReport(answers[[*JUDGMENTS.names, "place"]], problems, foreign)
+    return PlatformReport(
+        answers[[*JUDGMENTS.names, "place"]], list(chain(*problems)), sum(foreign)
+    )
+
+
+def _read_part(
+    phrases: Mapping[str, Sequence[str]], choices: Sequence[str], table: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str], int]:
+    """Some rows' judgments, answers and problems, and how many of them fit no task."""
+    judgments = _judgments(table)
+    given, ours = _Steps.of(table, "answer_{}"), our_phrases(judgments["task"], phrases)
+    misfits = find_misfits(table, judgments, given.last(), ours, phrases)
+    lengths = ours["steps"].mask(table.index.isin(misfits), 0)
+    answers, unread = _by_step(given, _Steps.of(table, "answer_{}_gold"), lengths, choices)
+    faults = sorted([*misfits.items(), *unread], key=itemgetter(0))
+    problems = [f"{judgments['_place'][line]}: {fault}" for line, fault in faults]
+    return judgments.assign(steps=lengths), answers, problems, len(misfits)
 
 
 def _judgments(table: pd.DataFrame) -> pd.DataFrame:
