@@ -37,7 +37,7 @@ def seconds_a_pass(cost: Objective) -> float:
 
 def operations(cost: Objective) -> int:
     """Those in matrix products: one forward and two back, for each child phrase and word's use."""
-    phrases = sum(len(rows) for batch in cost.batches for rows in batch.children)
+    phrases = sum(rows.stop - rows.start for batch in cost.batches for rows in batch.children)
     return 3 * (phrases + len(cost.uses)) * 2 * cost.shape.dimensions**2
 
 

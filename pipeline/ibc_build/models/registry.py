@@ -118,8 +118,8 @@ class Trainer:
     @property
     def fits_at_once(self) -> int:
         """How many fits it takes to keep this machine busy."""
-        if self._spec.model is Encoder:
-            return 1
+        if self._spec.model is not RecursiveNetwork:
+            return 1  # PyTorch has threads of its own, and the regressions hold Python's lock.
         # L-BFGS uses all cores for its passes, and a second fit fills the gaps between them.
         most = 2 if self.settings.get("optimizer") == Optimizer.LBFGS else _MOST_FITS
         return min(os.process_cpu_count() or 1, most)

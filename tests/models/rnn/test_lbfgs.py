@@ -6,8 +6,8 @@ from scipy.optimize import rosen, rosen_der
 from ibc_build.models.rnn.lbfgs import minimize
 
 
-def rosenbrock(theta):
-    return rosen(theta), rosen_der(theta)
+def rosenbrock(theta, ceiling):
+    return rosen(theta), rosen_der(theta) if rosen(theta) <= ceiling else None
 
 
 def test_it_finds_the_bottom_of_rosenbrocks_valley():
@@ -18,7 +18,7 @@ def test_it_finds_the_bottom_of_rosenbrocks_valley():
 
 def test_the_average_is_the_mean_of_the_accepted_iterates():
     calls = []
-    run = minimize(lambda theta: calls.append(1) or rosenbrock(theta), np.zeros(3), np.ones(3))
+    run = minimize(lambda *given: calls.append(1) or rosenbrock(*given), np.zeros(3), np.ones(3))
     iterates = list(islice(run, 8))
     np.testing.assert_allclose(iterates[-1].average, np.mean([i.theta for i in iterates], axis=0))
     assert iterates[-1].passes == len(calls)
@@ -26,5 +26,7 @@ def test_the_average_is_the_mean_of_the_accepted_iterates():
 
 def test_the_right_preconditioner_solves_a_badly_scaled_bowl_in_two_steps():
     curvature = np.logspace(0, 6, 20)
-    run = minimize(lambda x: (x @ (curvature * x) / 2, curvature * x), np.ones(20), 1 / curvature)
+    run = minimize(
+        lambda x, _: (x @ (curvature * x) / 2, curvature * x), np.ones(20), 1 / curvature
+    )
     np.testing.assert_allclose(list(islice(run, 2))[-1].theta, 0, atol=1e-6)

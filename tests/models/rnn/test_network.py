@@ -101,6 +101,14 @@ def test_the_gradient_matches_finite_differences(case):
     np.testing.assert_allclose(cost(theta)[1], slopes, atol=1e-8)
 
 
+def test_a_pass_is_cut_short_only_above_its_ceiling(case):
+    *_, cost, theta = case
+    whole, gradient = cost(theta)
+    assert 0 < cost(theta, 0)[0] < whole
+    assert cost(theta, whole)[0] == whole
+    np.testing.assert_array_equal(cost(theta, whole)[1], gradient)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_cost_and_gradient_match_a_plain_recursive_version(case, dtype):
     sentences, vocabulary, cost, theta = case

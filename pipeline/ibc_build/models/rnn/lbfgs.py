@@ -34,22 +34,26 @@ class _Change(NamedTuple):
 
 
 def minimize(
-    objective: Callable[[Floats], tuple[float, Floats]], theta: Floats, preconditioner: Floats
+    objective: Callable[[Floats, float], tuple[float, Floats]],
+    theta: Floats,
+    preconditioner: Floats,
 ) -> Iterator[Iterate]:
     """Each accepted iterate, until no step lowers the cost.
 
-    `preconditioner` estimates the diagonal of the inverse Hessian, up to a constant factor.
+    `objective` gives the cost and its gradient at a point. It also gets a ceiling, and may give up
+    on a cost above that. `preconditioner` estimates the diagonal of the inverse Hessian, up to a
+    constant factor.
     """
-    cost, gradient = objective(theta)
+    cost, gradient = objective(theta, math.inf)
     history: deque[_Change] = deque(maxlen=MEMORY)
     average, accepted, passes = theta.copy(), 0, 1
     while gradient.any():
         step = _direction(gradient, history, preconditioner)
         for _ in range(_MOST_BACKTRACKS):
-            trial = theta + step
-            new_cost, new_gradient = objective(trial)
+            trial, ceiling = theta + step, cost + _SUFFICIENT_DECREASE * float(gradient @ step)
+            new_cost, new_gradient = objective(trial, ceiling)
             passes += 1
-            if new_cost < cost + _SUFFICIENT_DECREASE * float(gradient @ step):
+            if new_cost < ceiling:
                 break
             step *= 0.3
         else:

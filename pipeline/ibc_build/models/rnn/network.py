@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import log_softmax
 
-from ibc_build.models.rnn.binary_trees import LEFT, RIGHT
+from ibc_build.models.rnn.binary_trees import LEFT, RIGHT, ROOT
 from ibc_build.models.rnn.tree_batch import TreeBatch
 from ibc_build.util.arrays import Floats, Integers
 
@@ -84,11 +84,12 @@ def forward(batch: TreeBatch, weights: Weights, messages: Floats) -> Floats:
     """The vector of each phrase, given the messages of `batch.uses`."""
     vectors: Floats = batch.word_children @ messages
     for level in batch.levels:
-        done = vectors[level.rows]
-        done += weights.compose_bias
-        np.tanh(done, out=done)
-        for rows, matrix in zip(level.children, weights.compose, strict=True):
-            vectors[batch.parent[rows]] += vectors[rows] @ matrix
+        for place, rows in enumerate(level):
+            done = vectors[rows]
+            done += weights.compose_bias
+            np.tanh(done, out=done)
+            if place != ROOT:
+                vectors[batch.parent[rows]] += done @ weights.compose[place]
     return vectors
 
 
@@ -115,12 +116,17 @@ def backward(
     that of the whole loss before its tanh.
     """
     downwards = np.ascontiguousarray(weights.compose.mT)
+    at_parent = np.empty_like(slopes)
     for level in reversed(batch.levels):
-        for rows, matrix in zip(level.children, downwards, strict=True):
-            slopes[rows] += slopes[batch.parent[rows]] @ matrix
-        slopes[level.rows] *= 1 - np.square(vectors[level.rows])
-    for place, children in enumerate(batch.children):
-        gradient.compose[place] += vectors[children].T @ slopes[batch.parent[children]]
+        for place, rows in enumerate(level):
+            own = slopes[rows]
+            if place != ROOT:
+                # Any mode but the default writes straight to `out`.
+                slopes.take(batch.parent[rows], axis=0, out=at_parent[rows], mode="clip")
+                own += at_parent[rows] @ downwards[place]
+            own *= 1 - np.square(vectors[rows])
+    for place, rows in enumerate(batch.children):
+        gradient.compose[place] += vectors[rows].T @ at_parent[rows]
     gradient.compose_bias[:] += slopes.sum(axis=0)
     return np.asarray(batch.word_children.T @ slopes)
 
@@ -141,7 +147,8 @@ class Objective:
     def uses(self) -> Integers:
         return np.unique(np.concatenate([batch.uses for batch in self.batches]))
 
-    def __call__(self, theta: Floats) -> tuple[float, Floats]:
+    def __call__(self, theta: Floats, ceiling: float = math.inf) -> tuple[float, Floats]:
+        """Both are left unfinished once the cost has passed `ceiling`, since it can only rise."""
         weights, flat = Weights.of(theta, self.shape), self.l2 * theta
         gradient = Weights.of(flat, self.shape)
         messages = word_messages(weights, self.uses, self.each)
@@ -157,10 +164,12 @@ class Objective:
         results = self.each(one_batch, self.batches, self.phrase_targets)
         penalty = float(theta @ flat) / 2
         cost, at_words = cross_entropy(weights.words, self.word_targets, weights, gradient)
+        cost += penalty
         gradient.words[:] += at_words
         at_messages = np.zeros_like(messages)
         for loss, own, uses, at_uses in results:
-            cost += loss
+            if (cost := cost + loss) > ceiling:
+                return cost, flat
             flat[weights.words.size :] += own
             at_messages[uses] += at_uses
 
@@ -171,4 +180,4 @@ class Objective:
 
         for words, through_parents in self.each(one_place, (LEFT, RIGHT)):
             gradient.words[words] += through_parents
-        return cost + penalty, flat
+        return cost, flat
