@@ -146,7 +146,8 @@ def measure(size: Size, seed: int, only: list[str], against: str | None, root: P
         installations.append((against, shutil.copytree(folder, root / "theirs")))
     for line, call in STEPS.items():
         words, function = line.format(**size._asdict()).split(), ""
-        if only and words[0] not in only:
+        is_slow = words[0] == "triage" and size == SIZES["large"]  # It ranks every candidate.
+        if (only and words[0] not in only) or (is_slow and not only):
             continue
         if call:  # On a copy of the study as the command will find it
             shutil.rmtree(folder / "twin", ignore_errors=True)

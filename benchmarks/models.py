@@ -15,11 +15,16 @@ import numpy as np
 from timing import run
 
 
-def labels(predictions: dict) -> dict[str, list[str]]:
+def labels(predictions: dict) -> dict[str, dict]:
+    """By tree, since two releases may split or parse a few lines differently."""
     sentences = predictions["sentences"]
     return {
-        "sentences": [each["label"] for each in sentences],
-        "phrases": [phrase["label"] for each in sentences for phrase in each["phrases"]],
+        "sentences": {each["tree"]: each["label"] for each in sentences},
+        "phrases": {
+            (each["tree"], phrase["start"], phrase["end"]): phrase["label"]
+            for each in sentences
+            for phrase in each["phrases"]
+        },
     }
 
 
@@ -37,7 +42,8 @@ def main(against: str, command: str, *files: str) -> None:
             print(f"{name}:", ", against ".join(both))
         return
     for (kind, own), other in zip(labels(ours).items(), labels(theirs).values(), strict=True):
-        print(f"{np.equal(own, other).mean():.2%} of {len(own):,} {kind} have the same label")
+        same = [own[key] == other[key] for key in own.keys() & other.keys()]
+        print(f"{np.mean(same):.2%} of {len(same):,} {kind} have the same label")
 
 
 if __name__ == "__main__":
