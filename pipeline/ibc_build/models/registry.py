@@ -118,11 +118,9 @@ class Trainer:
     @property
     def fits_at_once(self) -> int:
         """How many fits it takes to keep this machine busy."""
-        if self._spec.model is not RecursiveNetwork:
-            return 1  # PyTorch has threads of its own, and the regressions hold Python's lock.
-        # L-BFGS uses all cores for its passes, and a second fit fills the gaps between them.
-        most = 2 if self.settings.get("optimizer") == Optimizer.LBFGS else _MOST_FITS
-        return min(os.process_cpu_count() or 1, most)
+        if self.settings.get("optimizer") != Optimizer.ADAM:
+            return 1  # L-BFGS and PyTorch use all cores, and the regressions hold Python's lock.
+        return min(os.process_cpu_count() or 1, _MOST_FITS)
 
     def fit(
         self, sentences: Sequence[Sentence], labels: list[str], rng: np.random.Generator
