@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 from itertools import compress
 
@@ -18,7 +19,7 @@ def rehearse(study, count):
     assert ibc.train(study, dimensions=20, iterations=10).held_out_authors > 10
 
 
-def test_convote_at_the_papers_size(new_study, real_data):
+def test_convote(new_study, real_data):
     selection = ibc.select(new_study, real_data / "convote/convote_v1.1_stage_one.tar.gz")
     funnel = pd.DataFrame(selection.funnel).sum()
     assert (funnel["documents"], selection.other_values) == (8090, {"I": 31})
@@ -27,7 +28,7 @@ def test_convote_at_the_papers_size(new_study, real_data):
     assert "middle class" in selection.bigrams["liberal"]
     texts = pd.read_parquet(new_study.candidates)["text"]
     assert not texts.str.contains(r"xz\d{7}| n't|``|& amp| ,").any()
-    rehearse(new_study, 7000)
+    rehearse(new_study, 7000 if os.environ.get("FULL_LOAD") else 1000)
 
 
 def test_canada(new_study, real_data):

@@ -245,7 +245,8 @@ def counted_votes(
     lengths = np.pad(compute.list_value_length(pa.array(ordinary["path"])), (0, 1))
     steps = lengths[positions(first["task"], pd.Index(ordinary["id"]))]
     last = first["step"].groupby(combined(first, ["worker", "task"]), sort=False).transform("max")
-    return answers.take(first.index[(last == steps) & ~first["listing"].isin(VOID)])
+    is_whole = (last == steps) & ~first["listing"].isin(VOID)
+    return answers.take(first.index[is_whole].to_numpy())
 
 
 def _by_worker(answers: pd.DataFrame, *columns: str) -> defaultdict[str, list[Any]]:
